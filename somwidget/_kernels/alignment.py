@@ -3,7 +3,8 @@
 from math import inf
 from operator import add
 
-from .vectors import F32, F64, I8, I64, Code, Memory, Value, Variable, generated
+from .crew import Share, shared
+from .vectors import F32, F64, I8, I64, Code, Memory, Value, Variable
 
 _DIAGONAL, _UP, _LEFT = range(3)
 
@@ -26,7 +27,7 @@ def _resize(code: Code, row: Memory, node: Memory, out: Memory, *, centered: boo
     sums = [Variable(code.constant(0.0, F64, 8)) for _ in range(4)]
     with code.loop(length, step=8) as f:
         wanted = code.first_lanes(length - f, 8)
-        x, w = (line.load_where(f, wanted).to(F64) for line in (row, node))
+        x, w = (line.load_some(f, length - f, 8).to(F64) for line in (row, node))
         for total, term in zip(sums, (1.0, x * x, w, w * w), strict=True):
             total.value = (wanted & x.observed()).choose(total.value + term, total.value)
     count, row_squares, node_sum, node_squares = (total.value.fold(add) for total in sums)
@@ -81,10 +82,8 @@ def _shift(
     with code.loop(reach + 1, 0 - reach) as lag:
         end, sums = length.min(length - lag), Variable(code.constant(0.0, F64, 16))
         with code.loop(end, (0 - lag).max(0), 16) as i:
-            wanted = code.first_lanes(end - i, 16)
-            sums.value += row.load_where(i + lag, wanted).to(F64) * node.load_where(i, wanted).to(
-                F64
-            )
+            x, w = row.load_some(i + lag, end - i, 16), node.load_some(i, end - i, 16)
+            sums.value += x.to(F64) * w.to(F64)
         total = sums.value.fold(add)
         with code.when((abs(total) if flips else total) > peak.value):
             peak.value, best_lag.value = abs(total) if flips else total, lag
@@ -96,7 +95,7 @@ def _shift(
         out.store(i, ((source >= 0) & (source < length)).choose(value, 0.0))
 
 
-@generated("f4:: f4:: i4: f4 f4::! f4:! i8 i8")
+@shared("f4:: f4:: i4: f4 f4::!")
 def align(
     code: Code,
     form: str,
@@ -105,11 +104,9 @@ def align(
     best: Memory,
     band: Value,
     out: Memory,
-    scratch: Memory,
-    start: Value,
-    stop: Value,
+    share: Share,
 ) -> None:
-    """Align some rows to their best nodes."""
-    with code.loop(stop, start) as row:
+    """Align the rows to their best nodes."""
+    with share.items() as row:
         node = nodes.line(best.load(row).max(0))  # a row without a node is all gaps
-        align_row(code, form, rows.line(row), node, band, scratch.aligned(), out.line(row))
+        align_row(code, form, rows.line(row), node, band, share.scratch, out.line(row))

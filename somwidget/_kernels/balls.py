@@ -9,12 +9,13 @@ So a node w loses to both of c's two best nodes, a and b, everywhere in the ball
 from dataclasses import dataclass
 from operator import add
 
+from .crew import Share, shared
 from .distances import Formula
 from .tiles import least, next_least
-from .vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable, generated
+from .vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable
 
 
-@generated("f4:: i4: i8: f4::! f4:! i8 i8")
+@shared("f4:: i4: i8: f4::! f4:!")
 def enclose(
     code: Code,
     rows: Memory,
@@ -22,25 +23,23 @@ def enclose(
     edges: Memory,
     centers: Memory,
     radii: Memory,
-    start: Value,
-    stop: Value,
+    share: Share,
 ) -> None:
     """Set each ball's centre, zero at first, to its rows' mean, and its radius to reach them."""
     n_features = rows.shape[1]
-    with code.loop(stop, start) as ball:
+    with share.items() as ball:
         first, end, center = edges.load(ball), edges.load(ball + 1), centers.line(ball)
-        share = 1.0 / (end - first).to(F32)
+        part = 1.0 / (end - first).to(F32)
         with code.loop(end, first) as position:
             row = rows.line(order.load(position))
             for f, width in code.sweep(n_features, (16, 4, 0)):
-                center.store(f, center.load(f, width) + row.load(f, width) * share)
+                center.store(f, center.load(f, width) + row.load(f, width) * part)
         farthest = Variable(code.constant(0.0, width=0))
         with code.loop(end, first) as position:
             row, squares = rows.line(order.load(position)), Variable(code.constant(0.0, width=16))
             with code.loop(n_features, step=16) as f:
-                wanted = code.first_lanes(n_features - f, 16)
-                difference = row.load_where(f, wanted) - center.load_where(f, wanted)
-                squares.value += difference * difference
+                x, c = (line.load_some(f, n_features - f, 16) for line in (row, center))
+                squares.value += (x - c) * (x - c)
             farthest.value = farthest.value.max(squares.value.fold(add))
         radii.store(ball, farthest.value.call("sqrt"))
 

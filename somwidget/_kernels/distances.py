@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from math import inf
 
 from .elementary import exp2, log2
-from .vectors import I64, TILE, Code, Memory, Value, Variable
+from .tiles import transposed
+from .vectors import I64, LANES, TILE, Code, Memory, Value, Variable
 
 Features = Callable[[Value], Value]
 
@@ -69,6 +70,20 @@ class Formula:
             "abs_cross_correlation": self._cross_correlation,
         }.get(self.form, self._angle)
         return [formula(row, node) for node in nodes]
+
+    def of_pairs(self, rows: Sequence[Memory], nodes: Sequence[Memory]) -> Value:
+        """Return the Lp scores of `LANES` complete rows, each against its own node.
+
+        The terms are added in the order that `scores` uses, so the two agree to the last bit.
+        """
+        total = Variable(self.code.constant(0.0, width=LANES))
+        with self.code.loop(self.n_features, step=LANES) as f:
+            left = self.n_features - f
+            pairs = zip(rows, nodes, strict=True)
+            differences = [x.load_some(f, left) - w.load_some(f, left) for x, w in pairs]
+            for difference in transposed(differences):
+                total.value = _LP_TERMS[self.form](total.value, difference)
+        return total.value
 
     def to_all(
         self,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
-from . import layout
+from . import crew, layout
 from .balls import enclose
 from .distances import Formula
 from .interface import Matches, Rows
@@ -17,7 +17,6 @@ from .tiles import least
 from .vectors import I8, TILE, Code, Memory, Variable, generated
 
 MAX_LANDMARKS = 256
-_BALL_ROWS = 192
 
 
 class Tiling(NamedTuple):
@@ -44,7 +43,8 @@ def group_like_rows(rows: Rows, n_landmarks: int, search: Callable[[Array], Matc
     """Order the rows by their nearest landmark along a tour, and end tiles at its long hops."""
     landmarks = _landmarks(rows, n_landmarks)
     turns, hops = np.zeros(n_landmarks, np.uint8), np.zeros(n_landmarks, np.float32)
-    _tour()(landmarks, layout.to_tiles(landmarks), turns, hops, layout.scratch_for(0, n_landmarks))
+    scratch = np.empty(layout.padded(n_landmarks) + 16, np.float32)
+    _tour()(landmarks, layout.to_tiles(landmarks), turns, hops, scratch)
     cells = turns[search(landmarks).best]
     order = np.argsort(cells, kind="stable").astype(np.int32)
     long_hops = np.flatnonzero(hops > 2 * np.sort(hops)[n_landmarks // 2])
@@ -53,15 +53,18 @@ def group_like_rows(rows: Rows, n_landmarks: int, search: Callable[[Array], Matc
 
 def tight_balls(rows: Rows, tiling: Tiling, workers: Workers) -> tuple[Array, ...] | None:
     """Return centres, each tile's ball and radii, if the balls are small beside their spread."""
-    # A ball takes a few tiles, and ends where a tile was cut short.
+    # A ball takes a few tiles, and ends where a tile was cut short. With many features, a part of
+    # a cluster is hardly smaller than all of it.
+    n_features = rows.values.shape[1]
+    ball_rows = min(max(192, 24 * n_features), 1024)
     sizes, tile = np.diff(tiling.edges), np.arange(len(tiling.edges) - 1)
     run_start = np.maximum.accumulate(np.where(np.roll(sizes, 1) < TILE, tile, 0))
-    opens = (tile - run_start) % (_BALL_ROWS // TILE) == 0
+    opens = (tile - run_start) % (ball_rows // TILE) == 0
     edges = np.append(tiling.edges[:-1][opens], tiling.edges[-1])
-    n_balls, n_features = len(edges) - 1, rows.values.shape[1]
+    n_balls = len(edges) - 1
     centers, radii = np.zeros((n_balls, n_features), np.float32), np.empty(n_balls, np.float32)
-    task = partial(enclose(), rows.values, tiling.order, edges, centers, radii)
-    workers.run(task, n_balls, _BALL_ROWS * (3 + 0.2 * n_features))
+    arguments = rows.values, tiling.order, edges, centers, radii
+    crew.run(workers, enclose(), arguments, n_balls, ball_rows * (3 + 0.2 * n_features))
     apart = np.sqrt(np.square(centers - np.roll(centers, n_balls // 2, axis=0)).sum(axis=1))
     if np.sort(radii)[n_balls * 3 // 4] > 0.4 * np.sort(apart)[n_balls // 2]:
         return None

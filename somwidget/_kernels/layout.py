@@ -10,17 +10,16 @@ import numpy as np
 
 from .._types import Array
 from ..lattice import Lattice
-from .screen import MAX_DEPTH
 from .tiles import pack
-from .vectors import LANES, TILE
+from .vectors import TILE
 
 _kept_tiles: dict[int, Array] = {}
 
 
-def aligned(shape: tuple[int, ...], dtype: Any = np.float32, spare: int = 0) -> Array:
+def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
     """Return an empty array that starts on a 64-byte boundary, where vectors are quickest."""
-    size = math.prod(shape) + spare
-    if size < 2048 and not spare:
+    size = math.prod(shape)
+    if size < 256:
         return np.empty(shape, dtype)  # finding the address would cost more than it saves
     room = np.empty(size + 16, dtype)
     return np.ndarray(
@@ -33,10 +32,14 @@ def padded(n_nodes: int) -> int:
     return -(-n_nodes // TILE) * TILE
 
 
+def empty_tiles(n_nodes: int, n_features: int) -> Array:
+    """Return room for nodes as (tiles, features, TILE)."""
+    return aligned((padded(n_nodes) // TILE, n_features, TILE))
+
+
 def to_tiles(nodes: Array) -> Array:
-    """Return nodes as (tiles, features, TILE); the last node pads the last tile."""
-    n_nodes, n_features = nodes.shape
-    tiles = aligned((padded(n_nodes) // TILE, n_features, TILE), spare=LANES * TILE)
+    """Return nodes as tiles; the last node pads the last tile."""
+    tiles = empty_tiles(*nodes.shape)
     pack()(nodes, tiles)
     return tiles
 
@@ -54,12 +57,6 @@ def shared_tiles(nodes: Array) -> Array:
 def from_tiles(tiles: Array, n_nodes: int) -> Array:
     """Undo `to_tiles`."""
     return np.ascontiguousarray(tiles.transpose(0, 2, 1).reshape(-1, tiles.shape[1])[:n_nodes])
-
-
-def scratch_for(n_features: int, n_nodes: int, n_leaders: int = 0) -> Array:
-    """Return a thread's room: two tiles, the screen's keys, and what nodes and leaders need."""
-    vectors = 2 * (n_features + LANES) + MAX_DEPTH + 1 + n_leaders
-    return np.empty(vectors * TILE + 2 * n_leaders + 4 * (n_nodes + 64) + 80, np.float32)
 
 
 @lru_cache(maxsize=8)

@@ -8,7 +8,7 @@ import numpy as np
 from .._metrics import Metric
 from .._types import Array, Bools, Floats, Ints
 from ..lattice import Lattice
-from . import alignment, batch, layout, scaling
+from . import alignment, batch, crew, layout, scaling
 from .forms import (
     all_have_length,
     as_floats,
@@ -19,7 +19,7 @@ from .forms import (
     takes_unit_form,
 )
 from .interface import Context, Lesson, Matches, Rows, Tally, totals_width
-from .search import table
+from .search import room_for, table
 from .searcher import Searcher, sort_rows
 from .threads import Workers
 from .vectors import LANES
@@ -48,18 +48,16 @@ def rescale(block: Array, center: Floats, factor: Floats, limit: float, out: Arr
 def distances(rows: Rows, nodes: Array, metric: Metric, workers: Workers, factor: float) -> Array:
     """See `Backend.distances`."""
     form, nodes = choose_form(nodes, metric, unit_rows=takes_unit_form(rows, metric))
-    kernel, tiles, (n_nodes, n_features) = (
+    n_nodes, n_features = nodes.shape
+    out = np.empty((len(rows.values), n_nodes))
+    crew.run(
+        workers,
         table(form, rows.gaps),
-        layout.shared_tiles(nodes),
-        nodes.shape,
+        (rows.values, layout.shared_tiles(nodes), parameter(metric, n_features), factor, out),
+        len(out),
+        n_nodes * (2 * pair_ns(form, n_features) + 1),
+        room_for(n_features, n_nodes),
     )
-    extra, out = parameter(metric, n_features), np.empty((len(rows.values), n_nodes))
-
-    def task(start: int, stop: int) -> None:
-        scratch = layout.scratch_for(n_features, n_nodes)
-        kernel(rows.values, tiles, extra, factor, out, scratch, start, stop)
-
-    workers.run(task, len(out), n_nodes * (2 * pair_ns(form, n_features) + 1))
     return out
 
 
@@ -88,9 +86,9 @@ def searcher(
     return search_by_row
 
 
-def _warp_room(metric: Metric, n_features: int) -> Array:
+def _warp_room(metric: Metric, n_features: int) -> int:
     side = n_features if metric.name == "dtw" else 0
-    return np.empty(side * side // 4 + 2 * side + 32, np.float32)
+    return side * side // 4 + 2 * side + 32
 
 
 def walk(
@@ -126,8 +124,8 @@ def walk(
         np.zeros(len(order), bool) if starts is None else starts,
         *(context.vector, context.weight, context.influence),
         *matches,
-        layout.scratch_for(n_features, n_nodes),
-        _warp_room(metric, n_features),
+        np.empty(room_for(n_features, n_nodes), np.float32),
+        np.empty(_warp_room(metric, n_features), np.float32),
     )
     if len(order):
         step_ns = 50 + 4 * layout.padded(n_nodes) * pair_ns(form, n_features)
@@ -137,13 +135,15 @@ def walk(
 
 def align(rows: Array, nodes: Array, best: Ints, metric: Metric, workers: Workers) -> Array:
     """See `Backend.align`."""
-    n_features, kernel, out = rows.shape[1], alignment.align(metric.name), np.empty_like(rows)
-    band = parameter(metric, n_features)
-
-    def task(start: int, stop: int) -> None:
-        kernel(rows, nodes, best, band, out, _warp_room(metric, n_features), start, stop)
-
-    workers.run(task, len(rows), 2.0 * n_features * (n_features if metric.aligns else 1))
+    n_features, out = rows.shape[1], np.empty_like(rows)
+    crew.run(
+        workers,
+        alignment.align(metric.name),
+        (rows, nodes, best, parameter(metric, n_features), out),
+        len(rows),
+        2.0 * n_features * (n_features if metric.aligns else 1),
+        _warp_room(metric, n_features),
+    )
     return out
 
 
@@ -151,18 +151,20 @@ def tally(rows: Rows, matches: Matches, lattice: Lattice, workers: Workers) -> T
     """See `Backend.tally`."""
     (n_rows, n_features), n_nodes = rows.values.shape, lattice.n_nodes
     totals = layout.aligned((n_nodes, totals_width(n_features, gaps=rows.gaps)), np.float64)
-    totals.fill(0)
-    hits, errors, twists = np.zeros(n_nodes, np.int64), np.zeros(n_nodes), []
-    kernel, neighbors = batch.tally(rows.gaps), lattice.neighbors(diagonal=True)
-    # Threads take features, not rows, so that every sum is made in the same order.
-    share = max(64, -(-n_features // workers.count // 16) * 16)
-
-    def task(start: int, stop: int) -> None:
-        features = start * share, min(stop * share, n_features)
-        twists.append(kernel(rows.values, *matches, neighbors, totals, hits, errors, *features))
-
-    workers.run(task, -(-n_features // share), 0.15 * n_rows * share)
-    return Tally(totals, hits, errors, sum(twists), rows.gaps)
+    hits, errors = np.empty(n_nodes, np.int64), np.empty(n_nodes)
+    total_ns = n_rows * (2 + 0.1 * n_features) + totals.size / 8
+    # Each batch of nodes looks through all the winners, and threads that write nearby hits clash.
+    n_batches = crew.count_threads(workers, total_ns / 4) * (1 + n_features // 64)
+    twists = crew.run(
+        workers,
+        batch.tally(rows.gaps),
+        (rows.values, *matches, lattice.neighbors(diagonal=True), totals, hits, errors),
+        n_nodes,
+        total_ns / n_nodes,
+        2 * batch.LISTED_ROWS,
+        -(-n_nodes // n_batches),
+    )
+    return Tally(totals, hits, errors, twists, rows.gaps)
 
 
 def batch_step(
@@ -175,25 +177,19 @@ def batch_step(
     workers: Workers,
 ) -> Array:
     """See `Backend.batch_step`."""
-    totals = tally.totals
-    blurred = _blur(totals, lattice, neighborhood, sigma, workers) if sigma > 1e-3 else totals
-    moved = np.empty_like(nodes)
-    batch.move(tally.gaps)(nodes, blurred, rate, moved)
+    rows, cols, width = lattice.rows, lattice.cols, tally.totals.shape[1]
+    squares, moved = layout.offset_squares(lattice), np.empty_like(nodes)
+    parities = 2 if lattice.row_shift else 1
+    row_ns = 0.6 / LANES * cols * width * (rows + parities * cols)
+    # A bubble's running sums serve all the rows of a batch.
+    size = -(-rows // crew.count_threads(workers, rows * row_ns)) if neighborhood == "bubble" else 1
+    crew.run(
+        workers,
+        batch.step(tally.gaps, neighborhood, parities, lattice.toroidal),
+        (nodes, tally.totals.reshape(rows, cols, width), squares, max(sigma, 1e-3), rate, moved),
+        rows,
+        row_ns,
+        2 * (((size + 3) * cols + 1) * width + len(squares)),
+        size,
+    )
     return moved
-
-
-def _blur(
-    totals: Floats, lattice: Lattice, neighborhood: str, sigma: float, workers: Workers
-) -> Floats:
-    rows, cols, width = lattice.rows, lattice.cols, totals.shape[1]
-    squares, out = layout.offset_squares(lattice), layout.aligned((rows, cols, width), np.float64)
-    parities, grid = 2 if lattice.row_shift else 1, totals.reshape(out.shape)
-    blur = batch.bubble_blur if neighborhood == "bubble" else batch.gaussian_blur
-    kernel = blur(parities, lattice.toroidal)
-
-    def task(start: int, stop: int) -> None:
-        scratch = np.empty((3 * cols + 2) * width + len(squares))
-        kernel(grid, squares, sigma, out, scratch, start, stop)
-
-    workers.run(task, rows, 0.6 / LANES * cols * width * (rows + parities * cols))
-    return out.reshape(totals.shape)

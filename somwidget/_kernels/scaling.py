@@ -57,7 +57,7 @@ def normalize(code: Code, _dtype: str, centered: bool, rows: Memory, out: Memory
             total = Variable(code.constant(0.0, F64, 8))
             with code.loop(n_features, step=8) as f:
                 wanted = code.first_lanes(n_features - f, 8)
-                x = row.load_where(f, wanted).to(F64)
+                x = row.load_some(f, n_features - f, 8).to(F64)
                 total.value = combine(
                     total.value, (wanted & x.observed()).choose(term(x), code.constant(0.0, F64, 8))
                 )

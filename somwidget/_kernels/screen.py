@@ -4,159 +4,180 @@ Measure a row u and a node v from the middle of the map. Then
 
     ½|u − v|² = ½|v|² − u·v + ½|u|²,
 
-and the last term does not depend on the node. u and v are rounded to int16, whose products take a
-quarter of the instructions. Subtracting a bound on the rounding error leaves a *key* that is never
-above the true value. The nodes with the least keys are then scored exactly, until the next key is
-above the exact second-best score. So the result is that of brute force.
+and the last term does not depend on the node. u and v are stretched to one length and rounded to
+int16, whose products take a quarter of the instructions. Subtracting a bound on the rounding error
+leaves a *key* that is never above the true value, nor below it by more than twice that bound.
+Mostly the least keys then settle a row's two best nodes. Where they lie too close together, the
+candidates are scored exactly. So the result is that of brute force.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import add
+from functools import reduce
+from math import inf
 
 from .distances import Formula, tile_features
-from .tiles import BestTwo, load_tile
-from .vectors import F32, I16, I32, I64, LANES, TILE, Code, Memory, Value, Variable, generated
+from .rounding import LENGTH, SHORTEST, RoundedNodes, round_rows
+from .tiles import BestTwo, Tile, least, next_least
+from .vectors import F32, I32, I64, LANES, TILE, Memory, Value, Variable
 
-MAX_DEPTH = 12
-_LENGTH = 2**14.5  # of the longest rounded vector, so that a product stays near 2**29
-_LIMIT = 1.3 * 2**30  # of a key before its product is added
-
-
-@generated("f4:: f4: i2::! f4::!")
-def round_nodes(code: Code, nodes: Memory, middle: Memory, rounded: Memory, terms: Memory) -> None:
-    """Round −v into `rounded`. `terms` gets each ½|v|², each error bound, and last the scale."""
-    (n_nodes, n_features), slack = nodes.shape, terms.at(terms.shape[1])
-
-    def offsets(node: Value) -> Iterator[tuple[Value, Value]]:
-        with code.loop(n_features, step=16) as f:
-            wanted = code.first_lanes(n_features - f, 16)
-            yield f, middle.load_where(f, wanted) - nodes.line(node).load_where(f, wanted)
-
-    longest, bits = Variable(code.constant(0.0, width=0)), Variable(code.integer(0))
-    with code.loop(n_nodes) as node:
-        squares = Variable(code.constant(0.0, width=16))
-        for _, v in offsets(node):
-            squares.value += v * v
-        terms.store(node, squares.value.fold(add) * 0.5)
-        length = (terms.load(node) * 2.0).call("sqrt")
-        longest.value = longest.value.max(length)
-        bits.value += length.convert("bitcast", I32).to(I64)
-    usual = (bits.value // n_nodes).to(I32).convert("bitcast", F32)  # about the geometric mean
-    # A few stray nodes must not coarsen the rest. They round to zero, with an error to match.
-    reach = longest.value.min(usual * 5.0).max(1e-12)
-    scale = _LENGTH / reach
-    with code.loop(n_nodes) as node:
-        factor = ((terms.load(node) * 2.0).call("sqrt") <= reach).choose(scale, 0.0)
-        squares = Variable(code.constant(0.0, width=16))
-        for f, v in offsets(node):
-            whole = (v * factor).rounded()
-            rounded.line(node).store(f, whole.to(I16))
-            error = v * scale - whole.to(F32)
-            squares.value += error * error
-        slack.store(node, _product_error(squares.value.fold(add)))
-    slack.store(terms.shape[1] - 1, scale)
-
-
-def _product_error(squared_error: Value) -> Value:
-    """Bound a product's error by one factor's error, with room for float32's own rounding."""
-    return (squared_error.call("sqrt") * 1.03 + 0.01) * _LENGTH
+DEPTH = 10  # keys kept for each row
+ROOM = 4 * (DEPTH + 1) * TILE
+_WIDTH, _BLOCK = 2 * LANES, 2 * TILE // LANES  # rows and nodes whose sums fill half the registers
 
 
 @dataclass
 class Screen:
-    """The screen, which keeps `depth` keys for each row.
+    """The `nodes`, also as `tiles` and `rounded`. It takes lists of at least 60.
 
-    `starts` is room for a number per node, `keys` for `depth` + 1 vectors, and the formula's
-    scratch for a tile.
+    The formula's scratch holds a tile. `room` holds `ROOM` numbers, and one for each node of the
+    `tiles`. A *pair* is a row and a node that are to be scored exactly.
     """
 
     formula: Formula
-    depth: int
     nodes: Memory
-    middle: Memory
-    rounded: Memory
-    terms: Memory
-    starts: Memory
-    keys: Memory
+    tiles: Memory
+    rounded: RoundedNodes
+    room: Memory
 
-    def search(self, tile: Memory, shortlist: Memory, n_listed: Value, top: BestTwo) -> Value:
-        """Put the tile's best two into `top`. Return a bitmask of the rows left in doubt."""
-        formula, (n_nodes, n_features) = self.formula, self.nodes.shape
-        code, slack = formula.code, self.terms.at(self.terms.shape[1])
-        (squares,) = formula.scores(tile_features(tile), [self.middle.load])
-        row_scale = _LENGTH / squares.fold(Value.max).call("sqrt").max(1e-12)
-        row_error = self._round_rows(tile, row_scale)
+    def __post_init__(self) -> None:
+        """Lay out the room."""
+        n_bits = self.nodes.shape[0].bit_length()
+        self._node_bits = ((self.formula.code.integer(1) << n_bits) - 1).to(I32)
+        self._keys, self._bars = self.room, self.room.at(DEPTH * TILE)
+        self._pair_nodes, self._pair_rows, self._scores = (
+            self.room.at(ROOM // 4 * k).cast(kind) for k, kind in enumerate((I32, I32, F32), 1)
+        )
 
-        scale = row_scale * slack.load(self.terms.shape[1] - 1)
-        rounding = (n_features.to(F32).call("sqrt") + 4.0) * 1e-7  # of half a sum of squares
-        with code.loop(n_nodes, step=LANES) as first:
-            half_square = self.terms.load(first, LANES) * (1.0 - rounding * 2.0)
-            start = half_square * scale - slack.load(first, LANES)
-            self.starts.store(first, start.min(_LIMIT).max(-_LIMIT).to(I32))
-        node_bits = ((code.integer(1) << n_nodes.bit_length()) - 1).to(I32)
-        for k, key in enumerate(self._least_keys(shortlist, n_listed, node_bits)):
-            self.keys.store(k * TILE, key)
+    def search(self, tile: Tile, shortlist: Memory, n_listed: Value, results: Memory) -> Value:
+        """Put the best two into `results`, as `BestTwo.store` does; return whether that was done.
 
-        candidates, doubts = self.keys.at(self.depth * TILE), Variable(code.integer(-1))
-        # Another rank costs about ten nodes for the whole tile; a doubt, all nodes for one row.
-        with (
-            code.loop(self.depth - 1) as rank,
-            code.when(doubts.value.call("ctpop") * n_nodes > 10 * TILE),
-        ):
-            nodes = self.keys.load(rank * TILE, TILE) & node_bits
-            candidates.store(0, nodes)
-            load_tile(code, self.nodes, candidates.load, formula.scratch)
-            (score,) = formula.scores(tile_features(tile), [tile_features(formula.scratch)])
-            top.offer(score, nodes, in_order=False)
-            second = top.next_low.value
-            bar = ((second - squares) * 0.5 + (second + squares) * rounding) * scale + row_error
-            following, rest = (self.keys.load(k * TILE, TILE) for k in (rank + 1, self.depth - 1))
-            following = (following.min(rest) & ~node_bits).to(F32)
-            # A key that was raised to the lower limit is no bound.
-            doubts.value = (~((following > bar) & (following > -0.7 * 2**30))).bitmask()
-        return doubts.value
-
-    def _round_rows(self, tile: Memory, scale: Value) -> Value:
-        """Round u into the scratch, two features to a word, and return each row's error bound."""
-        code, n_features = self.formula.code, self.nodes.shape[1]
-        squares = Variable(code.constant(0.0))
-        with code.loop(n_features, step=2) as f:
-            halves = []
-            for k in range(2):
-                feature = (f + k).min(n_features - 1)
-                u = tile.load(feature * TILE, TILE) - self.middle.load(feature)
-                scaled = u * (f + k < n_features).choose(scale, 0.0)
-                halves.append(scaled.rounded())
-                error = scaled - halves[-1].to(F32)
-                squares.value += error * error
-            self.formula.scratch.store((f >> 1) * TILE, (halves[0] & 0xFFFF) | (halves[1] << 16))
-        return _product_error(squares.value)
-
-    def _least_keys(self, shortlist: Memory, n_listed: Value, node_bits: Value) -> list[Value]:
-        """Return each row's least keys in order, with the node in their lowest bits.
-
-        The four nodes of a block lie far apart, so only the best of them is ranked. The last
-        value returned is a lower bound on every key that was not kept.
+        It is not if too many rows may have candidates that were not kept.
         """
-        code, packed = self.formula.code, self.formula.scratch.cast(I32)
-        keys = [Variable(code.constant(2**31 - 1, I32)) for _ in range(self.depth)]
-        quarter = (n_listed + 3) >> 2
-        with code.loop(quarter) as first:
-            slots = [first + quarter * k for k in range(4)]
-            block = [shortlist.load(slot.min(n_listed - 1)) for slot in slots]
-            sums = [Variable(code.broadcast(self.starts.load(node))) for node in block]
-            weights = [self.rounded.line(node).cast(I32) for node in block]
-            with code.loop((self.nodes.shape[1] + 1) >> 1) as pair:
-                x = packed.load(pair * TILE, TILE)
+        code, (n_nodes, n_features) = self.formula.code, self.nodes.shape
+        (squares,) = self.formula.scores(tile_features(tile.values), [self.rounded.middle.load])
+        length = squares.call("sqrt").max(
+            self.rounded.longest * 1e-9 + SHORTEST
+        )  # or keys overflow
+        scale = LENGTH / length
+        error = round_rows(tile, self.rounded, scale, self.formula.scratch)
+        self._scores.store(0, scale)
+        self._pair_rows.store(0, (0.0 - error).to(I32))
+        with code.loop(TILE, step=_WIDTH) as lane:
+            own = self._scores.load(lane, _WIDTH), self._pair_rows.load(lane, _WIDTH)
+            for k, key in enumerate(self._least_keys(tile, lane, shortlist, n_listed, *own)):
+                self._keys.store(k * TILE + lane, key)
+
+        *keys, third, rest = (self._keys.load(k * TILE, TILE) for k in (0, 1, 2, DEPTH - 1))
+        for k, key in enumerate(keys):
+            results.store(k * TILE, self._node_of(key))
+        with code.loop(2 * TILE) as place:
+            self._scores.store(place, self.rounded.terms(results.cast(I32).load(place)).step)
+        first, second = (
+            self._ceiling(key, self._scores.load(k * TILE, TILE), length, error)
+            for k, key in enumerate(keys)
+        )
+        bar, present = first.max(second), code.first_lanes(tile.n_rows).bitmask()
+        self._bars.store(0, bar)
+        unscreened = (rest <= bar).bitmask() & present
+        doubts = ((keys[1] <= first) | (third <= bar)).bitmask() & present & ~unscreened
+        # One row against all nodes is slower than its part in a tile, and more so out of cache.
+        succeeds = unscreened.call("ctpop") * n_nodes * (2 + n_features // 128) <= n_listed * TILE
+        with code.when(succeeds):
+            self._settle(tile, doubts, results)
+            for lane in code.set_bits(unscreened):
+                self._search_all(tile.rows.line(tile.row_in(lane)), results.at(lane))
+        return succeeds
+
+    def _node_of(self, key: Value) -> Value:
+        return key.convert("bitcast", I32) & self._node_bits
+
+    def _least_keys(
+        self,
+        tile: Tile,
+        lane: Value,
+        shortlist: Memory,
+        n_listed: Value,
+        scale: Value,
+        start: Value,
+    ) -> list[Value]:
+        """Return some rows' least keys in order, times their `scale`, with the node in low bits.
+
+        The nodes of a block lie far apart, so only the best of them is ranked. The last value
+        returned is a lower bound on every key that was not kept.
+        """
+        code, packed = self.formula.code, self.formula.scratch.cast(I32).at(lane)
+        kept = [Variable(code.constant(inf, width=_WIDTH)) for _ in range(DEPTH)]
+        stride = (n_listed + _BLOCK - 1) // _BLOCK
+        with code.loop(stride) as first:
+            tile.look_ahead(stride * (TILE // _WIDTH))
+            *slots, last = (first + stride * k for k in range(_BLOCK))
+            block = [shortlist.load(slot) for slot in (*slots, last.min(n_listed - 1))]
+            sums = [Variable(start) for _ in block]
+            weights = [self.rounded.weights.line(node).cast(I32) for node in block]
+            with code.loop(((self.nodes.shape[1] + 1) >> 1).max(1)) as pair:
+                x = packed.load(pair * TILE, _WIDTH)
                 for total, w in zip(sums, weights, strict=True):
                     total.value += x.dot_pairs(w.load(pair))
-            a, b, c, d = (
-                (total.value & ~node_bits) | node for total, node in zip(sums, block, strict=True)
+            keys = []
+            for total, terms in zip(sums, map(self.rounded.terms, block), strict=True):
+                key = total.value.to(F32) * terms.step + scale * terms.half_square
+                bits = (key.convert("bitcast", I32) & ~self._node_bits) | terms.node
+                keys.append(bits.convert("bitcast", F32))
+            keys[-1] = (last < n_listed).choose(keys[-1], inf)
+            while len(keys) > 1:
+                pairs = list(map(Value.in_order, keys[::2], keys[1::2]))
+                keys, losers = [low for low, _ in pairs], [high for _, high in pairs]
+                kept[-1].value = reduce(lambda a, b: a.in_order(b)[0], [*losers, kept[-1].value])
+            for held in kept:
+                held.value, keys[0] = keys[0].in_order(held.value)
+        return [held.value for held in kept]
+
+    def _ceiling(self, key: Value, step: Value, length: Value, error: Value) -> Value:
+        """Return how high another node's key can be, if brute force may prefer it to this key's."""
+        node_length = step * LENGTH
+        squares = (length + node_length) * (length + node_length) + node_length * node_length
+        rounding = (self.nodes.shape[1].to(F32).call("sqrt") + 8.0) * (1e-7 * LENGTH)
+        lost_bits = abs(key) * (self._node_bits.to(F32) * 2.5e-7)
+        return key + step * error * 2.0 + squares / length * rounding + lost_bits
+
+    def _settle(self, tile: Tile, doubts: Value, results: Memory) -> None:
+        """Score each row against its best node, and a row in doubt against its other candidates."""
+        code, n_pairs = self.formula.code, Variable(self.formula.code.integer(TILE))
+        ends = self._bars.cast(I32)  # of each row's pairs, once its bar has been read
+        self._pair_nodes.store(0, results.cast(I32).load(0, TILE))
+        with code.loop(TILE) as lane:
+            self._pair_rows.store(lane, tile.row_in(lane))
+        for lane in code.set_bits(doubts):
+            with code.loop(DEPTH - 1, 1) as rank:
+                key = self._keys.load(rank * TILE + lane)
+                self._pair_nodes.store(n_pairs.value, self._node_of(key))
+                self._pair_rows.store(n_pairs.value, self._pair_rows.load(lane))
+                n_pairs.value += (key <= self._bars.load(lane)).convert("zext", I64)
+            ends.store(lane, n_pairs.value.to(I32))
+
+        for indices in (self._pair_rows, self._pair_nodes):
+            indices.store(n_pairs.value, code.broadcast(indices.load(0), LANES))
+        with code.loop(n_pairs.value, step=LANES) as first:
+            rows, nodes = (
+                [table.line(indices.load(first + k)) for k in range(LANES)]
+                for table, indices in ((tile.rows, self._pair_rows), (self.nodes, self._pair_nodes))
             )
-            d = (slots[-1] < n_listed).choose(d, 2**31 - 1)
-            key, runner_up = a.min(b).min(c.min(d)), a.min(b).max(c.min(d))
-            for held in keys[:-1]:
-                key, held.value = key.max(held.value), key.min(held.value)
-            keys[-1].value = keys[-1].value.min(key).min(runner_up).min(a.max(b)).min(c.max(d))
-        return [key.value for key in keys]
+            self._scores.store(first, self.formula.of_pairs(rows, nodes))
+        results.store(2 * TILE, self._scores.load(0, TILE))
+
+        first_pair = Variable(code.integer(TILE))
+        for lane in code.set_bits(doubts):
+            top, end = BestTwo(code, width=0), ends.load(lane).to(I64)
+            top.offer(self._scores.load(lane), self._pair_nodes.load(lane), in_order=True)
+            with code.loop(end, first_pair.value) as k:
+                top.offer(self._scores.load(k), self._pair_nodes.load(k), in_order=False)
+            top.store(results.at(lane))
+            first_pair.value = end
+
+    def _search_all(self, row: Memory, results: Memory) -> None:
+        code, length = self.formula.code, self.tiles.shape[0] * TILE
+        self.formula.to_all(row, self.tiles, self.nodes.shape[0], self._scores)
+        best = least(code, self._scores, length)
+        results.store(0, best.to(I32))
+        results.store(TILE, next_least(code, self._scores, length, best).to(I32))
+        results.store(2 * TILE, self._scores.load(best))

@@ -3,22 +3,28 @@
 from dataclasses import replace
 
 from .balls import Balls
+from .crew import Share, shared
 from .distances import Formula, tile_features
 from .leaders import Leaders
-from .screen import MAX_DEPTH, Screen
-from .tiles import BLOCK, BestTwo, load_tile
-from .vectors import F64, I32, LANES, TILE, Code, Memory, Value, Variable, generated
+from .rounding import RoundedNodes
+from .screen import ROOM, Screen
+from .tiles import BLOCK, BestTwo, Tile
+from .vectors import F32, F64, I32, I64, LANES, TILE, Code, Memory, Value, Variable
 
 
-@generated(
-    "f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: i8 f4:! i4:! i8 i8"
-)
+def room_for(n_features: int, n_nodes: int, n_leaders: int = 0) -> int:
+    """Return the scratch that a thread needs: two tiles, the list, and a bound's own room."""
+    vectors = 2 * (n_features + LANES) + 3 + n_leaders
+    return vectors * TILE + 2 * n_leaders + 4 * (n_nodes + 64) + ROOM + 64
+
+
+@shared("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: i8")
 def search(
     code: Code,
     form: str,
     gaps: bool,
     pruner: str | None,
-    depth: int,
+    screens: bool,
     rows: Memory,
     nodes: Memory,
     parameter: Value,
@@ -35,84 +41,79 @@ def search(
     rounded: Memory,
     terms: Memory,
     fewest_to_screen: Value,
-    scratch: Memory,
-    in_doubt: Memory,
-    start: Value,
-    stop: Value,
+    share: Share,
 ) -> Value:
-    """Find the two best nodes for the rows of some tiles; return how many nodes were listed.
+    """Find the two best nodes for the rows of each tile; return how many nodes were listed.
 
     A `pruner` shortens the list of nodes. Its `anchors` are the "balls" of the tiles or the
-    "leaders" of the nodes. With a `depth`, a long list goes through the screen: `in_doubt` gets
-    the number of rows that it cannot decide, and then those rows.
+    "leaders" of the nodes. If it `screens`, a long list goes through the screen.
     """
     n_nodes, n_features = nodes.shape
-    length, tile = (n_nodes + 63) & -64, scratch.aligned()
-    room = tile.at((n_features + LANES) * TILE)
-    keys = room.at((n_features + LANES) * TILE).cast(I32)
-    shortlist = keys.at((MAX_DEPTH + 1) * TILE)
-    starts, pruner_room = shortlist.at(length), shortlist.at(length * 2).cast(tile.element)
+    length = (n_nodes + 63) & -64
+    room = share.scratch.at((n_features + LANES) * TILE)
+    results = room.at((n_features + LANES) * TILE)
+    shortlist = results.at(3 * TILE).cast(I32)
+    screen_room = shortlist.at(length).cast(F32)
+    pruner_room = screen_room.at(ROOM + length)
 
-    formula, top = Formula(code, form, gaps, n_features, parameter, room), BestTwo(code)
-    screen = Screen(formula, depth, nodes, middle, rounded, terms, starts, keys)
+    formula = Formula(code, form, gaps, n_features, parameter, room)
+    if screens:
+        screen = Screen(
+            formula, nodes, node_tiles, RoundedNodes(middle, rounded, terms), screen_room
+        )
     if pruner == "leaders":
         lengths = replace(formula, form="euclidean") if form == "unit" else formula
         leaders = Leaders(lengths, anchors, anchor_of, radii, pruner_room)
     with code.loop(n_nodes) as node:
         shortlist.store(node, node.to(I32))
     n_listed = Variable(n_nodes)
-    n_in_doubt, all_listed, credit = (Variable(code.integer(n)) for n in (0, 0, 2))
+    listed_ball, all_listed, credit = (Variable(code.integer(n)) for n in (-1, 0, 2))
 
-    with code.loop(stop, start) as t:
-        first, end = edges.load(t), edges.load(t + 1)
-        load_tile(code, rows, lambda lane: order.load((first + lane).min(end - 1)), tile)
+    with share.items() as t:
+        tile = Tile(rows, order, edges.load(t), edges.load(t + 1), share.scratch)
         if pruner == "leaders":
             with code.when(anchors.shape[0] > 0):
-                n_listed.value = leaders.list_needed(tile, shortlist)
+                n_listed.value = leaders.list_needed(tile.values, shortlist)
         elif pruner == "balls":
-            ball = anchor_of.load(t)
-            with code.when(t.equals(start) | ball.differs(anchor_of.load((t - 1).max(0)))):
+            ball = anchor_of.load(t).to(I64)
+            with code.when(ball.differs(listed_ball.value)):
                 balls = Balls(formula, anchors, radii, nodes, node_tiles, pruner_room)
-                n_listed.value = balls.list_needed(ball, shortlist)
+                n_listed.value, listed_ball.value = balls.list_needed(ball, shortlist), ball
         all_listed.value += n_listed.value
-        top.reset()
-        screens = (n_listed.value >= fewest_to_screen) & (credit.value > 0) if depth else code.false
-        if depth:
-            with code.when(screens):
-                doubts = screen.search(tile, shortlist, n_listed.value, top)
-                doubts &= code.first_lanes(end - first).bitmask()
-                for lane in code.set_bits(doubts):
-                    n_in_doubt.value += 1
-                    in_doubt.store(n_in_doubt.value, order.load(first + lane))
+        found = Variable(code.false)
+        if screens:
+            with code.when((n_listed.value >= fewest_to_screen) & (credit.value > 0)):
+                found.value = screen.search(tile, shortlist, n_listed.value, results)
                 # Where the screen keeps failing, it is tried only now and then.
-                credit.value -= (doubts.call("ctpop") > TILE // 4).choose(code.integer(8), 0)
-            credit.value = (credit.value + 1).min(16)
-        with code.when(~screens):
-            _scan(formula, tile, nodes, shortlist, n_listed.value, top)
-        results = (top.best.value, top.second.value, formula.distance(top.low.value))
-        for k, result in enumerate(results):
-            room.store(k * TILE, result)
-        with code.loop(end - first) as lane:
+                credit.value -= found.value.choose(code.integer(0), 4)
+            credit.value = (credit.value + 1).min(8)
+        with code.when(~found.value):
+            _scan(formula, tile, nodes, shortlist, n_listed.value).store(results)
+        results.store(2 * TILE, formula.distance(results.load(2 * TILE, TILE)))
+        with code.loop(tile.n_rows) as lane:
+            row = tile.row_in(lane)
             for k, out in enumerate((best, second, distance)):
-                out.store(order.load(first + lane), room.load(lane + k * TILE))
-    in_doubt.store(0, n_in_doubt.value.to(I32))
+                out.store(row, results.load(lane + k * TILE))
     return all_listed.value
 
 
 def _scan(
-    formula: Formula, tile: Memory, nodes: Memory, shortlist: Memory, n_listed: Value, top: BestTwo
-) -> None:
+    formula: Formula, tile: Tile, nodes: Memory, shortlist: Memory, n_listed: Value
+) -> BestTwo:
     """Score a tile against every listed node."""
-    code, size = formula.code, BLOCK if formula.single_pass else 1
+    code, size, top = formula.code, BLOCK if formula.single_pass else 1, BestTwo(formula.code)
+    features = tile_features(tile.values)
     with code.loop(n_listed, step=size) as slot:
+        tile.look_ahead(n_listed // size + 1)
         block = [shortlist.load((slot + k).min(n_listed - 1)) for k in range(size)]
-        scores = formula.scores(tile_features(tile), [nodes.line(node).load for node in block])
+        scores = formula.scores(features, [nodes.line(node).load for node in block])
         for k, (score, node) in enumerate(zip(scores, block, strict=True)):
             with code.when(slot + k < n_listed):
                 top.offer(score, node, in_order=True)
+    return top
 
 
-@generated("f4:: f4::: f4 f8 f8::! f4:! i8 i8")
+@shared("f4:: f4::: f4 f8 f8::!")
 def table(
     code: Code,
     form: str,
@@ -122,15 +123,13 @@ def table(
     parameter: Value,
     factor: Value,
     out: Memory,
-    scratch: Memory,
-    start: Value,
-    stop: Value,
+    share: Share,
 ) -> None:
-    """Fill some rows of `out` with their distances to all nodes, times `factor`."""
-    n_nodes, n_features, room = out.shape[1], rows.shape[1], scratch.aligned()
+    """Fill `out` with the rows' distances to all nodes, times `factor`."""
+    n_nodes, n_features, room = out.shape[1], rows.shape[1], share.scratch
     line = room.at((n_features + LANES) * TILE)
     formula = Formula(code, form, gaps, n_features, parameter, room)
-    with code.loop(stop, start) as row:
+    with share.items() as row:
         formula.to_all(rows.line(row), tiles, n_nodes, line, as_distance=True)
         for node, width in code.sweep(n_nodes, (LANES, 0)):
             out.line(row).store(node, line.load(node, width).to(F64) * factor)

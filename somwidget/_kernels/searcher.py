@@ -2,18 +2,18 @@
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._metrics import LP_METRICS, Metric
 from .._types import Array
-from . import layout
+from . import crew, layout
 from .forms import choose_form, pair_ns, parameter, takes_unit_form
 from .grouping import MAX_LANDMARKS, Tiling, group_like_rows, tight_balls
 from .interface import Matches, Rows
-from .screen import MAX_DEPTH, round_nodes
-from .search import search
+from .rounding import round_nodes
+from .search import room_for, search
 from .threads import Workers
 from .tiles import BLOCK
 from .vectors import TILE
@@ -28,19 +28,10 @@ class _Bounds(NamedTuple):
     """The search kernel's variant and arguments for its bounds, and the share of work left."""
 
     pruner: str | None = None
-    pruner_arguments: tuple[Array, ...] = (
-        _NOTHING,
-        np.empty(0, np.int32),
-        _NOTHING.ravel(),
-        _NO_TILES,
-    )
-    depth: int = 0
-    screen_arguments: tuple[Any, ...] = (
-        _NOTHING.ravel(),
-        _NOTHING.astype(np.int16),
-        _NOTHING,
-        2**31,
-    )
+    screens: bool = False
+    anchors: tuple[Array, ...] = (_NOTHING, np.empty(0, np.int32), _NOTHING.ravel())
+    nodes: tuple[Array, ...] = (_NO_TILES, _NOTHING.ravel(), _NOTHING.astype(np.int16), _NOTHING)
+    fewest_to_screen: int = 2**31
     share: float = 1.0
 
 
@@ -90,7 +81,7 @@ class Searcher:
         self._tiling = Tiling.in_order(len(rows.values))
         self._balls: tuple[Array, ...] | None = None
         self._leaders: Array | None = None
-        self._calls_to_skip, self._share_listed = 0, 0.3
+        self._pause, self._calls_to_skip, self._share_listed = 0, 0, 0.3
 
         self._bounded = _is_large(rows, n_nodes) and (self._unit_rows or metric.name in LP_METRICS)
         if rows.edges is not None:
@@ -110,42 +101,49 @@ class Searcher:
         extra = parameter(self._metric, nodes.shape[1])
         bounds = _BRUTE_FORCE
         if self._bounded and form not in ("cosine", "correlation"):
-            bounds = self._with_screen(self._pruner(form, extra, nodes), nodes)
+            bounds = self._choose_bounds(form, extra, nodes)
         matches, listed = _search(
             self._rows, self._tiling, form, extra, self._workers, nodes, bounds
         )
         if bounds.share < 1:
-            # Without structure little is ruled out, so pruning is then tried only now and then.
-            self._share_listed, self._calls_to_skip = listed, 5 if listed > 0.75 else 0
-        self._calls_to_skip = max(self._calls_to_skip - 1, 0)
+            # Without structure little is ruled out, so leaders are then tried ever more rarely.
+            self._share_listed = listed
+            self._pause = self._calls_to_skip = 2 * self._pause + 4 if listed > 0.7 else 0
+        elif self._calls_to_skip:
+            self._calls_to_skip -= 1
         return matches
 
-    def _pruner(self, form: str, extra: float, nodes: Array) -> _Bounds:
-        share = min(self._share_listed + 0.1, 0.99)
+    def _choose_bounds(self, form: str, extra: float, nodes: Array) -> _Bounds:
+        (n_nodes, n_features), share = nodes.shape, min(self._share_listed + 0.1, 0.99)
         if self._balls is not None:
-            return _Bounds("balls", (*self._balls, layout.to_tiles(nodes)), share=share)
+            tiles = layout.to_tiles(nodes), *_BRUTE_FORCE.nodes[1:]
+            return _Bounds("balls", anchors=self._balls, nodes=tiles, share=share)
+        anchors, screens = _BRUTE_FORCE.anchors, self._euclidean and n_features > 5
         if self._leaders is None or self._calls_to_skip:
-            return _Bounds("leaders")  # with none, so that no other kernel is compiled
-        leaders, form = nodes[self._leaders], "euclidean" if form == "unit" else form
-        everyone = Rows(nodes, gaps=False), Tiling.in_order(len(nodes))
-        found = _search(*everyone, form, extra, self._workers, leaders)[0]
-        return _Bounds("leaders", (leaders, found.best, found.distance, _NO_TILES), share=share)
-
-    def _with_screen(self, bounds: _Bounds, nodes: Array) -> _Bounds:
-        n_nodes, n_features = nodes.shape
-        if not self._euclidean or n_features <= 5 or self._balls is not None:
-            return bounds
-        # Wide rows round more coarsely, and another key costs them little.
-        depth = 4 if n_features <= 48 else 6 if n_features <= 200 else MAX_DEPTH
+            share = 1.0  # with no leaders, so that no other kernel is compiled
+        else:
+            leaders, form = nodes[self._leaders], "euclidean" if form == "unit" else form
+            everyone = Rows(nodes, gaps=False), Tiling.in_order(n_nodes)
+            found = _search(*everyone, form, extra, self._workers, leaders)[0]
+            anchors = leaders, found.best, found.distance
         fewest = 60 + 1200 // n_features  # nodes, below which rounding costs more than it saves
-        if n_nodes * bounds.share < fewest:
-            return bounds._replace(depth=depth)
-        few = np.sort(nodes[:: n_nodes // 16 | 1], axis=0)
-        middle = few[2:-2].sum(axis=0) / np.float32(len(few) - 4)  # strays cannot drag it away
-        rounded = np.empty((n_nodes, -(-n_features // 16) * 16), np.int16)
-        terms = np.zeros((2, n_nodes + 16), np.float32)
-        round_nodes()(nodes, middle, rounded, terms)
-        return bounds._replace(depth=depth, screen_arguments=(middle, rounded, terms, fewest))
+        if not screens or n_nodes * share < fewest:
+            return _Bounds("leaders", screens, anchors, share=share)
+        return _Bounds("leaders", screens, anchors, _rounded(nodes, self._workers), fewest, share)
+
+
+def _rounded(nodes: Array, workers: Workers) -> tuple[Array, ...]:
+    n_nodes, width = len(nodes), -(-nodes.shape[1] // 16) * 16
+    arrays = (
+        layout.empty_tiles(*nodes.shape),
+        np.empty(width, np.float32),
+        np.empty((n_nodes, width), np.int16),
+        np.empty((n_nodes, 4), np.float32),
+    )
+    crew.run(
+        workers, round_nodes(), (nodes, *arrays), len(arrays[0]), TILE * (10 + width / 2), width
+    )
+    return arrays
 
 
 def _search(
@@ -159,25 +157,23 @@ def _search(
 ) -> tuple[Matches, float]:
     """Return the matches, and the share of the nodes that pruning left."""
     (n_nodes, n_features), n_tiles = nodes.shape, len(tiling.edges) - 1
-    n_leaders = len(bounds.pruner_arguments[0]) if bounds.pruner == "leaders" else 0
-    matches, listed = Matches.empty(len(rows.values)), []
-
-    def run(tiling: Tiling, bounds: _Bounds, start: int, stop: int) -> tuple[int, Array]:
-        in_doubt = np.empty(1 + TILE * (stop - start) * bool(bounds.depth), np.int32)
-        n_listed: int = search(form, rows.gaps, bounds.pruner, bounds.depth)(
-            *(rows.values, nodes, extra, *matches, *tiling),
-            *(*bounds.pruner_arguments, *bounds.screen_arguments),
-            *(layout.scratch_for(n_features, n_nodes, n_leaders), in_doubt, start, stop),
-        )
-        return n_listed, in_doubt[1 : 1 + in_doubt[0]]
-
-    def task(start: int, stop: int) -> None:
-        n_listed, in_doubt = run(tiling, bounds, start, stop)
-        listed.append(n_listed)
-        if len(in_doubt):
-            rest = Tiling.of(in_doubt)
-            run(rest, _BRUTE_FORCE, 0, len(rest.edges) - 1)
-
-    row_ns = n_nodes * bounds.share * pair_ns(form, n_features) + 2 + 0.2 * n_features
-    workers.run(task, n_tiles, TILE * row_ns)
-    return matches, sum(listed) / max(n_tiles * n_nodes, 1)
+    n_leaders = len(bounds.anchors[0]) if bounds.pruner == "leaders" else 0
+    matches = Matches.empty(len(rows.values))
+    listed = crew.run(
+        workers,
+        search(form, rows.gaps, bounds.pruner, bounds.screens),
+        (
+            rows.values,
+            nodes,
+            extra,
+            *matches,
+            *tiling,
+            *bounds.anchors,
+            *bounds.nodes,
+            bounds.fewest_to_screen,
+        ),
+        n_tiles,
+        TILE * (n_nodes * bounds.share * pair_ns(form, n_features) + 2 + 0.2 * n_features),
+        room_for(n_features, n_nodes, n_leaders),
+    )
+    return matches, listed / max(n_tiles * n_nodes, 1)

@@ -8,13 +8,13 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-_LONGEST_SLICE_NS = 10e6
+LONGEST_SLICE_NS = 10e6
 _SHORTEST_SLICE_NS = 200e3
 _WORTH_A_THREAD_NS = 120e3
 
@@ -24,13 +24,23 @@ class CancelledError(Exception):
 
 
 @cache
-def _usable_cores() -> int:
+def usable_cores() -> int:
+    """Return how many cores this process may use."""
     return int(cpu_count())
 
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_usable_cores(), thread_name_prefix="somwidget")
+    # Threads start only when needed. There is room for a few fits at once.
+    return ThreadPoolExecutor(4 * usable_cores(), thread_name_prefix="somwidget")
+
+
+def start_helper(task: Callable[..., object], *arguments: object) -> Future[object] | None:
+    """Start a task on another thread, unless the interpreter is exiting or has none to spare."""
+    try:
+        return _pool().submit(task, *arguments)
+    except RuntimeError:
+        return None
 
 
 if hasattr(os, "register_at_fork"):
@@ -52,9 +62,10 @@ class Workers:
     """Up to `n_jobs` threads, counted as in scikit-learn but all cores for None."""
 
     def __init__(self, n_jobs: int | None = None, cancel: threading.Event | None = None) -> None:
-        cores = _usable_cores()
+        cores = usable_cores()
         wanted = cores if n_jobs is None else n_jobs if n_jobs > 0 else cores + 1 + n_jobs
         self.count = max(1, min(wanted, cores))
+        self.work_ns = 0.0  # so far, which tells a run of small jobs from a single one
         self._cancel = cancel
 
     def check(self) -> None:
@@ -76,13 +87,13 @@ class Workers:
         """
         total_ns = n_items * item_ns
         threads = 1 if serial else min(self.count, n_items, int(total_ns / _WORTH_A_THREAD_NS))
-        if threads <= 1 and total_ns <= _LONGEST_SLICE_NS:
+        if threads <= 1 and total_ns <= LONGEST_SLICE_NS:
             self.check()
             task(0, n_items)
             return
         # Several slices a thread even out rows of unequal cost.
         balanced = threads * min(4, max(1, total_ns // (max(threads, 1) * _SHORTEST_SLICE_NS)))
-        size = max(1, -(-n_items // int(max(balanced, total_ns / _LONGEST_SLICE_NS, 1))))
+        size = max(1, -(-n_items // int(max(balanced, total_ns / LONGEST_SLICE_NS, 1))))
         starts = list(range(0, n_items, size))[::-1]
 
         def drain() -> None:
@@ -94,10 +105,9 @@ class Workers:
                 self.check()
                 task(start, min(start + size, n_items))
 
-        helpers: list[Future[None]] = []
+        helpers: list[Future[object]] = []
         try:
-            with suppress(RuntimeError):  # the pool takes no work once the interpreter is exiting
-                helpers.extend(_pool().submit(drain) for _ in range(threads - 1))
+            helpers.extend(filter(None, (start_helper(drain) for _ in range(threads - 1))))
             drain()
         finally:
             starts.clear()

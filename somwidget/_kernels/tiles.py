@@ -6,34 +6,76 @@ from math import inf
 from .vectors import I32, LANES, TILE, Code, Memory, Value, Variable, generated
 
 BLOCK = 4  # nodes scored at once, sharing each load of a tile
+_CACHED_VALUES = 500_000
 
 
-def load_tile(code: Code, rows: Memory, index: Callable[[Value], Value], tile: Memory) -> None:
-    """Transpose ``rows[index(lane)]`` into a tile, whose features are padded with 0 to `LANES`."""
-    n_features, half = rows.shape[1], LANES // 2
+def transposed(square: list[Value]) -> list[Value]:
+    """Transpose `LANES` vectors of `LANES` values."""
+    # Each round swaps one bit of the vector's number with one bit of the lane's.
+    for bit in (1 << k for k in range(LANES.bit_length() - 1)):
+        for low in (k for k in range(LANES) if not k & bit):
+            a, b = square[low], square[low + bit]
+            square[low], square[low + bit] = (
+                a.shuffle(b, [k & ~bit | half | (LANES if k & bit else 0) for k in range(LANES)])
+                for half in (0, bit)
+            )
+    return square
 
-    def interleave(a: Value, b: Value, start: int) -> Value:
-        return a.shuffle(b, [start + k // 2 + k % 2 * LANES for k in range(LANES)])
 
+def load_tile(rows: Memory, index: Callable[[Value], Value], tile: Memory, *, padded: bool) -> None:
+    """Transpose ``rows[index(lane)]`` into a tile, whose features may be `padded` to `LANES`."""
+    code, n_features = rows.shape[1].code, rows.shape[1]
     with code.loop(TILE, step=LANES) as lane:
         sources = [rows.line(index(lane + k)) for k in range(LANES)]
         with code.loop(n_features, step=LANES) as f:
-            wanted = code.first_lanes(n_features - f, LANES)
-            square = [source.load_where(f, wanted) for source in sources]
-            for _ in range(half.bit_length()):  # log₂ LANES perfect shuffles transpose a square
-                pairs = zip(square[:half], square[half:], strict=True)
-                square = [interleave(a, b, start) for a, b in pairs for start in (0, half)]
-            for k, vector in enumerate(square):
-                tile.store((f + k) * TILE + lane, vector)
+            square = transposed([source.load_some(f, n_features - f) for source in sources])
+            # Unwanted zeros go to the last feature, which is written after them.
+            for k in reversed(range(LANES)):
+                feature = f + k if padded else (f + k).min(n_features - 1)
+                tile.store(feature * TILE + lane, square[k])
+
+
+def pack_tile(nodes: Memory, tiles: Memory, t: Value) -> None:
+    """Transpose some nodes into ``tiles[t]``; the last node fills any spare lanes."""
+    load_tile(
+        nodes, lambda lane: (t * TILE + lane).min(nodes.shape[0] - 1), tiles.line(t), padded=False
+    )
 
 
 @generated("f4:: f4:::!")
 def pack(code: Code, nodes: Memory, tiles: Memory) -> None:
-    """Transpose all nodes into tiles, which need `LANES` vectors of room after them."""
+    """Transpose all nodes into tiles."""
     with code.loop(tiles.shape[0]) as t:
-        load_tile(
-            code, nodes, lambda lane: (t * TILE + lane).min(nodes.shape[0] - 1), tiles.line(t)
-        )
+        pack_tile(nodes, tiles, t)
+
+
+class Tile:
+    """The rows ``order[first:end]``, loaded into `values`. The last row fills any spare lanes."""
+
+    def __init__(
+        self, rows: Memory, order: Memory, first: Value, end: Value, values: Memory
+    ) -> None:
+        self.rows, self.values, self.n_rows = rows, values, end - first
+        self._code, self._order, self._first, self._end = first.code, order, first, end
+        is_large = rows.shape[0] * rows.shape[1] > _CACHED_VALUES
+        self._fetched = Variable(end)
+        self._last = is_large.choose((end + TILE).min(order.shape[0]), end)
+        load_tile(rows, self.row_in, values, padded=True)
+
+    def row_in(self, lane: Value) -> Value:
+        """Return the number of the row in a lane."""
+        return self._order.load((self._first + lane).min(self._end - 1))
+
+    def look_ahead(self, n_turns: Value) -> None:
+        """Fetch the next tile's rows in so many calls, so that memory and arithmetic overlap."""
+        code = self._code
+        with code.when(self._fetched.value < self._last):
+            stop = (self._fetched.value + (n_turns + TILE) // n_turns).min(self._last)
+            with code.loop(stop, self._fetched.value) as position:
+                row = self.rows.line(self._order.load(position))
+                with code.loop(self.rows.shape[1] + 15, step=16) as f:
+                    row.prefetch(f)
+            self._fetched.value = stop
 
 
 def least(code: Code, scores: Memory, length: Value) -> Value:
@@ -60,22 +102,27 @@ def next_least(code: Code, scores: Memory, length: Value, first: Value) -> Value
 
 
 class BestTwo:
-    """The two lowest scores so far, and their nodes, for each row of a tile."""
+    """The two lowest scores so far, and their nodes, for each row of a tile or for one row.
 
-    def __init__(self, code: Code) -> None:
-        self._code = code
-        self.low, self.next_low = (Variable(code.constant(inf)) for _ in range(2))
-        self.best, self.second = (Variable(code.constant(0, I32)) for _ in range(2))
+    Scores are never negative, so they are compared as integers, which more of a CPU's units can do.
+    """
 
-    def reset(self) -> None:
-        """Forget all scores."""
-        self.low.value = self.next_low.value = self._code.constant(inf)
+    def __init__(self, code: Code, width: int = TILE) -> None:
+        infinity = code.constant(inf, width=width).convert("bitcast", I32)
+        self.low, self.next_low = Variable(infinity), Variable(infinity)
+        self.best, self.second = (Variable(code.constant(0, I32, width)) for _ in range(2))
+
+    def store(self, results: Memory) -> None:
+        """Write the best nodes, the second best and the lowest scores, `TILE` values apart."""
+        for k, held in enumerate((self.best, self.second, self.low)):
+            results.store(k * TILE, held.value)
 
     def offer(self, score: Value, node: Value, *, in_order: bool) -> None:
         """Take in a score. A tie goes to the lower node, which is free if they come `in_order`."""
         low, next_low, best, second = (
             held.value for held in (self.low, self.next_low, self.best, self.second)
         )
+        score = score.convert("bitcast", I32)
         wins, places = score < low, score < next_low
         if not in_order:
             wins |= score.equals(low) & (node < best)

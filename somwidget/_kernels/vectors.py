@@ -26,11 +26,12 @@ from .jit import Kernel, compile_kernel
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 # float32 values in a register, and rows in a tile. Four nodes' sums fill half of the registers.
 LANES, TILE = (16, 64) if "+avx512f" in _FEATURES else (8, 16) if "+avx" in _FEATURES else (4, 8)
+_HAS_MASKED_LOADS = "+avx" in _FEATURES
 
 F32, F64 = ir.FloatType(), ir.DoubleType()
 I8, I16, I32, I64 = map(ir.IntType, (8, 16, 32, 64))
 
-
+_ORDER = "seq_cst"
 ROUNDER = 1.5 * 2**23  # adding it to a float32 leaves the nearest integer in the low bits
 
 
@@ -123,7 +124,10 @@ class Value:
         value = self
         while half := value.width // 2:
             value = combine(*(value.shuffle(value, range(k, k + half)) for k in (0, half)))
-        return Value(self.code, self.code.builder.extract_element(value.llvm, I32(0)))
+        return value.lane(0)
+
+    def lane(self, index: int) -> "Value":
+        return Value(self.code, self.code.builder.extract_element(self.llvm, I32(index)))
 
     def any(self) -> "Value":
         """Return whether any of a vector of conditions holds."""
@@ -139,6 +143,13 @@ class Value:
 
     def max(self, other: "Value | float") -> "Value":
         return (self > other).choose(self, other)
+
+    def in_order(self, other: "Value") -> tuple["Value", "Value"]:
+        """Return the lesser and the greater of two floats that are never NaN."""
+        pair = self.call("minnum", other.llvm), self.call("maxnum", other.llvm)
+        for value in pair:
+            value.llvm.fastmath.add("nnan")
+        return pair
 
     def observed(self) -> "Value":
         """Return where this is not NaN."""
@@ -182,54 +193,80 @@ class Memory:
     """An array's data, addressed by flat offset."""
 
     def __init__(self, code: "Code", pointer: Any, shape: Sequence[Value]) -> None:
-        self._code, self._pointer, self.shape = code, pointer, shape
+        self._code, self.pointer, self.shape = code, pointer, shape
         self.element = pointer.type.pointee
 
     def at(self, offset: Value | int) -> "Memory":
         """Return the memory from `offset` on."""
         index = I64(offset) if isinstance(offset, int) else offset.to(I64).llvm
-        return Memory(self._code, self._code.builder.gep(self._pointer, [index]), self.shape)
+        return Memory(self._code, self._code.builder.gep(self.pointer, [index]), self.shape)
 
     def line(self, index: Value) -> "Memory":
         """Return ``array[index]``."""
         index = index.to(I64)
         for length in self.shape[1:]:
             index = index * length
-        return Memory(self._code, self.at(index)._pointer, self.shape[1:])
+        return Memory(self._code, self.at(index).pointer, self.shape[1:])
 
     def load(self, offset: Value | int, width: int = 0) -> Value:
         """Read a scalar, or a vector of `width` values."""
-        builder, pointer = self._code.builder, self.at(offset)._pointer
+        builder, pointer = self._code.builder, self.at(offset).pointer
         if width:
             kind = ir.VectorType(self.element, width)
             pointer = builder.bitcast(pointer, kind.as_pointer())
         return Value(self._code, builder.load(pointer, align=1))
 
-    def load_where(self, offset: Value, wanted: Value) -> Value:
-        """Read a vector without touching memory outside the `wanted` lanes, which are 0."""
-        builder, zeros = self._code.builder, self._code.constant(0, self.element, wanted.width)
-        pointer = builder.bitcast(self.at(offset)._pointer, zeros.llvm.type.as_pointer())
-        arguments = [pointer, I32(4), wanted.llvm, zeros.llvm]
-        kind = ir.FunctionType(zeros.llvm.type, [value.type for value in arguments])
-        name = f"llvm.masked.load.v{wanted.width}{self.element.intrinsic_name}.p0"
-        function = cgutils.get_or_insert_function(builder.module, kind, name)
-        return Value(self._code, builder.call(function, arguments))
+    def load_some(self, offset: Value, count: Value, width: int = LANES) -> Value:
+        """Read a vector of at most `count` values and then zeros, touching no other memory."""
+        code, zeros = self._code, self._code.constant(0, self.element, width)
+        found = Variable(zeros)
+        is_whole = code.false if _HAS_MASKED_LOADS else count >= width
+        with code.when(is_whole):
+            found.value = self.load(offset, width)
+        with code.when(~is_whole):
+            pointer = code.builder.bitcast(self.at(offset).pointer, zeros.llvm.type.as_pointer())
+            arguments = [pointer, I32(4), code.first_lanes(count, width).llvm, zeros.llvm]
+            kind = ir.FunctionType(zeros.llvm.type, [value.type for value in arguments])
+            name = f"llvm.masked.load.v{width}{self.element.intrinsic_name}.p0"
+            function = cgutils.get_or_insert_function(code.builder.module, kind, name)
+            found.value = Value(code, code.builder.call(function, arguments))
+        return found.value
+
+    def prefetch(self, offset: Value | int) -> None:
+        """Start bringing a value into the cache. Any address will do."""
+        builder = self._code.builder
+        pointer = builder.bitcast(self.at(offset).pointer, I8.as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, I32, I32, I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, I32(0), I32(2), I32(1)])  # to read, soon, as data
 
     def cast(self, element: Any) -> "Memory":
         """Return the same bytes as another type of number."""
-        pointer = self._code.builder.bitcast(self._pointer, element.as_pointer())
+        pointer = self._code.builder.bitcast(self.pointer, element.as_pointer())
         return Memory(self._code, pointer, self.shape)
 
     def store(self, offset: Value | int, value: Value) -> None:
         builder = self._code.builder
-        pointer = builder.bitcast(self.at(offset)._pointer, value.llvm.type.as_pointer())
+        pointer = builder.bitcast(self.at(offset).pointer, value.llvm.type.as_pointer())
         builder.store(value.llvm, pointer, align=1)
+
+    def load_atomically(self, offset: Value | int) -> Value:
+        """Read an int64. All threads see the atomic operations happen in one order."""
+        return Value(self._code, self._code.builder.load_atomic(self.at(offset).pointer, _ORDER, 8))
+
+    def store_atomically(self, offset: Value | int, value: Value) -> None:
+        self._code.builder.store_atomic(value.llvm, self.at(offset).pointer, _ORDER, 8)
+
+    def add_atomically(self, offset: Value | int, value: Value) -> Value:
+        """Add to an int64, and return what it was."""
+        pointer = self.at(offset).pointer
+        return Value(self._code, self._code.builder.atomic_rmw("add", pointer, value.llvm, _ORDER))
 
     def aligned(self) -> "Memory":
         """Return the memory from its first 64-byte boundary, where vectors load twice as fast."""
         builder = self._code.builder
-        address = Value(self._code, builder.ptrtoint(self._pointer, I64))
-        pointer = builder.inttoptr(((address + 63) & -64).llvm, self._pointer.type)
+        address = Value(self._code, builder.ptrtoint(self.pointer, I64))
+        pointer = builder.inttoptr(((address + 63) & -64).llvm, self.pointer.type)
         return Memory(self._code, pointer, self.shape)
 
 
@@ -318,6 +355,52 @@ class Code:
             with self.loop(stop, start, max(width, 1)) as offset:
                 yield offset, width
             start = stop
+
+    def instruction(self, name: str) -> None:
+        """Emit one of LLVM's built-in functions that takes and returns nothing."""
+        kind, module = ir.FunctionType(ir.VoidType(), []), self.builder.module
+        self.builder.call(cgutils.get_or_insert_function(module, kind, f"llvm.{name}"), [])
+
+    def call(self, address: Value, *integers: Value) -> Value:
+        """Call the function at an address, which takes and returns int64."""
+        kind = ir.FunctionType(I64, [I64] * len(integers))
+        function = self.builder.inttoptr(address.llvm, kind.as_pointer())
+        return Value(self, self.builder.call(function, [value.llvm for value in integers]))
+
+    def outline(
+        self, write: Callable[..., Value | None], values: Sequence[Value | Memory]
+    ) -> tuple[Value, Value]:
+        """Make ``write(code, integer, values)`` a function to `call`, also from other threads.
+
+        Return its address and its first argument, which leads to `values` while this code runs.
+        """
+        parts = [
+            [value.llvm]
+            if isinstance(value, Value)
+            else [value.pointer, *(n.llvm for n in value.shape)]
+            for value in values
+        ]
+        packed = cgutils.make_anonymous_struct(self.builder, [x for part in parts for x in part])
+        slot, module = cgutils.alloca_once_value(self.builder, packed), self.builder.module
+        function = ir.Function(
+            module, ir.FunctionType(I64, [I64, I64]), module.get_unique_name("job")
+        )
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+
+        inner = Code(ir.IRBuilder(function.append_basic_block()))
+        packed = inner.builder.load(inner.builder.inttoptr(function.args[0], slot.type))
+        fields = iter(cgutils.unpack_tuple(inner.builder, packed))
+        copies = [
+            Value(inner, next(fields))
+            if isinstance(value, Value)
+            else Memory(inner, next(fields), [Value(inner, next(fields)) for _ in value.shape])
+            for value in values
+        ]
+        result = write(inner, Value(inner, function.args[1]), copies)
+        inner.builder.ret(I64(0) if result is None else result.llvm)
+        address, argument = (Value(self, self.builder.ptrtoint(p, I64)) for p in (function, slot))
+        return address, argument
 
 
 def generated(arguments: str) -> Callable[[Callable[..., Value | None]], Callable[..., Kernel]]:
