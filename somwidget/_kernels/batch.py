@@ -74,7 +74,7 @@ def _add_row(code: Code, row: Memory, later: Memory, sums: Memory, *, gaps: bool
     """Add a row to the sums, while a `later` one is fetched from memory."""
     n_features = row.shape[0]
     later.prefetch(n_features - 1)
-    for f, width in code.sweep(n_features, (16, 4, 0)):
+    for f, width in code.sweep(n_features, (16, 4, 0) if gaps else (16,)):
         if width == 16:
             later.prefetch(f)
         x, counts = row.load(f, width).to(F64), sums.at(n_features)
@@ -82,6 +82,9 @@ def _add_row(code: Code, row: Memory, later: Memory, sums: Memory, *, gaps: bool
         if gaps:
             count = counts.load(f, width)
             counts.store(f, x.observed().choose(count + 1.0, count))
+    if not gaps:  # nothing lies after the sums yet, so whole vectors will do
+        with code.loop(n_features, n_features & -16, 8) as f:
+            sums.store(f, sums.load(f, 8) + row.load_some(f, n_features - f, 8).to(F64))
 
 
 def _weighted_sum(

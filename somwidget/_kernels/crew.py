@@ -187,7 +187,8 @@ if hasattr(os, "register_at_fork"):
 
 def count_threads(workers: Workers, total_ns: float) -> int:
     """Return how many threads a job of about `total_ns` is worth."""
-    return max(1, min(workers.count, int(total_ns / _WORTH_A_THREAD_NS)))
+    worth = int(total_ns / _WORTH_A_THREAD_NS) or 1
+    return worth if worth < workers.count else workers.count  # noqa: FURB136 - quicker than min
 
 
 def run(
@@ -205,10 +206,10 @@ def run(
     Results must not depend on which thread takes what.
     """
     crew, total_ns, total = _own.crew, n_items * item_ns, 0
-    n_threads = min(count_threads(workers, total_ns), n_items or 1)
-    scratch = np.empty((n_threads, room + 32), np.float32)
     batch = batch or int(_BATCH_NS / item_ns) + 1
-    at_once = max(int(LONGEST_SLICE_NS / item_ns), batch) * n_threads
+    n_threads = count_threads(workers, total_ns) if n_items > batch else 1
+    scratch = np.empty((n_threads, room + 32), np.float32)
+    at_once = (int(LONGEST_SLICE_NS / item_ns) + batch) * n_threads
     workers.work_ns += total_ns
     for start in range(0, n_items, at_once):
         workers.check()

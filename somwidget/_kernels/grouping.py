@@ -14,9 +14,9 @@ from .distances import Formula
 from .interface import Matches, Rows
 from .threads import Workers
 from .tiles import least
-from .vectors import I8, TILE, Code, Memory, Variable, generated
+from .vectors import I32, TILE, Code, Memory, generated
 
-MAX_LANDMARKS = 256
+_MAX_LANDMARKS = 256
 
 
 class Tiling(NamedTuple):
@@ -39,16 +39,45 @@ class Tiling(NamedTuple):
         return cls(order, np.concatenate([*runs, [len(order)]]))
 
 
-def group_like_rows(rows: Rows, n_landmarks: int, search: Callable[[Array], Matches]) -> Tiling:
-    """Order the rows by their nearest landmark along a tour, and end tiles at its long hops."""
-    landmarks = _landmarks(rows, n_landmarks)
-    turns, hops = np.zeros(n_landmarks, np.uint8), np.zeros(n_landmarks, np.float32)
-    scratch = np.empty(layout.padded(n_landmarks) + 16, np.float32)
-    _tour()(landmarks, layout.to_tiles(landmarks), turns, hops, scratch)
-    cells = turns[search(landmarks).best]
+def group_like_rows(
+    rows: Rows, n_comparisons: int, search: Callable[[Array], tuple[Matches, float]]
+) -> Tiling | None:
+    """Order the rows by their nearest landmark along a tour, and end tiles at its long hops.
+
+    Return None if that would not pay beside the `n_comparisons` of each row in brute force.
+    """
+    count = min(len(rows.values) // 64, n_comparisons // 24, _MAX_LANDMARKS)
+    if count < 24:
+        return None
+    landmarks, stops, hops = (
+        _landmarks(rows, count),
+        np.zeros(count, np.int32),
+        np.zeros(count, np.float32),
+    )
+    scratch = np.empty(layout.padded(count) + 16, np.float32)
+    _tour()(landmarks, layout.to_tiles(landmarks), stops, hops, scratch)
+    usual_hop = _quantile(hops, 0.5)
+    if usual_hop > 0.52 * _quantile(_across(landmarks), 0.75):
+        return None  # near rows are hardly nearer than any others
+    # Among separate clusters few comparisons will be left, so fewer landmarks pay.
+    is_long = hops > 2 * usual_hop
+    step = 8 * count * (1 + np.count_nonzero(is_long)) // n_comparisons + 1
+    kept = is_long | (np.arange(count) % step == 0)
+    cells = search(landmarks[stops[kept]])[0].best.astype(np.uint8)
     order = np.argsort(cells, kind="stable").astype(np.int32)
-    long_hops = np.flatnonzero(hops > 2 * np.sort(hops)[n_landmarks // 2])
-    return Tiling.of(order, np.searchsorted(cells[order], long_hops.astype(np.uint8)).tolist())
+    breaks = np.searchsorted(cells[order], np.flatnonzero(is_long[kept]).astype(np.uint8))
+    return Tiling.of(order, breaks.tolist())
+
+
+def _across(points: Array) -> Array:
+    """Return the distance from each of the first half of the points to one of the second."""
+    differences = points[: len(points) // 2 + 1] - points[(len(points) - 1) // 2 :]
+    distances: Array = np.sqrt(np.einsum("ij,ij->i", differences, differences))
+    return distances
+
+
+def _quantile(values: Array, share: float) -> float:
+    return float(np.sort(values)[int(len(values) * share)])
 
 
 def tight_balls(rows: Rows, tiling: Tiling, workers: Workers) -> tuple[Array, ...] | None:
@@ -65,8 +94,7 @@ def tight_balls(rows: Rows, tiling: Tiling, workers: Workers) -> tuple[Array, ..
     centers, radii = np.zeros((n_balls, n_features), np.float32), np.empty(n_balls, np.float32)
     arguments = rows.values, tiling.order, edges, centers, radii
     crew.run(workers, enclose(), arguments, n_balls, ball_rows * (3 + 0.2 * n_features))
-    apart = np.sqrt(np.square(centers - np.roll(centers, n_balls // 2, axis=0)).sum(axis=1))
-    if np.sort(radii)[n_balls * 3 // 4] > 0.4 * np.sort(apart)[n_balls // 2]:
+    if _quantile(radii, 0.75) > 0.4 * _quantile(_across(centers), 0.5):
         return None
     return centers, (np.cumsum(opens) - 1).astype(np.int32), radii
 
@@ -83,19 +111,17 @@ def _landmarks(rows: Rows, count: int) -> Array:
     return filled[np.argsort(gaps.sum(axis=1), kind="stable")[:count]]
 
 
-@generated("f4:: f4::: u1:! f4:! f4:!")
+@generated("f4:: f4::: i4:! f4:! f4:!")
 def _tour(
-    code: Code, points: Memory, tiles: Memory, turns: Memory, hops: Memory, scratch: Memory
+    code: Code, points: Memory, tiles: Memory, stops: Memory, hops: Memory, scratch: Memory
 ) -> None:
-    """Go from point 0 always on to the nearest new point; note their `turns` and each hop."""
+    """Go from point 0 always on to the nearest new point; note the `stops` and the hop to each."""
     (n_points, n_features), scores = points.shape, scratch.aligned()
     formula = Formula(code, "euclidean", False, n_features, code.integer(0), scores)
-    here = Variable(code.integer(0))
     with code.loop(n_points, 1) as turn:
-        formula.to_all(points.line(here.value), tiles, n_points, scores)
-        with code.loop(n_points) as point:
-            seen = turns.load(point).differs(0) | point.equals(0)
-            scores.store(point, seen.choose(inf, scores.load(point)))
-        here.value = least(code, scores, tiles.shape[0] * TILE)
-        turns.store(here.value, turn.to(I8))
-        hops.store(turn, scores.load(here.value).call("sqrt"))
+        formula.to_all(points.line(stops.load(turn - 1)), tiles, n_points, scores)
+        with code.loop(turn) as earlier:
+            scores.store(stops.load(earlier), code.constant(inf, width=0))
+        nearest = least(code, scores, tiles.shape[0] * TILE)
+        stops.store(turn, nearest.to(I32))
+        hops.store(turn, scores.load(nearest).call("sqrt"))

@@ -37,7 +37,7 @@ class Matches(NamedTuple):
 class Rows(NamedTuple):
     """Rows ready for the kernels, and whether any has a gap.
 
-    `edges` is set by `Backend.sort_rows`, and marks off runs of like rows.
+    `edges` is set by `Backend.sort_rows`, and marks off runs of like rows; it may find none.
     """
 
     values: Array

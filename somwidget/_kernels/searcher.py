@@ -10,7 +10,7 @@ from .._metrics import LP_METRICS, Metric
 from .._types import Array
 from . import crew, layout
 from .forms import choose_form, pair_ns, parameter, takes_unit_form
-from .grouping import MAX_LANDMARKS, Tiling, group_like_rows, tight_balls
+from .grouping import Tiling, group_like_rows, tight_balls
 from .interface import Matches, Rows
 from .rounding import round_nodes
 from .search import room_for, search
@@ -45,21 +45,20 @@ def _is_large(rows: Rows, n_nodes: int) -> bool:
 
 
 def _group(rows: Rows, workers: Workers, n_nodes: int, n_calls: int) -> Tiling | None:
-    n_landmarks = min(len(rows.values) // 64, n_nodes * n_calls // 24, MAX_LANDMARKS)
-    if n_landmarks < 24:
-        return None
     nearest = partial(_search, rows, Tiling.in_order(len(rows.values)), "euclidean", 0, workers)
-    return group_like_rows(rows, n_landmarks, lambda nodes: nearest(nodes)[0])
+    return group_like_rows(rows, n_nodes * n_calls, nearest)
 
 
 def sort_rows(
     rows: Rows, metric: Metric, workers: Workers, n_nodes: int, n_calls: int
 ) -> tuple[Rows, Array | None]:
-    """See `Backend.sort_rows`. Every later pass then reads the rows in sequence."""
+    """See `Backend.sort_rows`. Threads then keep to their own stretches of memory."""
     pays = _is_large(rows, n_nodes) and not metric.aligns and rows.values.nbytes <= _MOST_TO_COPY
-    grouped = _group(rows, workers, n_nodes, n_calls) if pays else None
-    if grouped is None:
+    if not pays:
         return rows, None
+    grouped = _group(rows, workers, n_nodes, n_calls)
+    if grouped is None:
+        return rows._replace(edges=np.empty(0, np.int64)), None
     values = layout.aligned(rows.values.shape)
 
     def copy(start: int, stop: int) -> None:
@@ -85,7 +84,7 @@ class Searcher:
 
         self._bounded = _is_large(rows, n_nodes) and (self._unit_rows or metric.name in LP_METRICS)
         if rows.edges is not None:
-            grouped: Tiling | None = self._tiling._replace(edges=rows.edges)
+            grouped = self._tiling._replace(edges=rows.edges) if len(rows.edges) else None
         else:
             grouped = _group(rows, workers, n_nodes, n_calls) if self._bounded else None
         if self._bounded and grouped:

@@ -424,7 +424,8 @@ def generated(arguments: str) -> Callable[[Callable[..., Value | None]], Callabl
             # As a global rather than a closure, `body` stays out of numba's cache key.
             scope = {"__name__": __name__, "_body": body}
             entry = FunctionType(_entry.__code__, scope, write.__name__)
-            return compile_kernel(entry, arguments.format(*variant), *variant)
+            # These kernels allocate nothing, and calls are quicker without reference counts.
+            return compile_kernel(entry, arguments.format(*variant), *variant, _nrt=False)
 
         return kernel
 
