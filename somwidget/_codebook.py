@@ -72,9 +72,9 @@ def make_search(
         if follower is not None:
             order = np.arange(len(rows.values))
             starts = follower.advance(len(order))
-            return backend.walk(
+            return backend.begin_walk(
                 rows, order, nodes, metric, workers, context=follower.context, starts=starts
-            )[0]
+            )()[0]
         if not prepared:
             prepared.append(backend.searcher(rows, metric, workers, n_nodes, n_calls))
         matches = prepared[0](nodes)

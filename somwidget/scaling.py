@@ -185,7 +185,8 @@ def _sum_columns(source: Source, sample: Array, name: str, backend: str, workers
     ordered, last = _sort_lines(sample.T)
     tail = np.maximum(last // 100, np.minimum(3, (last + 1) // 10))
     line = np.arange(len(ordered))
-    low, high = (np.nan_to_num(ordered[line, k].astype(np.float64)) for k in (tail, last - tail))
+    ends = ordered[line, [tail, last - tail]].astype(np.float64)
+    low, high = np.where(np.isnan(ends), 0.0, ends)
     middle, half_width = low / 2 + high / 2, high / 2 - low / 2
     # Where nearly all values are equal, as in an indicator column, the rest are the signal.
     varies = half_width > _ROUNDING * np.abs(middle)

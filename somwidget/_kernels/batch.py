@@ -216,7 +216,7 @@ def step(
     (_, cols, width), n_features = totals.shape, nodes.shape[1]
     blurred = share.scratch.cast(F64)
     room = blurred.at(share.batch * cols * width)
-    blur = _Blur(code, parities, toroidal, totals, squares, sigma, room)
+    blur = _Blur(code, parities, toroidal, totals, squares, sigma.max(1e-3), room)
     if neighborhood == "gaussian":
         blur.find_factors()
     with share.batches() as (start, stop):

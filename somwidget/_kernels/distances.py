@@ -24,9 +24,9 @@ _LP_TERMS: dict[str, Callable[[Value, Value], Value]] = {
 }
 
 
-def tile_features(tile: Memory) -> Features:
+def tile_features(tile: Memory, width: int = TILE) -> Features:
     """Return the features of a tile."""
-    return lambda feature: tile.load(feature * TILE, TILE)
+    return lambda feature: tile.load(feature * TILE, width)
 
 
 def store_scores(out: Memory, tile: Value, scores: Value, n_nodes: Value) -> None:
@@ -54,10 +54,10 @@ class Formula:
         """Whether each feature is read exactly once."""
         return self.form in _LP_TERMS
 
-    def scores(self, row: Features, nodes: Sequence[Features]) -> list[Value]:
+    def scores(self, row: Features, nodes: Sequence[Features], width: int = TILE) -> list[Value]:
         """Return the score of `row` against each of `nodes`."""
         if self.single_pass:
-            totals = [Variable(self.code.constant(0.0)) for _ in nodes]
+            totals = [Variable(self.code.constant(0.0, width=width)) for _ in nodes]
             with self.code.loop(self.n_features) as f:
                 x = row(f)
                 for total, node in zip(totals, nodes, strict=True):

@@ -2,19 +2,19 @@
 
 from .vectors import F32, I32, ROUNDER, Value
 
+# The polynomial with p(0) = 1 whose relative error from 2**x is least on −½ … ½: under 1e-7.
+_POWER_SERIES = (1.0, 0.69314697756, 0.24022242011, 0.05550733769, 0.00967151753, 0.00132647352)
 
-def exp2(x: Value) -> Value:
-    """Return 2**x to float32 precision, and 0 below 2**−60, which keeps slow denormals away."""
-    bounded = x.max(-61.0)
-    shifted = bounded + ROUNDER
-    fraction = bounded - (shifted - ROUNDER)
-    square = fraction * fraction
-    low = fraction * 0.6931472028550421 + 1.0
-    middle = fraction * 0.05550332471162809 + 0.2402264791363012
-    high = square * 1.535336188319500e-4 + (fraction * 1.339887440266574e-3 + 9.618437357674640e-3)
-    power = (high * square + middle) * square + low
-    bits = power.convert("bitcast", I32) + (shifted.convert("bitcast", I32) << 23)
-    return (x > -60.0).choose(bits.convert("bitcast", F32), 0.0)
+
+def exp2(x: Value, lowest: float = -60.0) -> Value:
+    """Return 2**x to float32 precision, and 0 below 2**`lowest`, to keep slow denormals away."""
+    shifted = x + (ROUNDER + 127)  # its low bits are the exponent of 2**round(x)
+    fraction = x - (shifted - (ROUNDER + 127))
+    power = fraction * _POWER_SERIES[-1] + _POWER_SERIES[-2]
+    for coefficient in _POWER_SERIES[-3::-1]:
+        power = power * fraction + coefficient
+    whole = (shifted.convert("bitcast", I32) << 23).convert("bitcast", F32)
+    return (x > lowest).choose(power * whole, 0.0)
 
 
 def log2(x: Value) -> Value:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
-from . import crew, layout
+from . import layout
 from .balls import enclose
+from .crew import Job
 from .distances import Formula
 from .interface import Matches, Rows
 from .threads import Workers
@@ -92,8 +93,8 @@ def tight_balls(rows: Rows, tiling: Tiling, workers: Workers) -> tuple[Array, ..
     edges = np.append(tiling.edges[:-1][opens], tiling.edges[-1])
     n_balls = len(edges) - 1
     centers, radii = np.zeros((n_balls, n_features), np.float32), np.empty(n_balls, np.float32)
-    arguments = rows.values, tiling.order, edges, centers, radii
-    crew.run(workers, enclose(), arguments, n_balls, ball_rows * (3 + 0.2 * n_features))
+    job = Job(enclose(), workers.count, n_balls, ball_rows * (3 + 0.2 * n_features))
+    job.run(workers, rows.values, tiling.order, edges, centers, radii)
     if _quantile(radii, 0.75) > 0.4 * _quantile(_across(centers), 0.5):
         return None
     return centers, (np.cumsum(opens) - 1).astype(np.int32), radii

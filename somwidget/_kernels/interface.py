@@ -102,6 +102,9 @@ class Lesson(NamedTuple):
     neighborhood: str
 
 
+Walk = Callable[[], tuple[Matches, Array]]  # waits for the matches and the nodes
+
+
 class Backend(Protocol):
     """The functions of a backend module."""
 
@@ -136,7 +139,7 @@ class Backend(Protocol):
         `n_nodes` and the expected `n_calls` say how much preparation would pay.
         """
 
-    def walk(
+    def begin_walk(
         self,
         rows: Rows,
         order: Ints,
@@ -147,12 +150,14 @@ class Backend(Protocol):
         lesson: Lesson | None = None,
         context: Context | None = None,
         starts: Bools | None = None,
-    ) -> tuple[Matches, Array]:
-        """Match rows one by one in `order`; return the matches in that order, and the nodes.
+        ahead: bool = False,
+    ) -> Walk:
+        """Match rows one by one in `order`, which is then also that of the matches.
 
         With a `lesson` the nodes move after each row. A `context` takes part in each match and
         is updated in place; it is emptied before each step that `starts` marks. `second` and
-        `distance` are filled in only without a lesson.
+        `distance` are filled in only without a lesson. With `ahead`, another thread may start at
+        once; otherwise the `Walk` does the work when it is called.
         """
 
     def align(

@@ -3,7 +3,6 @@
 import ctypes
 import math
 import weakref
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,10 @@ from .vectors import TILE
 _kept_tiles: dict[int, Array] = {}
 
 
-def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
-    """Return an empty array that starts on a 64-byte boundary, where vectors are quickest."""
+def aligned(shape: tuple[int, ...], dtype: Any = np.float32, least: int = 2048) -> Array:
+    """Return an empty array that starts on a 64-byte boundary, if of at `least` some size."""
     size = math.prod(shape)
-    if size < 256:
+    if size < least:
         return np.empty(shape, dtype)  # finding the address would cost more than it saves
     room = np.empty(size + 16, dtype)
     return np.ndarray(
@@ -34,7 +33,7 @@ def padded(n_nodes: int) -> int:
 
 def empty_tiles(n_nodes: int, n_features: int) -> Array:
     """Return room for nodes as (tiles, features, TILE)."""
-    return aligned((padded(n_nodes) // TILE, n_features, TILE))
+    return aligned((padded(n_nodes) // TILE, n_features, TILE), least=0)
 
 
 def to_tiles(nodes: Array) -> Array:
@@ -59,7 +58,6 @@ def from_tiles(tiles: Array, n_nodes: int) -> Array:
     return np.ascontiguousarray(tiles.transpose(0, 2, 1).reshape(-1, tiles.shape[1])[:n_nodes])
 
 
-@lru_cache(maxsize=8)
 def offset_squares(lattice: Lattice) -> Array:
     """Return Δy² for each row offset, then Δx² for each offset in half columns."""
     width, height = lattice.period
@@ -69,16 +67,3 @@ def offset_squares(lattice: Lattice) -> Array:
         [np.minimum(down, height - down), np.minimum(across, width - across)]
     )
     return offsets**2
-
-
-@lru_cache(maxsize=8)
-def places(lattice: Lattice) -> tuple[Array, Array]:
-    """Return x and row number by node, and (width, rows, squared row height).
-
-    Padding nodes sit at infinity, where nothing pulls them.
-    """
-    table = aligned((2, padded(lattice.n_nodes)))
-    table[:] = 1e15
-    table[0, : lattice.n_nodes] = lattice.positions[:, 0]
-    table[1, : lattice.n_nodes] = np.arange(lattice.n_nodes) // lattice.cols
-    return table, np.array([lattice.cols, lattice.rows, lattice.row_height**2], np.float32)

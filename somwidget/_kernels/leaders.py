@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from math import inf
 
 from .distances import Formula, tile_features
-from .tiles import BLOCK
 from .vectors import I8, I32, TILE, Memory, Value, Variable
 
+AT_ONCE = 4  # leaders that share each load of a tile
 _MARGIN = 1e-4  # for rounding
 
 
@@ -72,10 +72,10 @@ class Leaders:
         return count.value
 
     def _score(self, tile: Memory) -> Value:
-        """Store the tile's scores for the leaders, a multiple of `BLOCK`; return the second."""
+        """Store the tile's scores for the leaders, a multiple of `AT_ONCE`; return the second."""
         formula, code = self.formula, self.formula.code
         low, next_low = (Variable(code.constant(inf)) for _ in range(2))
-        size = BLOCK if formula.single_pass else 1
+        size = AT_ONCE if formula.single_pass else 1
         with code.loop(self.weights.shape[0], step=size) as first:
             block = [self.weights.line(first + k).load for k in range(size)]
             for k, score in enumerate(formula.scores(tile_features(tile), block)):

@@ -1,14 +1,16 @@
 """The primitives on compiled kernels: allocate, pick a kernel, spread it over threads."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from .._metrics import Metric
 from .._types import Array, Bools, Floats, Ints
 from ..lattice import Lattice
-from . import alignment, batch, crew, layout, scaling
+from . import alignment, batch, layout, scaling
+from .crew import Job, begin, count_threads
 from .forms import (
     all_have_length,
     as_floats,
@@ -18,18 +20,22 @@ from .forms import (
     parameter,
     takes_unit_form,
 )
-from .interface import Context, Lesson, Matches, Rows, Tally, totals_width
+from .interface import Context, Lesson, Matches, Rows, Tally, Walk, totals_width
+from .jit import Kernel
+from .pulls import lattice_tables
 from .search import room_for, table
 from .searcher import Searcher, sort_rows
 from .threads import Workers
 from .vectors import LANES
-from .walk import walk as walk_kernel
+from .walk import walk, walk_room
 
 __all__ = ["normalize", "sort_rows"]
 
 NAME = "numba"
 
 _NO_LESSON = (np.empty(0), np.empty(0), Lattice(1, 1), None)
+_NO_CONTEXT = Context(0, 0, np.empty(0, np.float32))
+_LONGEST_AHEAD_NS = 100e6  # as such a walk cannot be cancelled
 
 
 def moments(block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
@@ -50,13 +56,10 @@ def distances(rows: Rows, nodes: Array, metric: Metric, workers: Workers, factor
     form, nodes = choose_form(nodes, metric, unit_rows=takes_unit_form(rows, metric))
     n_nodes, n_features = nodes.shape
     out = np.empty((len(rows.values), n_nodes))
-    crew.run(
-        workers,
-        table(form, rows.gaps),
-        (rows.values, layout.shared_tiles(nodes), parameter(metric, n_features), factor, out),
-        len(out),
-        n_nodes * (2 * pair_ns(form, n_features) + 1),
-        room_for(n_features, n_nodes),
+    row_ns, room = n_nodes * (2 * pair_ns(form, n_features) + 1), room_for(n_features, n_nodes)
+    job = Job(table(form, rows.gaps), workers.count, len(out), row_ns, room)
+    job.run(
+        workers, rows.values, layout.shared_tiles(nodes), parameter(metric, n_features), factor, out
     )
     return out
 
@@ -76,7 +79,7 @@ def searcher(
         matches = Matches.empty(n_rows)
 
         def task(start: int, stop: int) -> None:
-            found, _ = walk(rows, np.arange(start, stop), nodes, metric, workers)
+            found, _ = begin_walk(rows, np.arange(start, stop), nodes, metric, workers)()
             for whole, part in zip(matches, found, strict=True):
                 whole[start:stop] = part
 
@@ -91,7 +94,29 @@ def _warp_room(metric: Metric, n_features: int) -> int:
     return side * side // 4 + 2 * side + 32
 
 
-def walk(
+@lru_cache(maxsize=8)
+def _plan_walk(
+    metric: Metric,
+    lattice: Lattice,
+    neighborhood: str | None,
+    shape: tuple[int, int],
+    unit: bool,
+    gaps: bool,
+    temporal: bool,
+) -> tuple[Kernel, tuple[Any, ...], int, float]:
+    """Return the kernel, its arguments that never change, its room and the time of a step."""
+    (n_nodes, n_features), form = shape, "unit" if unit else metric.form
+    normalization = "centered" if metric.centered else "unit" if metric.angular else "none"
+    aligns = neighborhood is not None and metric.needs_fitting(gaps=gaps)
+    return (
+        walk(form, gaps, aligns, temporal, neighborhood, normalization),
+        (n_nodes, parameter(metric, n_features), *lattice_tables(lattice)),
+        walk_room(n_features, *lattice.shape, n_nodes) + _warp_room(metric, n_features),
+        30 + 4 * layout.padded(n_nodes) * pair_ns(form, n_features),
+    )
+
+
+def begin_walk(
     rows: Rows,
     order: Ints,
     nodes: Array,
@@ -101,70 +126,72 @@ def walk(
     lesson: Lesson | None = None,
     context: Context | None = None,
     starts: Bools | None = None,
-) -> tuple[Matches, Array]:
-    """See `Backend.walk`."""
-    n_nodes, n_features = nodes.shape
+    ahead: bool = False,
+) -> Walk:
+    """See `Backend.begin_walk`."""
     # Training keeps nodes at unit length, but a context has none.
     unit = context is None and takes_unit_form(rows, metric) and all_have_length(nodes)
-    form = "unit" if unit else metric.form
-    normalization = "centered" if metric.centered else "unit" if metric.angular else "none"
     sigmas, rates, lattice, neighborhood = lesson or _NO_LESSON
-    temporal = context is not None
-    aligns = lesson is not None and metric.needs_fitting(gaps=rows.gaps)
-    kernel = walk_kernel(
-        form, rows.gaps, aligns, temporal, neighborhood, lattice.toroidal, normalization
+    kernel, constants, room, step_ns = _plan_walk(
+        metric, lattice, neighborhood, nodes.shape, unit, rows.gaps, context is not None
     )
-    context = context or Context(0, 0, np.empty(0, np.float32))
+    n_nodes, n_steps = len(nodes), len(order)
+    if starts is None:
+        starts = np.zeros(n_steps if context else 0, bool)
+    context = context or _NO_CONTEXT
     tiles = layout.to_tiles(nodes) if lesson else layout.shared_tiles(nodes)
-    matches = Matches.empty(len(order))
-    task = partial(
-        kernel,
-        *(rows.values, order, tiles, n_nodes, parameter(metric, n_features)),
-        *(sigmas, rates, *layout.places(lattice)),
-        np.zeros(len(order), bool) if starts is None else starts,
-        *(context.vector, context.weight, context.influence),
-        *matches,
-        np.empty(room_for(n_features, n_nodes), np.float32),
-        np.empty(_warp_room(metric, n_features), np.float32),
-    )
-    if len(order):
-        step_ns = 50 + 4 * layout.padded(n_nodes) * pair_ns(form, n_features)
-        workers.run(task, len(order), step_ns, serial=True)
-    return matches, layout.from_tiles(tiles, n_nodes) if lesson else nodes
+    matches = Matches.empty(n_steps)
+    memory = starts, context.vector, context.weight, context.influence
+    arguments = (rows.values, order, tiles, sigmas, rates, *constants, *memory, *matches)
+
+    def task(start: int, stop: int) -> None:
+        Job(kernel, 1, 1, step_ns, room).run(workers, *arguments, start, stop)
+
+    wait = None
+    if ahead and workers.count > 1 and 0 < n_steps * step_ns <= _LONGEST_AHEAD_NS:
+        wait = begin(workers, kernel, (*arguments, 0, n_steps), room)
+
+    def complete() -> tuple[Matches, Array]:
+        if wait:
+            wait()
+        elif n_steps:
+            workers.run(task, n_steps, step_ns, serial=True)
+        return matches, layout.from_tiles(tiles, n_nodes) if lesson else nodes
+
+    return complete
 
 
 def align(rows: Array, nodes: Array, best: Ints, metric: Metric, workers: Workers) -> Array:
     """See `Backend.align`."""
-    n_features, out = rows.shape[1], np.empty_like(rows)
-    crew.run(
-        workers,
-        alignment.align(metric.name),
-        (rows, nodes, best, parameter(metric, n_features), out),
-        len(rows),
-        2.0 * n_features * (n_features if metric.aligns else 1),
-        _warp_room(metric, n_features),
-    )
+    n_features, kernel, out = rows.shape[1], alignment.align(metric.name), np.empty_like(rows)
+    row_ns = 2.0 * n_features * (n_features if metric.aligns else 1)
+    job = Job(kernel, workers.count, len(rows), row_ns, _warp_room(metric, n_features))
+    job.run(workers, rows, nodes, best, parameter(metric, n_features), out)
     return out
 
 
 def tally(rows: Rows, matches: Matches, lattice: Lattice, workers: Workers) -> Tally:
     """See `Backend.tally`."""
-    (n_rows, n_features), n_nodes = rows.values.shape, lattice.n_nodes
-    totals = layout.aligned((n_nodes, totals_width(n_features, gaps=rows.gaps)), np.float64)
+    neighbors = lattice.neighbors(diagonal=True)
+    n_nodes = len(neighbors)
+    job, width = _plan_tally(workers.count, rows.values.shape, rows.gaps, n_nodes)
+    totals = layout.aligned((n_nodes, width), np.float64)
     hits, errors = np.empty(n_nodes, np.int64), np.empty(n_nodes)
-    total_ns = n_rows * (2 + 0.1 * n_features) + totals.size / 8
-    # Each batch of nodes looks through all the winners, and threads that write nearby hits clash.
-    n_batches = crew.count_threads(workers, total_ns / 4) * (1 + n_features // 64)
-    twists = crew.run(
-        workers,
-        batch.tally(rows.gaps),
-        (rows.values, *matches, lattice.neighbors(diagonal=True), totals, hits, errors),
-        n_nodes,
-        total_ns / n_nodes,
-        2 * batch.LISTED_ROWS,
-        -(-n_nodes // n_batches),
-    )
+    twists = job.run(workers, rows.values, *matches, neighbors, totals, hits, errors)
     return Tally(totals, hits, errors, twists, rows.gaps)
+
+
+@lru_cache(maxsize=8)
+def _plan_tally(
+    n_workers: int, shape: tuple[int, int], gaps: bool, n_nodes: int
+) -> tuple[Job, int]:
+    n_rows, n_features = shape
+    width = totals_width(n_features, gaps=gaps)
+    total_ns = n_rows * (2 + 0.1 * n_features) + n_nodes * width / 8
+    # Each batch looks through all the winners. With wide rows, smaller ones keep sums in the cache.
+    n_batches = count_threads(n_workers, total_ns / 4) * (1 + n_features // 64)
+    room, size = 2 * batch.LISTED_ROWS, -(-n_nodes // n_batches)
+    return Job(batch.tally(gaps), n_workers, n_nodes, total_ns / n_nodes, room, size), width
 
 
 def batch_step(
@@ -177,19 +204,21 @@ def batch_step(
     workers: Workers,
 ) -> Array:
     """See `Backend.batch_step`."""
-    rows, cols, width = lattice.rows, lattice.cols, tally.totals.shape[1]
-    squares, moved = layout.offset_squares(lattice), np.empty_like(nodes)
+    totals, moved = tally.totals.reshape(lattice.rows, lattice.cols, -1), np.empty_like(nodes)
+    job, squares = _plan_step(workers.count, lattice, neighborhood, totals.shape[2], tally.gaps)
+    job.run(workers, nodes, totals, squares, sigma, rate, moved)
+    return moved
+
+
+@lru_cache(maxsize=8)
+def _plan_step(
+    n_workers: int, lattice: Lattice, neighborhood: str, width: int, gaps: bool
+) -> tuple[Job, Array]:
+    (rows, cols), squares = lattice.shape, layout.offset_squares(lattice)
     parities = 2 if lattice.row_shift else 1
     row_ns = 0.6 / LANES * cols * width * (rows + parities * cols)
     # A bubble's running sums serve all the rows of a batch.
-    size = -(-rows // crew.count_threads(workers, rows * row_ns)) if neighborhood == "bubble" else 1
-    crew.run(
-        workers,
-        batch.step(tally.gaps, neighborhood, parities, lattice.toroidal),
-        (nodes, tally.totals.reshape(rows, cols, width), squares, max(sigma, 1e-3), rate, moved),
-        rows,
-        row_ns,
-        2 * (((size + 3) * cols + 1) * width + len(squares)),
-        size,
-    )
-    return moved
+    size = -(-rows // count_threads(n_workers, rows * row_ns)) if neighborhood == "bubble" else 1
+    room = 2 * (((size + 3) * cols + 1) * width + len(squares))
+    kernel = batch.step(gaps, neighborhood, parities, lattice.toroidal)
+    return Job(kernel, n_workers, rows, row_ns, room, size), squares

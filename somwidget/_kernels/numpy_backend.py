@@ -1,6 +1,7 @@
 """The primitives in plain NumPy: the kernels' oracle, and the path where numba is missing."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.spatial.distance import cdist
 from .._metrics import Metric
 from .._types import Array, Bools, Floats, Ints
 from ..lattice import Lattice
-from .interface import Context, Lesson, Matches, Rows, Tally, strength, totals_width
+from .interface import Context, Lesson, Matches, Rows, Tally, Walk, strength, totals_width
 from .threads import Workers
 
 NAME = "numpy"
@@ -140,7 +141,16 @@ def searcher(
     return search
 
 
-def walk(
+def begin_walk(
+    *arguments: Any,
+    ahead: bool = False,  # noqa: ARG001
+    **options: Any,
+) -> Walk:
+    """See `Backend.begin_walk`."""
+    return partial(_walk, *arguments, **options)
+
+
+def _walk(
     rows: Rows,
     order: Ints,
     nodes: Array,
@@ -151,7 +161,6 @@ def walk(
     context: Context | None = None,
     starts: Bools | None = None,
 ) -> tuple[Matches, Array]:
-    """See `Backend.walk`."""
     matches = Matches.empty(len(order))
     for step, index in enumerate(order):
         workers.check()

@@ -17,12 +17,11 @@ from math import inf
 
 from .distances import Formula, tile_features
 from .rounding import LENGTH, SHORTEST, RoundedNodes, round_rows
-from .tiles import BestTwo, Tile, least, next_least
+from .tiles import BLOCK, WIDTH, BestTwo, Tile, least, next_least
 from .vectors import F32, I32, I64, LANES, TILE, Memory, Value, Variable
 
 DEPTH = 10  # keys kept for each row
 ROOM = 4 * (DEPTH + 1) * TILE
-_WIDTH, _BLOCK = 2 * LANES, 2 * TILE // LANES  # rows and nodes whose sums fill half the registers
 
 
 @dataclass
@@ -62,8 +61,8 @@ class Screen:
         error = round_rows(tile, self.rounded, scale, self.formula.scratch)
         self._scores.store(0, scale)
         self._pair_rows.store(0, (0.0 - error).to(I32))
-        with code.loop(TILE, step=_WIDTH) as lane:
-            own = self._scores.load(lane, _WIDTH), self._pair_rows.load(lane, _WIDTH)
+        with code.loop(TILE, step=WIDTH) as lane:
+            own = self._scores.load(lane, WIDTH), self._pair_rows.load(lane, WIDTH)
             for k, key in enumerate(self._least_keys(tile, lane, shortlist, n_listed, *own)):
                 self._keys.store(k * TILE + lane, key)
 
@@ -106,16 +105,16 @@ class Screen:
         returned is a lower bound on every key that was not kept.
         """
         code, packed = self.formula.code, self.formula.scratch.cast(I32).at(lane)
-        kept = [Variable(code.constant(inf, width=_WIDTH)) for _ in range(DEPTH)]
-        stride = (n_listed + _BLOCK - 1) // _BLOCK
+        kept = [Variable(code.constant(inf, width=WIDTH)) for _ in range(DEPTH)]
+        stride = (n_listed + BLOCK - 1) // BLOCK
         with code.loop(stride) as first:
-            tile.look_ahead(stride * (TILE // _WIDTH))
-            *slots, last = (first + stride * k for k in range(_BLOCK))
+            tile.look_ahead(stride * (TILE // WIDTH))
+            *slots, last = (first + stride * k for k in range(BLOCK))
             block = [shortlist.load(slot) for slot in (*slots, last.min(n_listed - 1))]
             sums = [Variable(start) for _ in block]
             weights = [self.rounded.weights.line(node).cast(I32) for node in block]
             with code.loop(((self.nodes.shape[1] + 1) >> 1).max(1)) as pair:
-                x = packed.load(pair * TILE, _WIDTH)
+                x = packed.load(pair * TILE, WIDTH)
                 for total, w in zip(sums, weights, strict=True):
                     total.value += x.dot_pairs(w.load(pair))
             keys = []

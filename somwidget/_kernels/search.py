@@ -8,7 +8,7 @@ from .distances import Formula, tile_features
 from .leaders import Leaders
 from .rounding import RoundedNodes
 from .screen import ROOM, Screen
-from .tiles import BLOCK, BestTwo, Tile
+from .tiles import BLOCK, WIDTH, BestTwo, Tile
 from .vectors import F32, F64, I32, I64, LANES, TILE, Code, Memory, Value, Variable
 
 
@@ -88,29 +88,27 @@ def search(
                 credit.value -= found.value.choose(code.integer(0), 4)
             credit.value = (credit.value + 1).min(8)
         with code.when(~found.value):
-            _scan(formula, tile, nodes, shortlist, n_listed.value).store(results)
+            _scan(formula, tile, nodes, shortlist, n_listed.value, results)
         results.store(2 * TILE, formula.distance(results.load(2 * TILE, TILE)))
-        with code.loop(tile.n_rows) as lane:
-            row = tile.row_in(lane)
-            for k, out in enumerate((best, second, distance)):
-                out.store(row, results.load(lane + k * TILE))
+        tile.store(results, (best, second, distance))
     return all_listed.value
 
 
 def _scan(
-    formula: Formula, tile: Tile, nodes: Memory, shortlist: Memory, n_listed: Value
-) -> BestTwo:
+    formula: Formula, tile: Tile, nodes: Memory, shortlist: Memory, n_listed: Value, results: Memory
+) -> None:
     """Score a tile against every listed node."""
-    code, size, top = formula.code, BLOCK if formula.single_pass else 1, BestTwo(formula.code)
-    features = tile_features(tile.values)
-    with code.loop(n_listed, step=size) as slot:
-        tile.look_ahead(n_listed // size + 1)
-        block = [shortlist.load((slot + k).min(n_listed - 1)) for k in range(size)]
-        scores = formula.scores(features, [nodes.line(node).load for node in block])
-        for k, (score, node) in enumerate(zip(scores, block, strict=True)):
-            with code.when(slot + k < n_listed):
-                top.offer(score, node, in_order=True)
-    return top
+    code, (width, size) = formula.code, (WIDTH, BLOCK) if formula.single_pass else (TILE, 1)
+    with code.loop(TILE, step=width) as lane:
+        top, features = BestTwo(code, width), tile_features(tile.values.at(lane), width)
+        with code.loop(n_listed, step=size) as slot:
+            tile.look_ahead(n_listed * (TILE // width) // size + 1)
+            block = [shortlist.load((slot + k).min(n_listed - 1)) for k in range(size)]
+            scores = formula.scores(features, [nodes.line(node).load for node in block], width)
+            for k, score in enumerate(scores):
+                with code.when(slot + k < n_listed):
+                    top.offer(score, shortlist.load(slot + k), in_order=True)
+        top.store(results.at(lane))
 
 
 @shared("f4:: f4::: f4 f8 f8::!")

@@ -1,21 +1,22 @@
 """Running the compiled search, with whichever of its bounds pay."""
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._metrics import LP_METRICS, Metric
 from .._types import Array
-from . import crew, layout
+from . import layout
+from .crew import Job
 from .forms import choose_form, pair_ns, parameter, takes_unit_form
 from .grouping import Tiling, group_like_rows, tight_balls
 from .interface import Matches, Rows
+from .leaders import AT_ONCE
 from .rounding import round_nodes
 from .search import room_for, search
 from .threads import Workers
-from .tiles import BLOCK
 from .vectors import TILE
 
 _NOTHING = np.empty((0, 0), np.float32)
@@ -92,7 +93,7 @@ class Searcher:
             self._balls = tight_balls(rows, self._tiling, workers) if self._euclidean else None
             count = n_nodes / max(10, math.sqrt(n_nodes) / 2)
             leaders = np.unique((np.arange(count) * _GOLDEN % 1 * n_nodes).astype(np.intp))
-            self._leaders = leaders[: len(leaders) // BLOCK * BLOCK]
+            self._leaders = leaders[: len(leaders) // AT_ONCE * AT_ONCE]
 
     def __call__(self, nodes: Array) -> Matches:
         """Return each row's two best nodes."""
@@ -113,7 +114,7 @@ class Searcher:
         return matches
 
     def _choose_bounds(self, form: str, extra: float, nodes: Array) -> _Bounds:
-        (n_nodes, n_features), share = nodes.shape, min(self._share_listed + 0.1, 0.99)
+        (n_nodes, n_features), share = nodes.shape, min(round(self._share_listed, 1) + 0.1, 0.99)
         if self._balls is not None:
             tiles = layout.to_tiles(nodes), *_BRUTE_FORCE.nodes[1:]
             return _Bounds("balls", anchors=self._balls, nodes=tiles, share=share)
@@ -139,9 +140,8 @@ def _rounded(nodes: Array, workers: Workers) -> tuple[Array, ...]:
         np.empty((n_nodes, width), np.int16),
         np.empty((n_nodes, 4), np.float32),
     )
-    crew.run(
-        workers, round_nodes(), (nodes, *arrays), len(arrays[0]), TILE * (10 + width / 2), width
-    )
+    job = Job(round_nodes(), workers.count, len(arrays[0]), TILE * (10 + width / 2), width)
+    job.run(workers, nodes, *arrays)
     return arrays
 
 
@@ -155,24 +155,27 @@ def _search(
     bounds: _Bounds = _BRUTE_FORCE,
 ) -> tuple[Matches, float]:
     """Return the matches, and the share of the nodes that pruning left."""
-    (n_nodes, n_features), n_tiles = nodes.shape, len(tiling.edges) - 1
-    n_leaders = len(bounds.anchors[0]) if bounds.pruner == "leaders" else 0
-    matches = Matches.empty(len(rows.values))
-    listed = crew.run(
-        workers,
-        search(form, rows.gaps, bounds.pruner, bounds.screens),
-        (
-            rows.values,
-            nodes,
-            extra,
-            *matches,
-            *tiling,
-            *bounds.anchors,
-            *bounds.nodes,
-            bounds.fewest_to_screen,
-        ),
-        n_tiles,
-        TILE * (n_nodes * bounds.share * pair_ns(form, n_features) + 2 + 0.2 * n_features),
-        room_for(n_features, n_nodes, n_leaders),
+    pruner, screens, anchors, prepared, fewest, share = bounds
+    n_tiles, matches = len(tiling.edges) - 1, Matches.empty(len(rows.values))
+    n_leaders = len(anchors[0]) if pruner == "leaders" else 0
+    variant = form, rows.gaps, pruner, screens
+    job = _plan(variant, workers.count, n_tiles, nodes.shape, n_leaders, share)
+    listed = job.run(
+        workers, rows.values, nodes, extra, *matches, *tiling, *anchors, *prepared, fewest
     )
-    return matches, listed / max(n_tiles * n_nodes, 1)
+    return matches, listed / (n_tiles * len(nodes) or 1)
+
+
+@lru_cache(maxsize=32)
+def _plan(
+    variant: tuple[str, bool, str | None, bool],
+    n_workers: int,
+    n_tiles: int,
+    shape: tuple[int, int],
+    n_leaders: int,
+    share: float,
+) -> Job:
+    n_nodes, n_features = shape
+    row_ns = n_nodes * share * pair_ns(variant[0], n_features) + 2 + 0.2 * n_features
+    room = room_for(n_features, n_nodes, n_leaders)
+    return Job(search(*variant), n_workers, n_tiles, TILE * row_ns, room)

@@ -65,7 +65,7 @@ class Workers:
         cores = usable_cores()
         wanted = cores if n_jobs is None else n_jobs if n_jobs > 0 else cores + 1 + n_jobs
         self.count = max(1, min(wanted, cores))
-        self.work_ns = 0.0  # so far, which tells a run of small jobs from a single one
+        self.unshared_ns = 0.0  # work done without helpers; many small jobs are worth waking them
         self._cancel = cancel
 
     def check(self) -> None:

@@ -1,11 +1,11 @@
 """Building tiles, and finding the least scores in them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 
 from .vectors import I32, LANES, TILE, Code, Memory, Value, Variable, generated
 
-BLOCK = 4  # nodes scored at once, sharing each load of a tile
+WIDTH, BLOCK = 2 * LANES, 2 * TILE // LANES  # rows and nodes whose sums fill half the registers
 _CACHED_VALUES = 500_000
 
 
@@ -66,6 +66,20 @@ class Tile:
         """Return the number of the row in a lane."""
         return self._order.load((self._first + lane).min(self._end - 1))
 
+    def store(self, results: Memory, outs: Sequence[Memory]) -> None:
+        """Copy each vector of `results` to the rows' places in one of `outs`."""
+        code, is_run = self._code, Variable(self._code.false)
+        with code.when(self.n_rows.equals(TILE)):
+            offsets = self._order.load(self._first, TILE) - self._order.load(self._first)
+            is_run.value = ~offsets.differs(code.lanes()).any()
+        with code.when(is_run.value):
+            for k, out in enumerate(outs):
+                out.store(self._order.load(self._first), results.load(k * TILE, TILE))
+        with code.when(~is_run.value), code.loop(self.n_rows) as lane:
+            row = self._order.load(self._first + lane)
+            for k, out in enumerate(outs):
+                out.store(row, results.load(lane + k * TILE))
+
     def look_ahead(self, n_turns: Value) -> None:
         """Fetch the next tile's rows in so many calls, so that memory and arithmetic overlap."""
         code = self._code
@@ -80,16 +94,32 @@ class Tile:
 
 def least(code: Code, scores: Memory, length: Value) -> Value:
     """Return the index of the first least of some non-negative scores, in whole tiles."""
-    bits = scores.cast(I32)  # such floats order as their bits do
-    lowest = Variable(code.constant(inf).convert("bitcast", I32))
+    lowest = Lowest(code)
     with code.loop(length, step=TILE) as start:
-        lowest.value = lowest.value.min(bits.load(start, TILE))
-    target, found = lowest.value.fold(Value.min), Variable(code.integer(0))
-    with code.loop(length, step=TILE) as offset:
-        start = length - TILE - offset
-        lanes = bits.load(start, TILE).equals(target).bitmask()
-        found.value = lanes.differs(0).choose(start + lanes.lowest_bit(), found.value)
-    return found.value
+        lowest.offer(scores.load(start, TILE))
+    return lowest.find(scores, length)
+
+
+class Lowest:
+    """The least of the non-negative scores seen so far. Such floats order as their bits do."""
+
+    def __init__(self, code: Code) -> None:
+        self._code, self._bits = code, Variable(code.constant(2**31 - 1, I32))
+
+    def offer(self, scores: Value) -> None:
+        """Take in a tile's scores."""
+        self._bits.value = self._bits.value.min(scores.convert("bitcast", I32))
+
+    def find(self, scores: Memory, length: Value) -> Value:
+        """Return where it first stands among all the scores, and forget it."""
+        code = self._code
+        target, found = self._bits.value.spread(Value.min), Variable(code.integer(0))
+        with code.loop(length, step=TILE) as offset:
+            start = length - TILE - offset
+            lanes = scores.cast(I32).load(start, TILE).equals(target).bitmask()
+            found.value = lanes.differs(0).choose(start + lanes.lowest_bit(), found.value)
+        self._bits.value = code.constant(2**31 - 1, I32)
+        return found.value
 
 
 def next_least(code: Code, scores: Memory, length: Value, first: Value) -> Value:

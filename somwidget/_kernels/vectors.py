@@ -126,6 +126,15 @@ class Value:
             value = combine(*(value.shuffle(value, range(k, k + half)) for k in (0, half)))
         return value.lane(0)
 
+    def spread(self, combine: Callable[["Value", "Value"], "Value"]) -> "Value":
+        """Combine all lanes into every lane."""
+        value = self
+        while (half := value.width // 2) >= LANES:
+            value = combine(*(value.shuffle(value, range(k, k + half)) for k in (0, half)))
+        for bit in (1 << k for k in range(value.width.bit_length() - 1)):
+            value = combine(value, value.shuffle(value, [k ^ bit for k in range(value.width)]))
+        return value.shuffle(value, [k % value.width for k in range(self.width)])
+
     def lane(self, index: int) -> "Value":
         return Value(self.code, self.code.builder.extract_element(self.llvm, I32(index)))
 
@@ -262,11 +271,12 @@ class Memory:
         pointer = self.at(offset).pointer
         return Value(self._code, self._code.builder.atomic_rmw("add", pointer, value.llvm, _ORDER))
 
+    def address(self) -> Value:
+        return Value(self._code, self._code.builder.ptrtoint(self.pointer, I64))
+
     def aligned(self) -> "Memory":
         """Return the memory from its first 64-byte boundary, where vectors load twice as fast."""
-        builder = self._code.builder
-        address = Value(self._code, builder.ptrtoint(self.pointer, I64))
-        pointer = builder.inttoptr(((address + 63) & -64).llvm, self.pointer.type)
+        pointer = self._code.builder.inttoptr(((self.address() + 63) & -64).llvm, self.pointer.type)
         return Memory(self._code, pointer, self.shape)
 
 
@@ -283,10 +293,13 @@ class Code:
     def integer(self, number: int) -> Value:
         return self.constant(number, I64, 0)
 
+    def lanes(self, width: int = TILE) -> Value:
+        """Return the vector of the lanes' numbers."""
+        return Value(self, ir.Constant(ir.VectorType(I32, width), list(range(width))))
+
     def first_lanes(self, count: Value, width: int = TILE) -> Value:
         """Return a vector of conditions that hold in the first `count` lanes."""
-        numbers = Value(self, ir.Constant(ir.VectorType(I32, width), list(range(width))))
-        return numbers < count.to(I32)
+        return self.lanes(width) < count.to(I32)
 
     def broadcast(self, value: Value, width: int = TILE) -> Value:
         if value.width or not width:
@@ -368,29 +381,28 @@ class Code:
         return Value(self, self.builder.call(function, [value.llvm for value in integers]))
 
     def outline(
-        self, write: Callable[..., Value | None], values: Sequence[Value | Memory]
-    ) -> tuple[Value, Value]:
-        """Make ``write(code, integer, values)`` a function to `call`, also from other threads.
+        self, write: Callable[..., Value | None], values: Sequence[Value | Memory], room: Memory
+    ) -> Value:
+        """Make ``write(code, integer, values)`` a function, and return its address to `call`.
 
-        Return its address and its first argument, which leads to `values` while this code runs.
+        The values are copied to `room`, whose address is the function's first argument.
         """
-        parts = [
-            [value.llvm]
-            if isinstance(value, Value)
-            else [value.pointer, *(n.llvm for n in value.shape)]
-            for value in values
-        ]
-        packed = cgutils.make_anonymous_struct(self.builder, [x for part in parts for x in part])
-        slot, module = cgutils.alloca_once_value(self.builder, packed), self.builder.module
-        function = ir.Function(
-            module, ir.FunctionType(I64, [I64, I64]), module.get_unique_name("job")
-        )
+        parts: list[Any] = []
+        for value in values:
+            if isinstance(value, Memory):
+                parts += [value.pointer, *(length.llvm for length in value.shape)]
+            else:
+                parts.append(value.llvm)
+        packed, module = cgutils.make_anonymous_struct(self.builder, parts), self.builder.module
+        self.builder.store(packed, self.builder.bitcast(room.pointer, packed.type.as_pointer()))
+        name = module.get_unique_name("job")
+        function = ir.Function(module, ir.FunctionType(I64, [I64, I64]), name)
         function.linkage = "internal"
         function.attributes.add("noinline")
 
         inner = Code(ir.IRBuilder(function.append_basic_block()))
-        packed = inner.builder.load(inner.builder.inttoptr(function.args[0], slot.type))
-        fields = iter(cgutils.unpack_tuple(inner.builder, packed))
+        pointer = inner.builder.inttoptr(function.args[0], packed.type.as_pointer())
+        fields = iter(cgutils.unpack_tuple(inner.builder, inner.builder.load(pointer)))
         copies = [
             Value(inner, next(fields))
             if isinstance(value, Value)
@@ -399,8 +411,7 @@ class Code:
         ]
         result = write(inner, Value(inner, function.args[1]), copies)
         inner.builder.ret(I64(0) if result is None else result.llvm)
-        address, argument = (Value(self, self.builder.ptrtoint(p, I64)) for p in (function, slot))
-        return address, argument
+        return Value(self, self.builder.ptrtoint(function, I64))
 
 
 def generated(arguments: str) -> Callable[[Callable[..., Value | None]], Callable[..., Kernel]]:

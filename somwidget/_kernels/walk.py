@@ -5,15 +5,21 @@ w_j ← w_j + η·h(b, j)·(x − w_j)
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .alignment import align_row
+from .crew import Share, shared
 from .distances import Features, Formula, store_scores, tile_features
-from .elementary import exp2
-from .tiles import least, next_least
-from .vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable, generated
+from .pulls import NO_PULL, Pulls
+from .tiles import Lowest, least, next_least
+from .vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable
 
-_NO_PULL = 2.0**-26  # η·h below which a float32 weight does not move
+_FEW_TILES = 4  # for which a test of whether a tile moves costs more than it saves
+
+
+def walk_room(n_features: int, n_rows: int, n_cols: int, n_nodes: int) -> int:
+    """Return the scratch that `walk` needs, apart from what aligning a row does."""
+    return (n_features + LANES) * (TILE + 2) + 3 * (n_nodes + TILE) + 2 * n_rows + 5 * n_cols + 160
 
 
 def _has_value(code: Code, row: Memory, *, gaps: bool) -> Value:
@@ -24,45 +30,17 @@ def _has_value(code: Code, row: Memory, *, gaps: bool) -> Value:
     return found.value
 
 
-@dataclass
-class _Pull:
-    """The update for one row. `places` holds the nodes' x, then their row numbers."""
+def _moving(target: Memory, tile: Memory, pull: Value, *, gaps: bool) -> Features:
+    """Return a tile's features, each moved as it is read."""
 
-    code: Code
-    gaps: bool
-    neighborhood: str
-    toroidal: bool
-    places: Memory
-    period: Memory
-    target: Memory
-    winner: Value
-    sigma: Value
-    rate: Value
+    def read(f: Value) -> Value:
+        x, w = target.load(f), tile.load(f * TILE, TILE)
+        moved = w + pull * (x - w)
+        moved = x.observed().choose(moved, w) if gaps else moved
+        tile.store(f * TILE, moved)
+        return moved
 
-    def on_tile(self, t: Value) -> Value:
-        """Return η·h for the nodes of a tile."""
-        gaps = []
-        for axis in range(2):
-            coordinates = self.places.at(self.places.shape[1] * axis)
-            gap = coordinates.load(t * TILE, TILE) - coordinates.load(self.winner)
-            gaps.append(abs(gap).min(self.period.load(axis) - abs(gap)) if self.toroidal else gap)
-        square = gaps[0] * gaps[0] + gaps[1] * gaps[1] * self.period.load(2)
-        variance = (self.sigma * self.sigma).max(1e-6)
-        if self.neighborhood == "bubble":
-            return (square <= variance * (1 + 2e-6)).choose(self.rate, 0.0)
-        return exp2(square * (-0.5 * math.log2(math.e) / variance)) * self.rate
-
-    def moving(self, tile: Memory, pull: Value) -> Features:
-        """Return a tile's features, each moved as it is read."""
-
-        def read(f: Value) -> Value:
-            x, w = self.target.load(f), tile.load(f * TILE, TILE)
-            moved = w + pull * (x - w)
-            moved = x.observed().choose(moved, w) if self.gaps else moved
-            tile.store(f * TILE, moved)
-            return moved
-
-        return read
+    return read
 
 
 def _move_and_normalize(
@@ -102,30 +80,33 @@ def _score_with_context(
 
 def _advance(
     formula: Formula,
-    update: _Pull,
     normalization: str,
     tiles: Memory,
     n_nodes: Value,
+    target: Memory,
+    pulls: Memory,
     following: Memory,
     signal: Memory,
+    lowest: Lowest,
 ) -> None:
     """Move the nodes and score the following row, in one pass over them."""
     code, fused = formula.code, formula.single_pass and normalization == "none"
     with code.loop(tiles.shape[0]) as t:
-        tile, pull = tiles.line(t), update.on_tile(t)
-        moves = pull > _NO_PULL
-        moving = update.moving(tile, moves.choose(pull, 0.0))
-        with code.when(moves.any()):
+        tile, pull = tiles.line(t), pulls.load(t * TILE, TILE)
+        moving, scores = _moving(target, tile, pull, gaps=formula.gaps), Variable(pull)
+        moves = (pull > NO_PULL).any() | (tiles.shape[0] <= _FEW_TILES * fused)
+        with code.when(moves):
             if fused:
-                store_scores(signal, t, formula.scores(following.load, [moving])[0], n_nodes)
+                (scores.value,) = formula.scores(following.load, [moving])
             else:
-                _move_and_normalize(code, tile, moving, moves, normalization)
-        with code.when(~moves.any() if fused else code.true):
-            (score,) = formula.scores(following.load, [tile_features(tile)])
-            store_scores(signal, t, score, n_nodes)
+                _move_and_normalize(code, tile, moving, pull > NO_PULL, normalization)
+        with code.when(~moves if fused else code.true):
+            (scores.value,) = formula.scores(following.load, [tile_features(tile)])
+        store_scores(signal, t, scores.value, n_nodes)
+        lowest.offer(signal.load(t * TILE, TILE))
 
 
-@generated("f4:: i8: f4:::! i8 f4 f8: f8: f4:: f4: b1: f4:! f4 f4 i4:! i4:! f4:! f4:! f4:! i8 i8")
+@shared("f4:: i8: f4:::! f8: f8: i8 f4 f4: i4::: b1: f4:! f4 f4 i4:! i4:! f4:! i8 i8")
 def walk(
     code: Code,
     form: str,
@@ -133,17 +114,16 @@ def walk(
     aligns: bool,
     temporal: bool,
     neighborhood: str | None,
-    toroidal: bool,
     normalization: str,
     rows: Memory,
     order: Memory,
     tiles: Memory,
-    n_nodes: Value,
-    parameter: Value,
     sigmas: Memory,
     rates: Memory,
+    n_nodes: Value,
+    parameter: Value,
+    squares: Memory,
     places: Memory,
-    period: Memory,
     starts: Memory,
     context: Memory,
     weight: Value,
@@ -151,47 +131,60 @@ def walk(
     best: Memory,
     second: Memory,
     distance: Memory,
-    scratch: Memory,
-    warp_room: Memory,
     start: Value,
     stop: Value,
+    share: Share,
 ) -> None:
-    """Take some steps, which move the nodes if there is a `neighborhood`."""
-    n_features, length, room = rows.shape[1], tiles.shape[0] * TILE, scratch.aligned()
-    signal = room.at((n_features + LANES) * TILE)
+    """Take some steps, as one item. They move the nodes if there is a `neighborhood`."""
+    n_features, length = rows.shape[1], tiles.shape[0] * TILE
+    signal = share.scratch.at((n_features + LANES) * TILE)
     scores = signal.at(length) if temporal else signal
-    prototype = signal.at(length * 2)
-    formula = Formula(code, form, gaps, n_features, parameter, room)
-    formula.to_all(rows.line(order.load(start)), tiles, n_nodes, signal)
-    with code.loop(stop, start) as step:
-        row, following = (rows.line(order.load(k.min(stop - 1))) for k in (step, step + 1))
-        has_value = _has_value(code, row, gaps=gaps)
-        if temporal:
-            context.store(0, starts.load(step).differs(0).choose(math.nan, context.load(0)))
-            _score_with_context(formula, tiles, n_nodes, signal, context, influence, scores)
-        winner = least(code, scores, length)
-        best.store(step, has_value.choose(winner, -1).to(I32))
-        if temporal or aligns:
-            with code.loop(n_features) as f:
-                prototype.store(f, tiles.line(winner // TILE).load(f * TILE + winner % TILE))
-        if temporal:
-            remembers = context.load(0).observed()
-            with code.when(has_value), code.loop(n_features) as f:
-                blend = context.load(f) * weight + prototype.load(f) * (1.0 - weight)
-                context.store(f, remembers.choose(blend, prototype.load(f)))
-        if neighborhood is None:
-            second.store(
-                step, has_value.choose(next_least(code, scores, length, winner), -1).to(I32)
-            )
-            distance.store(step, has_value.choose(formula.distance(signal.load(winner)), math.nan))
-            with code.when(step + 1 < stop):
-                formula.to_all(following, tiles, n_nodes, signal)
-        else:
-            target = prototype.at(n_features) if aligns else row
-            if aligns:
-                align_row(code, form, row, prototype, parameter, warp_room.aligned(), target)
-            sigma, rate = sigmas.load(step).to(F32), has_value.choose(rates.load(step), 0.0).to(F32)
-            update = _Pull(
-                code, gaps, neighborhood, toroidal, places, period, target, winner, sigma, rate
-            )
-            _advance(formula, update, normalization, tiles, n_nodes, following, signal)
+    pulls = signal.at(length * 2)
+    parts = pulls.at(length + places.shape[1] + LANES).aligned()
+    prototype = parts.at(squares.shape[0] + LANES)
+    warp_room = prototype.at(n_features * 2).aligned()
+    formula = Formula(code, form, gaps, n_features, parameter, share.scratch)
+    with share.items():
+        formula.to_all(rows.line(order.load(start)), tiles, n_nodes, signal)
+        lowest = Lowest(code)
+        with code.loop(length, step=TILE) as first:
+            lowest.offer(signal.load(first, TILE))
+            pulls.store(first, code.constant(0.0))
+        with code.loop(stop, start) as step:
+            row, following = (rows.line(order.load(k.min(stop - 1))) for k in (step, step + 1))
+            has_value = _has_value(code, row, gaps=gaps)
+            if neighborhood:
+                rate = has_value.choose(rates.load(step), 0.0).to(F32)
+                update = Pulls(
+                    neighborhood, squares, places, sigmas.load(step).to(F32), rate, parts
+                )
+            if temporal:
+                context.store(0, starts.load(step).differs(0).choose(math.nan, context.load(0)))
+                _score_with_context(formula, tiles, n_nodes, signal, context, influence, scores)
+            is_known = neighborhood and not temporal
+            winner = lowest.find(scores, length) if is_known else least(code, scores, length)
+            best.store(step, has_value.choose(winner, -1).to(I32))
+            if temporal or aligns:
+                with code.loop(n_features) as f:
+                    prototype.store(f, tiles.line(winner // TILE).load(f * TILE + winner % TILE))
+            if temporal:
+                remembers = context.load(0).observed()
+                with code.when(has_value), code.loop(n_features) as f:
+                    blend = context.load(f) * weight + prototype.load(f) * (1.0 - weight)
+                    context.store(f, remembers.choose(blend, prototype.load(f)))
+            if neighborhood is None:
+                runner_up = next_least(code, scores, length, winner)
+                second.store(step, has_value.choose(runner_up, -1).to(I32))
+                distance.store(
+                    step, has_value.choose(formula.distance(signal.load(winner)), math.nan)
+                )
+                with code.when(step + 1 < stop):
+                    formula.to_all(following, tiles, n_nodes, signal)
+            else:
+                target = prototype.at(n_features) if aligns else row
+                if aligns:
+                    align_row(code, form, row, prototype, parameter, warp_room, target)
+                update.write(winner, pulls)
+                _advance(
+                    formula, normalization, tiles, n_nodes, target, pulls, following, signal, lowest
+                )

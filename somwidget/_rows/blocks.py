@@ -53,7 +53,9 @@ class ArraySource:
 
     def take(self, positions: Ints) -> Array:
         """See `Source.take`."""
-        return np.asarray(self.values[positions])
+        values = np.asarray(self.values)
+        # take is quicker than indexing, but would first copy all rows of any other layout.
+        return values.take(positions, axis=0) if values.flags.c_contiguous else values[positions]
 
     def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], workers: Workers) -> T:
         """See `Source.reduce`."""

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._codebook import Codebook, Follower, Memory, check_size
+from .._codebook import Codebook, Memory, check_size
 from .._kernels import get_backend
-from .._kernels.interface import Lesson, Rows, Tally, strength
+from .._kernels.interface import Tally
 from .._kernels.threads import Workers
 from .._parameters import Settings
 from .._rows import ArraySource, Source, spread_positions
 from .._space import Space
-from .._types import Array, Ints
+from .._types import Array
 from ..analysis.clusters import Links
 from ..scaling import fit_scaler
+from .online import OnlineEpochs, Outcome
 from .passes import ResidentPasses, StreamedPasses
 from .records import Epoch, Fit, Step
 from .schedules import Course, Rate, along
@@ -35,13 +36,13 @@ class Training:
                 "Online training takes rows one after another and cannot be distributed. "
                 "Use algorithm='batch' with Dask, or pass X.compute()."
             )
-        self._source, self._settings, self._seed, self._workers = source, settings, seed, workers
+        self._source, self._settings, self._workers = source, settings, workers
         self._backend = get_backend(settings.backend)
         self._lattice = settings.lattice(source.n_rows)
         check_size(self._lattice, source.n_features, settings.metric)
         self._sigmas = settings.sigma_range(self._lattice)
         self._rate = Rate(settings.schedule, settings.rate_range(), adaptive=settings.adaptive)
-        self._shuffles = settings.shuffle and memory is None
+        self._shuffle_seed = seed if settings.shuffle and memory is None else None
 
         raw = source.take(spread_positions(source.n_rows, _SAMPLE_ROWS))
         scaler = fit_scaler(settings.scaling, source, raw, settings.backend, workers)
@@ -73,8 +74,14 @@ class Training:
         From the epoch `steps_from` on, online training also yields every step.
         """
         settings, batch = self._settings, self._settings.algorithm == "batch"
-        # The search that measures one epoch also gives the sums for the next.
-        tally = self._passes.tally(self._codebook)
+        online = OnlineEpochs(
+            self._codebook, self._passes, settings, self._rate, self._shuffle_seed, self._workers
+        )
+        # An epoch can start before the last is measured, unless the measures steer it.
+        is_steered = settings.adaptive or settings.tol is not None
+        ahead = None if batch or is_steered or steps_from else online.run_ahead()
+        # The search that measures one epoch also gives the sums for the next batch, or the result.
+        tally = self._passes.tally(self._codebook, sums=batch)
         n_placed = int(tally.hits.sum())
         epoch = self._record(0, tally, n_placed, self._sigmas[0], self._rate.at(0.0))
         history, course = [_measures(epoch)], Course(settings.epochs)
@@ -82,14 +89,17 @@ class Training:
         for index, turn in enumerate(course, 1):
             before = self._codebook.nodes
             if batch:
-                sigma, rate = self._batch_epoch(turn, tally)
+                nodes, sigma, rate = self._batch_epoch(turn, tally)
+            elif steps_from is not None and index >= steps_from:
+                nodes, sigma, rate = yield from online.run_stepwise(before, turn, index)
             else:
-                stepwise = steps_from is not None and index >= steps_from
-                sigma, rate = yield from self._online_epoch(index, turn, stepwise=stepwise)
+                nodes, sigma, rate = next(ahead) if ahead else online.run(before, turn)
+            self._set_nodes(nodes)
             if settings.tol is not None:
                 settled = self._move_since(before) <= settings.tol * self._spread
                 course.observe(settled=settled, can_stop=self._sigmas[0] == self._sigmas[1])
-            tally = self._passes.tally(self._codebook)
+            may_be_last = turn == settings.epochs or settings.tol is not None
+            tally = self._passes.tally(self._codebook, sums=batch or may_be_last)
             epoch = self._record(index, tally, n_placed, sigma, rate)
             self._rate.observe(history[-1][0], epoch.quantization_error)
             history.append(_measures(epoch))
@@ -102,7 +112,7 @@ class Training:
     def _set_nodes(self, nodes: Array) -> None:
         self._codebook = Codebook(self._lattice, self._space, nodes, self._settings.backend)
 
-    def _batch_epoch(self, turn: int, tally: Tally) -> tuple[float, float]:
+    def _batch_epoch(self, turn: int, tally: Tally) -> Outcome:
         settings = self._settings
         u = (turn - 1) / max(settings.epochs - 1, 1)
         sigma, rate = along(settings.schedule, self._sigmas, u), self._rate.at(u)
@@ -119,85 +129,10 @@ class Training:
             # Equal nodes tie for every row, and would never part again.
             nodes += (pca_nodes(self._typical, self._lattice) - self._typical.mean(axis=0)) / 100
         angular = settings.metric.angular
-        self._set_nodes(self._backend.normalize(nodes, settings.metric) if angular else nodes)
-        return sigma, rate
-
-    def _online_epoch(
-        self, index: int, turn: int, *, stepwise: bool
-    ) -> Generator[Step, None, tuple[float, float]]:
-        settings, n_rows = self._settings, self._source.n_rows
-        order = np.arange(n_rows)
-        if self._shuffles:
-            self._shuffler.shuffle(order)
-        follower = self._passes.follower(self._codebook)
-        for part, rows, local_order in self._passes.in_order(self._codebook, order):
-            first = (turn - 1) * n_rows + part.start
-            u = np.arange(first, first + len(local_order)) / max(settings.epochs * n_rows - 1, 1)
-            sigmas, rates = along(settings.schedule, self._sigmas, u), self._rate.at(u)
-            lesson = Lesson(sigmas, rates, self._lattice, settings.neighborhood)
-            if stepwise:
-                yield from self._steps(
-                    index, part.start, order, rows, local_order, lesson, follower
-                )
-            else:
-                self._learn(rows, local_order, lesson, follower)
-        return sigmas[-1], rates[-1]
-
-    def _learn(self, rows: Rows, order: Ints, lesson: Lesson, follower: Follower | None) -> Ints:
-        matches, nodes = self._backend.walk(
-            rows,
-            order,
-            self._codebook.nodes,
-            self._settings.metric,
-            self._workers,
-            lesson=lesson,
-            context=follower.context if follower else None,
-            starts=follower.advance(len(order)) if follower else None,
-        )
-        self._set_nodes(nodes)
-        return matches.best
-
-    def _steps(
-        self,
-        index: int,
-        first: int,
-        order: Ints,
-        rows: Rows,
-        local_order: Ints,
-        lesson: Lesson,
-        follower: Follower | None,
-    ) -> Iterator[Step]:
-        metric, lattice, workers = self._settings.metric, self._lattice, self._workers
-        for k, local in enumerate(local_order):
-            before, one = self._codebook, slice(k, k + 1)
-            single = lesson._replace(sigmas=lesson.sigmas[one], rates=lesson.rates[one])
-            best = self._learn(rows, local_order[one], single, follower)
-            winner, row = int(best[0]), Rows(rows.values[local : local + 1], rows.gaps)
-            target = row.values
-            if metric.needs_fitting(gaps=rows.gaps):
-                target = self._backend.align(target, before.nodes, best, metric, workers)
-            distance = self._backend.distances(row, before.nodes, metric, workers, 1)[0, winner]
-            reach = lattice.distance(winner, np.arange(lattice.n_nodes)).reshape(lattice.shape)
-            yield Step(
-                epoch=index,
-                position=first + k,
-                row=int(order[first + k]),
-                winner=winner,
-                distance=float(distance) / self._space.unit if winner >= 0 else np.nan,
-                sigma=float(lesson.sigmas[k]),
-                learning_rate=float(lesson.rates[k]),
-                strength=strength(reach, lesson.sigmas[k], lesson.neighborhood) * (winner >= 0),
-                target=self._space.to_training(target[0]),
-                before=before.weights,
-                after=self._codebook.weights,
-            )
+        return self._backend.normalize(nodes, settings.metric) if angular else nodes, sigma, rate
 
     def _move_since(self, before: Array) -> float:
         return float(np.sqrt(np.mean(np.square(self._codebook.nodes - before, dtype=np.float64))))
-
-    @cached_property
-    def _shuffler(self) -> np.random.Generator:
-        return np.random.default_rng([self._seed, 1])
 
     @cached_property
     def _spread(self) -> float:
@@ -206,7 +141,7 @@ class Training:
     def _record(self, index: int, tally: Tally, n_placed: int, sigma: Any, rate: Any) -> Epoch:
         hits = tally.hits.reshape(self._lattice.shape)
         hits.flags.writeable = False
-        error = float(tally.errors.sum()) / n_placed / self._space.unit
+        error = float(np.add.reduce(tally.errors)) / n_placed / self._space.unit
         twisted = tally.twists / n_placed
         return Epoch(index, error, twisted, float(sigma), float(rate), hits, self._codebook)
 
@@ -216,7 +151,8 @@ class Training:
         pairs = np.column_stack(np.divmod(keys, self._lattice.n_nodes))
         errors = tally.errors / np.maximum(tally.hits, 1) / unit
         links = Links(pairs, counts, tally.hits, errors, self._means(tally))
-        usual = np.sort(distances)[len(distances) * 99 // 100] if len(distances) else 0
+        rank = len(distances) * 99 // 100
+        usual = np.partition(distances, rank)[rank] if len(distances) else 0
         notes = (*self._source.notes, *self._notes(tally, len(history) - 1))
         labels = self._passes.labels(codebook)
         return Fit(codebook, notes, history, labels, links, float(usual) / unit)

@@ -26,11 +26,12 @@ class Pairings(NamedTuple):
     @classmethod
     def of(cls, matches: Matches, n_nodes: int, n_rows: int) -> "Pairings":
         """Count some of the matches of `n_rows` rows."""
-        keys = matches.best.astype(np.int64) * n_nodes + matches.second
-        keys, counts = np.unique(keys, return_counts=True)
+        best: Ints = matches.best if n_nodes < 2**15 else matches.best.astype(np.int64)
+        keys, counts = np.unique(best * n_nodes + matches.second, return_counts=True)
         share = -(-len(matches.best) * _DISTANCE_SAMPLE // n_rows)
         distances = matches.distance[spread_positions(len(matches.best), share)]
-        return cls(keys[keys >= 0], counts[keys >= 0], distances[~np.isnan(distances)])
+        placed = keys >= 0
+        return cls(keys[placed].astype(np.int64), counts[placed], distances[~np.isnan(distances)])
 
     def plus(self, other: "Pairings") -> "Pairings":
         """Return the pairings of both sets of rows."""
@@ -39,19 +40,23 @@ class Pairings(NamedTuple):
         return Pairings(keys, counts, np.concatenate([self.distances, other.distances]))
 
 
-def _tally(rows: Rows, matches: Matches, codebook: Codebook, workers: Workers) -> Tally:
+def _tally(
+    rows: Rows, matches: Matches, codebook: Codebook, workers: Workers, *, sums: bool
+) -> Tally:
     backend, metric = get_backend(codebook.backend), codebook.space.metric
-    if metric.needs_fitting(gaps=rows.gaps):
+    if not sums:
+        rows = Rows(rows.values[:, :0], gaps=False)
+    elif metric.needs_fitting(gaps=rows.gaps):
         aligned = backend.align(rows.values, codebook.nodes, matches.best, metric, workers)
         rows = Rows(aligned, rows.gaps)
     return backend.tally(rows, matches, codebook.lattice, workers)
 
 
 def _tally_block(
-    raw: Array, workers: Workers, codebook: Codebook, follower: Follower | None
+    raw: Array, workers: Workers, codebook: Codebook, follower: Follower | None, *, sums: bool
 ) -> Tally:
     rows = codebook.prepare(raw, workers)
-    return _tally(rows, codebook.search(rows, workers, follower), codebook, workers)
+    return _tally(rows, codebook.search(rows, workers, follower), codebook, workers, sums=sums)
 
 
 def _pair_block(
@@ -66,15 +71,16 @@ class StreamedPasses:
 
     def __init__(self, source: Source, memory: Memory | None, workers: Workers) -> None:
         self._source, self._memory, self._workers = source, memory, workers
+        self.n_rows = source.n_rows
 
     def follower(self, codebook: Codebook) -> Follower | None:
         """Return an empty context for one pass of a temporal map."""
         return Follower.of(self._memory, codebook.space.width)
 
-    def tally(self, codebook: Codebook) -> Tally:
-        """Match all rows and sum them by winner."""
-        task = partial(_tally_block, codebook=codebook, follower=self.follower(codebook))
-        add = partial(Tally.plus, n_features=codebook.space.width)
+    def tally(self, codebook: Codebook, *, sums: bool) -> Tally:
+        """Match all rows and count them by winner; without `sums`, as rows of no features."""
+        task = partial(_tally_block, codebook=codebook, follower=self.follower(codebook), sums=sums)
+        add = partial(Tally.plus, n_features=codebook.space.width * sums)
         total: Tally = self._source.reduce(task, add, self._workers)
         return total
 
@@ -85,9 +91,8 @@ class StreamedPasses:
 
     def pairings(self, codebook: Codebook) -> Pairings:
         """Count the best and second nodes on the codebook last tallied."""
-        n_rows = self._source.n_rows
         task = partial(
-            _pair_block, codebook=codebook, follower=self.follower(codebook), n_rows=n_rows
+            _pair_block, codebook=codebook, follower=self.follower(codebook), n_rows=self.n_rows
         )
         return self._source.reduce(task, Pairings.plus, self._workers)
 
@@ -124,11 +129,11 @@ class ResidentPasses(StreamedPasses):
         )
         self._matches = self._no_matches = Matches.empty(0)
 
-    def tally(self, codebook: Codebook) -> Tally:
-        """Match all rows and sum them by winner."""
+    def tally(self, codebook: Codebook, *, sums: bool) -> Tally:
+        """Match all rows and count them by winner; without `sums`, as rows of no features."""
         self._matches = self._no_matches  # frees the last epoch's before the next are allocated
         self._matches = self._search(codebook.nodes, self.follower(codebook))
-        return _tally(self._rows, self._matches, codebook, self._workers)
+        return _tally(self._rows, self._matches, codebook, self._workers, sums=sums)
 
     def labels(self, codebook: Codebook) -> Any:  # noqa: ARG002
         """Return each row's node on the codebook last tallied."""
@@ -140,7 +145,7 @@ class ResidentPasses(StreamedPasses):
 
     def pairings(self, codebook: Codebook) -> Pairings:
         """Count the best and second nodes on the codebook last tallied."""
-        n_nodes, n_rows = len(codebook.nodes), self._source.n_rows
+        n_nodes, n_rows = len(codebook.nodes), self.n_rows
         parts = (
             Pairings.of(self._matches.take(part), n_nodes, n_rows)
             for part in slices(n_rows, 8, BLOCK_VALUES)

@@ -51,7 +51,7 @@ def initial_nodes(
 
 def pca_nodes(rows: Floats, lattice: Lattice) -> Floats:
     """Return nodes that span the rows' scores on their main axes, the first on the longer side."""
-    mean = rows.mean(axis=0)
+    mean = np.einsum("nf->f", rows) / len(rows)  # quicker than mean for few features
     centered = rows - mean
     size = np.abs(centered).max() or 1.0  # keeps float32 squares in range
     axes, scores = principal_axes(centered / size, 3 if lattice.toroidal else 2)
