@@ -29,21 +29,26 @@ class Tiling(NamedTuple):
     @classmethod
     def in_order(cls, n_rows: int) -> "Tiling":
         """Return the rows as they come."""
-        return cls.of(np.arange(n_rows, dtype=np.int32))
+        edges = np.minimum(np.arange(0, n_rows + TILE, TILE), n_rows)
+        return cls(np.arange(n_rows, dtype=np.int32), edges)
 
-    @classmethod
-    def of(cls, order: Array, breaks: list[int] | None = None) -> "Tiling":
-        """Cut `order` into full tiles, but also at the positions in `breaks`."""
-        if not breaks:
-            return cls(order, np.minimum(np.arange(0, len(order) + TILE, TILE), len(order)))
-        runs = map(partial(np.arange, step=TILE), [0, *breaks], [*breaks, len(order)])
-        return cls(order, np.concatenate([*runs, [len(order)]]))
+
+class Groups(NamedTuple):
+    """The rows in an `order`, in which like ones form runs from each of `starts` on."""
+
+    order: Array
+    starts: Array
+
+    def cut(self, size: int) -> Array:
+        """Return the edges of pieces of `size` rows, or fewer at the end of a run."""
+        edges = [*self.starts.tolist(), len(self.order)]
+        return np.concatenate([*map(partial(np.arange, step=size), edges, edges[1:]), edges[-1:]])
 
 
 def group_like_rows(
     rows: Rows, n_comparisons: int, search: Callable[[Array], tuple[Matches, float]]
-) -> Tiling | None:
-    """Order the rows by their nearest landmark along a tour, and end tiles at its long hops.
+) -> Groups | None:
+    """Order the rows by their nearest landmark along a tour, and start runs at its long hops.
 
     Return None if that would not pay beside the `n_comparisons` of each row in brute force.
     """
@@ -66,8 +71,8 @@ def group_like_rows(
     kept = is_long | (np.arange(count) % step == 0)
     cells = search(landmarks[stops[kept]])[0].best.astype(np.uint8)
     order = np.argsort(cells, kind="stable").astype(np.int32)
-    breaks = np.searchsorted(cells[order], np.flatnonzero(is_long[kept]).astype(np.uint8))
-    return Tiling.of(order, breaks.tolist())
+    first_cells = np.append(0, np.flatnonzero(is_long[kept])).astype(np.uint8)
+    return Groups(order, np.searchsorted(cells[order], first_cells))
 
 
 def _across(points: Array) -> Array:
@@ -81,23 +86,19 @@ def _quantile(values: Array, share: float) -> float:
     return float(np.sort(values)[int(len(values) * share)])
 
 
-def tight_balls(rows: Rows, tiling: Tiling, workers: Workers) -> tuple[Array, ...] | None:
+def tight_balls(rows: Rows, groups: Groups, workers: Workers) -> tuple[Array, ...] | None:
     """Return centres, each tile's ball and radii, if the balls are small beside their spread."""
-    # A ball takes a few tiles, and ends where a tile was cut short. With many features, a part of
-    # a cluster is hardly smaller than all of it.
+    # A ball takes a few tiles. With many features, part of a cluster is hardly smaller than all.
     n_features = rows.values.shape[1]
-    ball_rows = min(max(192, 24 * n_features), 1024)
-    sizes, tile = np.diff(tiling.edges), np.arange(len(tiling.edges) - 1)
-    run_start = np.maximum.accumulate(np.where(np.roll(sizes, 1) < TILE, tile, 0))
-    opens = (tile - run_start) % (ball_rows // TILE) == 0
-    edges = np.append(tiling.edges[:-1][opens], tiling.edges[-1])
+    ball_rows = min(max(3, n_features * 3 // 8), 16) * 64
+    edges = groups.cut(ball_rows)
     n_balls = len(edges) - 1
     centers, radii = np.zeros((n_balls, n_features), np.float32), np.empty(n_balls, np.float32)
     job = Job(enclose(), workers.count, n_balls, ball_rows * (3 + 0.2 * n_features))
-    job.run(workers, rows.values, tiling.order, edges, centers, radii)
+    job.run(workers, rows.values, groups.order, edges, centers, radii)
     if _quantile(radii, 0.75) > 0.4 * _quantile(_across(centers), 0.5):
         return None
-    return centers, (np.cumsum(opens) - 1).astype(np.int32), radii
+    return centers, edges[1:].searchsorted(groups.cut(TILE)[:-1], "right").astype(np.int32), radii
 
 
 def _landmarks(rows: Rows, count: int) -> Array:

@@ -37,12 +37,13 @@ class Matches(NamedTuple):
 class Rows(NamedTuple):
     """Rows ready for the kernels, and whether any has a gap.
 
-    `edges` is set by `Backend.sort_rows`, and marks off runs of like rows; it may find none.
+    `Backend.sort_rows` sets `runs` to where runs of like rows start, and leaves it empty if
+    there are none.
     """
 
     values: Array
     gaps: bool
-    edges: Ints | None = None
+    runs: Ints | None = None
 
 
 class Tally(NamedTuple):

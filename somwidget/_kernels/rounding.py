@@ -1,4 +1,4 @@
-"""Rows and nodes as int16 for the screen: measured from the map's middle, all of one length."""
+"""Rows and nodes as int16 for the screen: measured from the map's middle, in at most `LENGTH` steps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from .crew import Share, shared
 from .tiles import Tile, pack_tile
 from .vectors import F32, I16, I32, TILE, Code, Memory, Value, Variable
 
-LENGTH = 32_000.0  # in steps; rounding must leave room in int16
-SHORTEST = 1e-12  # anything shorter is stretched as if it were this long
+LENGTH = 45_000.0  # in steps, so that a product fits in int32
+_MOST_STEPS = 32_000.0  # in one feature, so that it fits in int16
 
 
 class Terms(NamedTuple):
@@ -31,12 +31,12 @@ class RoundedNodes:
     table: Memory
 
     def __post_init__(self) -> None:
-        """Find the `longest` v and the `worst_error`."""
+        """Find the `longest_step` and the `worst_error`."""
         code = self.table.shape[0].code
         largest = Variable(code.constant(0.0, width=4))
         with code.loop(self.table.shape[0] * 4, step=4) as offset:
             largest.value = largest.value.max(self.table.load(offset, 4))
-        self.longest, self.worst_error = largest.value.lane(1) * LENGTH, largest.value.lane(3)
+        self.longest_step, self.worst_error = largest.value.lane(1), largest.value.lane(3)
 
     def terms(self, node: Value) -> Terms:
         """Return a node's terms."""
@@ -73,11 +73,11 @@ def round_nodes(
         # Two loops, so that no node waits for its own square root.
         end = (t * TILE + TILE).min(n_nodes)
         with code.loop(end, t * TILE) as node:
-            squares = Variable(code.constant(0.0, width=16))
+            squares, peaks = (Variable(code.constant(0.0, width=16)) for _ in range(2))
             for _, v in offsets(node):
-                squares.value += v * v
+                squares.value, peaks.value = squares.value + v * v, peaks.value.max(abs(v))
             square = squares.value.fold(add)
-            step = square.call("sqrt").max(SHORTEST) * (1 / LENGTH)
+            step = _step(square, peaks.value.fold(Value.max))
             for k, term in enumerate((square * 0.5, step, node.to(I32))):
                 table.line(node).store(k, term)
         with code.loop(end, t * TILE) as node:
@@ -87,18 +87,31 @@ def round_nodes(
             table.line(node).store(3, squares.value.fold(add).call("sqrt"))
 
 
-def round_rows(tile: Tile, nodes: RoundedNodes, scale: Value, out: Memory) -> Value:
-    """Round a tile into `out`, two features to a word; return bounds on its products' errors."""
-    code = scale.code
-    squares = Variable(code.constant(0.0))
-    with code.loop(tile.rows.shape[1], step=2) as f:
-        low, high = (
-            _round((tile.values.load(k * TILE, TILE) - nodes.middle.load(k)) * scale, squares)
-            for k in (f, f + 1)
-        )
+def round_rows(tile: Tile, nodes: RoundedNodes, out: Memory) -> tuple[Value, Value]:
+    """Round a tile into `out`, two features to a word.
+
+    Return the length of each row's step, and a bound on the error of its products, in steps.
+    """
+    code, n_features = tile.n_rows.code, tile.rows.shape[1]
+
+    def offset(f: Value) -> Value:
+        return tile.values.load(f * TILE, TILE) - nodes.middle.load(f)
+
+    squares, peak, squared_error = (Variable(code.constant(0.0)) for _ in range(3))
+    with code.loop(n_features) as f:
+        u = offset(f)
+        squares.value, peak.value = squares.value + u * u, peak.value.max(abs(u))
+    step = _step(squares.value, peak.value).max(nodes.longest_step * 1e-9)  # or keys overflow
+    scale = 1.0 / step
+    with code.loop(n_features, step=2) as f:
+        low, high = (_round(offset(f + k) * scale, squared_error) for k in range(2))
         out.store((f >> 1) * TILE, (low & 0xFFFF) | (high << 16))
-    steps = squares.value.call("sqrt") + nodes.worst_error
-    return (steps * 1.03 + 0.03) * LENGTH  # with room for float32's own rounding
+    errors = squared_error.value.call("sqrt") + nodes.worst_error
+    return step, (errors * 1.03 + 0.03) * LENGTH  # with room for float32's own rounding
+
+
+def _step(square: Value, peak: Value) -> Value:
+    return (square.call("sqrt") * (1 / LENGTH)).max(peak * (1 / _MOST_STEPS)).max(1e-16)
 
 
 def _median(a: Value, b: Value, c: Value) -> Value:

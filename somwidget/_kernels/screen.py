@@ -4,7 +4,7 @@ Measure a row u and a node v from the middle of the map. Then
 
     ½|u − v|² = ½|v|² − u·v + ½|u|²,
 
-and the last term does not depend on the node. u and v are stretched to one length and rounded to
+and the last term does not depend on the node. u and v are each stretched and rounded to
 int16, whose products take a quarter of the instructions. Subtracting a bound on the rounding error
 leaves a *key* that is never above the true value, nor below it by more than twice that bound.
 Mostly the least keys then settle a row's two best nodes. Where they lie too close together, the
@@ -14,22 +14,33 @@ candidates are scored exactly. So the result is that of brute force.
 from dataclasses import dataclass
 from functools import reduce
 from math import inf
+from typing import Any
 
-from .distances import Formula, tile_features
-from .rounding import LENGTH, SHORTEST, RoundedNodes, round_rows
+from .distances import Formula
+from .rounding import LENGTH, RoundedNodes, round_rows
 from .tiles import BLOCK, WIDTH, BestTwo, Tile, least, next_least
 from .vectors import F32, I32, I64, LANES, TILE, Memory, Value, Variable
 
-DEPTH = 10  # keys kept for each row
-ROOM = 4 * (DEPTH + 1) * TILE
+_DEPTH = 10  # keys ranked for each row
+_MOST_PAIRS = 32 * TILE  # beyond which brute force is as quick
+
+
+def _keeps_all_keys(n_nodes: Any, n_features: Any) -> Any:
+    """Return whether a tile's keys are cheap to store, beside the work of finding them."""
+    return (n_features >= 128) & (n_nodes <= n_features * 8)
+
+
+def screen_room(n_nodes: int, n_features: int) -> int:
+    """Return the size of `Screen.room`."""
+    all_keys: int = _keeps_all_keys(n_nodes, n_features) * n_nodes
+    return 3 * (_MOST_PAIRS + TILE) + (_DEPTH + 2 + BLOCK + all_keys) * TILE + n_nodes
 
 
 @dataclass
 class Screen:
     """The `nodes`, also as `tiles` and `rounded`. It takes lists of at least 60.
 
-    The formula's scratch holds a tile. `room` holds `ROOM` numbers, and one for each node of the
-    `tiles`. A *pair* is a row and a node that are to be scored exactly.
+    The formula's scratch holds a tile. A *pair* is a row and a node that are to be scored exactly.
     """
 
     formula: Formula
@@ -42,47 +53,47 @@ class Screen:
         """Lay out the room."""
         n_bits = self.nodes.shape[0].bit_length()
         self._node_bits = ((self.formula.code.integer(1) << n_bits) - 1).to(I32)
-        self._keys, self._bars = self.room, self.room.at(DEPTH * TILE)
-        self._pair_nodes, self._pair_rows, self._scores = (
-            self.room.at(ROOM // 4 * k).cast(kind) for k, kind in enumerate((I32, I32, F32), 1)
+        self._keeps_all: Value = _keeps_all_keys(*self.nodes.shape)
+        self._pair_nodes, self._pair_rows, self._scores, self._bars = (
+            self.room.at((_MOST_PAIRS + TILE) * k).cast(kind)
+            for k, kind in enumerate((I32, I32, F32, F32))
         )
+        self._keys = self._bars.at(TILE)  # the ranked ones, and then all
 
     def search(self, tile: Tile, shortlist: Memory, n_listed: Value, results: Memory) -> Value:
         """Put the best two into `results`, as `BestTwo.store` does; return whether that was done.
 
-        It is not if too many rows may have candidates that were not kept.
+        It is not if the rows have too many candidates.
         """
         code, (n_nodes, n_features) = self.formula.code, self.nodes.shape
-        (squares,) = self.formula.scores(tile_features(tile.values), [self.rounded.middle.load])
-        length = squares.call("sqrt").max(
-            self.rounded.longest * 1e-9 + SHORTEST
-        )  # or keys overflow
-        scale = LENGTH / length
-        error = round_rows(tile, self.rounded, scale, self.formula.scratch)
-        self._scores.store(0, scale)
+        step, error = round_rows(tile, self.rounded, self.formula.scratch)
+        self._scores.store(0, 1.0 / step)
         self._pair_rows.store(0, (0.0 - error).to(I32))
         with code.loop(TILE, step=WIDTH) as lane:
             own = self._scores.load(lane, WIDTH), self._pair_rows.load(lane, WIDTH)
             for k, key in enumerate(self._least_keys(tile, lane, shortlist, n_listed, *own)):
                 self._keys.store(k * TILE + lane, key)
 
-        *keys, third, rest = (self._keys.load(k * TILE, TILE) for k in (0, 1, 2, DEPTH - 1))
+        *keys, third, rest = (self._keys.load(k * TILE, TILE) for k in (0, 1, 2, _DEPTH - 1))
         for k, key in enumerate(keys):
             results.store(k * TILE, self._node_of(key))
         with code.loop(2 * TILE) as place:
             self._scores.store(place, self.rounded.terms(results.cast(I32).load(place)).step)
         first, second = (
-            self._ceiling(key, self._scores.load(k * TILE, TILE), length, error)
+            self._ceiling(key, self._scores.load(k * TILE, TILE), step, error)
             for k, key in enumerate(keys)
         )
         bar, present = first.max(second), code.first_lanes(tile.n_rows).bitmask()
         self._bars.store(0, bar)
-        unscreened = (rest <= bar).bitmask() & present
-        doubts = ((keys[1] <= first) | (third <= bar)).bitmask() & present & ~unscreened
+        crowded = (rest <= bar).bitmask() & present
+        unscreened = self._keeps_all.choose(0, crowded)
+        doubts = (((keys[1] <= first) | (third <= bar)).bitmask() | crowded) & present & ~unscreened
+        n_pairs = self._list_pairs(tile, doubts, crowded, n_listed, results)
         # One row against all nodes is slower than its part in a tile, and more so out of cache.
-        succeeds = unscreened.call("ctpop") * n_nodes * (2 + n_features // 128) <= n_listed * TILE
+        in_tiles = unscreened.call("ctpop") * n_nodes * (2 + n_features // 128)
+        succeeds = (n_pairs < _MOST_PAIRS) & (in_tiles <= n_listed * TILE)
         with code.when(succeeds):
-            self._settle(tile, doubts, results)
+            self._settle(tile, doubts, n_pairs, results)
             for lane in code.set_bits(unscreened):
                 self._search_all(tile.rows.line(tile.row_in(lane)), results.at(lane))
         return succeeds
@@ -105,7 +116,7 @@ class Screen:
         returned is a lower bound on every key that was not kept.
         """
         code, packed = self.formula.code, self.formula.scratch.cast(I32).at(lane)
-        kept = [Variable(code.constant(inf, width=WIDTH)) for _ in range(DEPTH)]
+        kept = [Variable(code.constant(inf, width=WIDTH)) for _ in range(_DEPTH)]
         stride = (n_listed + BLOCK - 1) // BLOCK
         with code.loop(stride) as first:
             tile.look_ahead(stride * (TILE // WIDTH))
@@ -122,6 +133,9 @@ class Screen:
                 key = total.value.to(F32) * terms.step + scale * terms.half_square
                 bits = (key.convert("bitcast", I32) & ~self._node_bits) | terms.node
                 keys.append(bits.convert("bitcast", F32))
+            with code.when(self._keeps_all):
+                for slot, key in zip((*slots, last), keys, strict=True):
+                    self._keys.store((slot + _DEPTH) * TILE + lane, key)
             keys[-1] = (last < n_listed).choose(keys[-1], inf)
             while len(keys) > 1:
                 pairs = list(map(Value.in_order, keys[::2], keys[1::2]))
@@ -131,32 +145,44 @@ class Screen:
                 held.value, keys[0] = keys[0].in_order(held.value)
         return [held.value for held in kept]
 
-    def _ceiling(self, key: Value, step: Value, length: Value, error: Value) -> Value:
+    def _ceiling(self, key: Value, node_step: Value, row_step: Value, error: Value) -> Value:
         """Return how high another node's key can be, if brute force may prefer it to this key's."""
-        node_length = step * LENGTH
-        squares = (length + node_length) * (length + node_length) + node_length * node_length
-        rounding = (self.nodes.shape[1].to(F32).call("sqrt") + 8.0) * (1e-7 * LENGTH)
+        both = row_step + node_step  # LENGTH of these are at least the distance
+        squares = both * (both / row_step) + node_step * (node_step / row_step)
+        rounding = (self.nodes.shape[1].to(F32).call("sqrt") + 8.0) * (1e-7 * LENGTH**2)
         lost_bits = abs(key) * (self._node_bits.to(F32) * 2.5e-7)
-        return key + step * error * 2.0 + squares / length * rounding + lost_bits
+        return key + node_step * error * 2.0 + squares * rounding + lost_bits
 
-    def _settle(self, tile: Tile, doubts: Value, results: Memory) -> None:
-        """Score each row against its best node, and a row in doubt against its other candidates."""
+    def _list_pairs(
+        self, tile: Tile, doubts: Value, crowded: Value, n_listed: Value, results: Memory
+    ) -> Value:
+        """Pair each row with its best node, and one in doubt with its other candidates.
+
+        Return the number of pairs. A row's bar is replaced by where its own pairs end.
+        """
         code, n_pairs = self.formula.code, Variable(self.formula.code.integer(TILE))
-        ends = self._bars.cast(I32)  # of each row's pairs, once its bar has been read
         self._pair_nodes.store(0, results.cast(I32).load(0, TILE))
         with code.loop(TILE) as lane:
             self._pair_rows.store(lane, tile.row_in(lane))
         for lane in code.set_bits(doubts):
-            with code.loop(DEPTH - 1, 1) as rank:
-                key = self._keys.load(rank * TILE + lane)
+            is_crowded, keys = ((crowded >> lane) & 1).differs(0), self._keys.at(lane)
+            start = is_crowded.choose(code.integer(_DEPTH), 1)
+            bar, best, row = self._bars.load(lane), keys.load(0), self._pair_rows.load(lane)
+            with code.loop(is_crowded.choose(n_listed + _DEPTH, _DEPTH - 1), start) as rank:
+                key = keys.load(rank * TILE)
                 self._pair_nodes.store(n_pairs.value, self._node_of(key))
-                self._pair_rows.store(n_pairs.value, self._pair_rows.load(lane))
-                n_pairs.value += (key <= self._bars.load(lane)).convert("zext", I64)
-            ends.store(lane, n_pairs.value.to(I32))
+                self._pair_rows.store(n_pairs.value, row)
+                counts = (key <= bar) & key.differs(best) & (n_pairs.value < _MOST_PAIRS)
+                n_pairs.value += counts.convert("zext", I64)
+            self._bars.store(lane, n_pairs.value.to(I32))
+        return n_pairs.value
 
+    def _settle(self, tile: Tile, doubts: Value, n_pairs: Value, results: Memory) -> None:
+        """Score the pairs, and rank those of each row in doubt."""
+        code, ends = self.formula.code, self._bars.cast(I32)
         for indices in (self._pair_rows, self._pair_nodes):
-            indices.store(n_pairs.value, code.broadcast(indices.load(0), LANES))
-        with code.loop(n_pairs.value, step=LANES) as first:
+            indices.store(n_pairs, code.broadcast(indices.load(0), LANES))
+        with code.loop(n_pairs, step=LANES) as first:
             rows, nodes = (
                 [table.line(indices.load(first + k)) for k in range(LANES)]
                 for table, indices in ((tile.rows, self._pair_rows), (self.nodes, self._pair_nodes))

@@ -7,7 +7,7 @@ from .crew import Share, shared
 from .distances import Formula, tile_features
 from .leaders import Leaders
 from .rounding import RoundedNodes
-from .screen import ROOM, Screen
+from .screen import Screen, screen_room
 from .tiles import BLOCK, WIDTH, BestTwo, Tile
 from .vectors import F32, F64, I32, I64, LANES, TILE, Code, Memory, Value, Variable
 
@@ -15,7 +15,9 @@ from .vectors import F32, F64, I32, I64, LANES, TILE, Code, Memory, Value, Varia
 def room_for(n_features: int, n_nodes: int, n_leaders: int = 0) -> int:
     """Return the scratch that a thread needs: two tiles, the list, and a bound's own room."""
     vectors = 2 * (n_features + LANES) + 3 + n_leaders
-    return vectors * TILE + 2 * n_leaders + 4 * (n_nodes + 64) + ROOM + 64
+    return (
+        vectors * TILE + 2 * n_leaders + 3 * (n_nodes + 64) + 128 + screen_room(n_nodes, n_features)
+    )
 
 
 @shared("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: i8")
@@ -53,14 +55,13 @@ def search(
     room = share.scratch.at((n_features + LANES) * TILE)
     results = room.at((n_features + LANES) * TILE)
     shortlist = results.at(3 * TILE).cast(I32)
-    screen_room = shortlist.at(length).cast(F32)
-    pruner_room = screen_room.at(ROOM + length)
+    pruner_room = shortlist.at(length).cast(F32)
+    n_leaders = anchors.shape[0] if pruner == "leaders" else 0
+    last_room = pruner_room.at(n_leaders * (TILE + 2) + length * 2 + 64).aligned()
 
     formula = Formula(code, form, gaps, n_features, parameter, room)
     if screens:
-        screen = Screen(
-            formula, nodes, node_tiles, RoundedNodes(middle, rounded, terms), screen_room
-        )
+        screen = Screen(formula, nodes, node_tiles, RoundedNodes(middle, rounded, terms), last_room)
     if pruner == "leaders":
         lengths = replace(formula, form="euclidean") if form == "unit" else formula
         leaders = Leaders(lengths, anchors, anchor_of, radii, pruner_room)
@@ -85,7 +86,8 @@ def search(
             with code.when((n_listed.value >= fewest_to_screen) & (credit.value > 0)):
                 found.value = screen.search(tile, shortlist, n_listed.value, results)
                 # Where the screen keeps failing, it is tried only now and then.
-                credit.value -= found.value.choose(code.integer(0), 4)
+                penalty = (credit.value > 3).choose(code.integer(3), 16)
+                credit.value -= found.value.choose(0, penalty)
             credit.value = (credit.value + 1).min(8)
         with code.when(~found.value):
             _scan(formula, tile, nodes, shortlist, n_listed.value, results)

@@ -11,7 +11,7 @@ from .._types import Array
 from . import layout
 from .crew import Job
 from .forms import choose_form, pair_ns, parameter, takes_unit_form
-from .grouping import Tiling, group_like_rows, tight_balls
+from .grouping import Groups, Tiling, group_like_rows, tight_balls
 from .interface import Matches, Rows
 from .leaders import AT_ONCE
 from .rounding import round_nodes
@@ -45,7 +45,7 @@ def _is_large(rows: Rows, n_nodes: int) -> bool:
     return n_rows >= 512 and n_nodes >= 100 and n_nodes * (n_features + 4) >= 2000
 
 
-def _group(rows: Rows, workers: Workers, n_nodes: int, n_calls: int) -> Tiling | None:
+def _group(rows: Rows, workers: Workers, n_nodes: int, n_calls: int) -> Groups | None:
     nearest = partial(_search, rows, Tiling.in_order(len(rows.values)), "euclidean", 0, workers)
     return group_like_rows(rows, n_nodes * n_calls, nearest)
 
@@ -59,14 +59,14 @@ def sort_rows(
         return rows, None
     grouped = _group(rows, workers, n_nodes, n_calls)
     if grouped is None:
-        return rows._replace(edges=np.empty(0, np.int64)), None
+        return rows._replace(runs=np.empty(0, np.int64)), None
     values = layout.aligned(rows.values.shape)
 
     def copy(start: int, stop: int) -> None:
         np.take(rows.values, grouped.order[start:stop], 0, values[start:stop], "clip")
 
     workers.run(copy, len(values), 2 + 0.3 * values.shape[1])
-    return Rows(values, rows.gaps, grouped.edges), grouped.order
+    return Rows(values, rows.gaps, grouped.starts), grouped.order
 
 
 class Searcher:
@@ -84,13 +84,13 @@ class Searcher:
         self._pause, self._calls_to_skip, self._share_listed = 0, 0, 0.3
 
         self._bounded = _is_large(rows, n_nodes) and (self._unit_rows or metric.name in LP_METRICS)
-        if rows.edges is not None:
-            grouped = self._tiling._replace(edges=rows.edges) if len(rows.edges) else None
+        if rows.runs is not None:
+            grouped = Groups(self._tiling.order, rows.runs) if len(rows.runs) else None
         else:
             grouped = _group(rows, workers, n_nodes, n_calls) if self._bounded else None
         if self._bounded and grouped:
-            self._tiling = grouped
-            self._balls = tight_balls(rows, self._tiling, workers) if self._euclidean else None
+            self._tiling = Tiling(grouped.order, grouped.cut(TILE))
+            self._balls = tight_balls(rows, grouped, workers) if self._euclidean else None
             count = n_nodes / max(10, math.sqrt(n_nodes) / 2)
             leaders = np.unique((np.arange(count) * _GOLDEN % 1 * n_nodes).astype(np.intp))
             self._leaders = leaders[: len(leaders) // AT_ONCE * AT_ONCE]
