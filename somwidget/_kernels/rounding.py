@@ -1,4 +1,4 @@
-"""Rows and nodes as int16 for the screen: measured from the map's middle, in at most `LENGTH` steps."""
+"""Rows and nodes as int16 for the screen, measured from the middle of the map."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,9 +1,5 @@
 """The compiled kernels against the NumPy backend, and the bounded search against brute force."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -16,6 +12,7 @@ from somwidget._kernels import get_backend
 from somwidget._kernels.interface import Rows
 from somwidget._kernels.threads import Workers
 from somwidget._metrics import Metric
+from tests.engine.processes import run_python
 
 pytest.importorskip("numba")
 
@@ -145,6 +142,7 @@ def hard_rows(kind, n, d, rng):
         "duplicates": rng.integers(2, size=(20, d))[rng.integers(20, size=n)],
         "integers": rng.integers(3, size=(n, d)),
         "tight and far": np.round(blobs / 8) * 1000 + rng.standard_normal((n, d)) / 100,
+        "one feature": np.eye(d)[rng.integers(d, size=n)] * rng.uniform(1, 9, (n, 1)) + blobs / 1e3,
         "tiny": blobs * 1e-14,
         "huge": blobs * 1e12,
     }.get(kind, blobs).astype(np.float32)
@@ -161,6 +159,7 @@ def hard_rows(kind, n, d, rng):
         "duplicates",
         "integers",
         "tight and far",
+        "one feature",
         "tiny",
         "huge",
     ],
@@ -190,6 +189,29 @@ def test_a_large_search_equals_small_ones(kind, gaps, params):
     pieces = [som.match(part) for part in np.split(X, 6)]
     assert_array_equal(som.match(X), np.concatenate(pieces, axis=1))
     assert_array_equal(som.labels_, som.predict(X))
+
+
+@pytest.mark.parametrize("d", [7, 40, 300])
+@pytest.mark.parametrize("closeness", [1e-3, 1e-5, 1e-7])
+@pytest.mark.parametrize("n_alike", [2, 5, 14])
+def test_nodes_too_close_for_the_screen_are_told_apart(n_alike, closeness, d):
+    rng = np.random.default_rng(0)
+    X, nodes = (rng.standard_normal((n, d), np.float32) for n in (700, 420))
+    alike = rng.permutation(420)[:140].reshape(n_alike, -1)
+    nodes[alike] = nodes[alike[0]] + closeness * rng.standard_normal((*alike.shape, d))
+    backend, rows = get_backend("numba"), Rows(X, gaps=False)
+    bounded, brute_force = (backend.searcher(rows, Metric(), Workers(), n, 1) for n in (420, 0))
+    assert_array_equal(bounded(nodes), brute_force(nodes))
+
+
+def test_a_ball_never_spans_two_clusters():
+    from somwidget._kernels.grouping import Groups, tight_balls
+
+    X = np.float32(np.arange(4).repeat(128)[:, None] + np.zeros(40))
+    groups = Groups(np.arange(512, dtype=np.int32), np.arange(0, 512, 128))
+    centers, _, radii = tight_balls(Rows(X, gaps=False), groups, Workers())
+    assert centers[:, 0].tolist() == [0, 1, 2, 3]
+    assert not radii.any()
 
 
 def test_very_long_rows_are_searched_one_by_one():
@@ -223,20 +245,11 @@ for params in ({"algorithm": "online"}, {"metric": "dtw"}):
         for backend in ("numba", "numpy")
     ]
     np.testing.assert_allclose(*fits, atol=1e-4)
+X = np.random.default_rng(0).standard_normal((1200, 131))
+som = SOM(18, epochs=3).fit(X)
+np.testing.assert_array_equal(som.match(X), np.hstack([som.match(x) for x in np.split(X, 3)]))
 print(LANES)
 """
-
-
-def run_python(code, **environment):
-    result = subprocess.run(
-        [sys.executable, "-c", code],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr
-    return result.stdout.strip()
 
 
 @pytest.mark.parametrize(
