@@ -36,6 +36,12 @@ def empty_tiles(n_nodes: int, n_features: int) -> Array:
     return aligned((padded(n_nodes) // TILE, n_features, TILE), least=0)
 
 
+def unaligned_tiles(n_nodes: int, n_features: int) -> Array:
+    """As `empty_tiles`, with slack after them for a kernel that aligns them itself."""
+    shape = padded(n_nodes) // TILE, n_features, TILE
+    return np.ndarray(shape, np.float32, np.empty(math.prod(shape) + 16, np.float32))
+
+
 def to_tiles(nodes: Array) -> Array:
     """Return nodes as tiles; the last node pads the last tile."""
     tiles = empty_tiles(*nodes.shape)
@@ -51,11 +57,6 @@ def shared_tiles(nodes: Array) -> Array:
         _kept_tiles[id(nodes)] = to_tiles(nodes)
         weakref.finalize(nodes, _kept_tiles.pop, id(nodes), None)
     return _kept_tiles[id(nodes)]
-
-
-def from_tiles(tiles: Array, n_nodes: int) -> Array:
-    """Undo `to_tiles`."""
-    return np.ascontiguousarray(tiles.transpose(0, 2, 1).reshape(-1, tiles.shape[1])[:n_nodes])
 
 
 def offset_squares(lattice: Lattice) -> Array:

@@ -35,6 +35,7 @@ NAME = "numba"
 
 _NO_LESSON = (np.empty(0), np.empty(0), Lattice(1, 1), None)
 _NO_CONTEXT = Context(0, 0, np.empty(0, np.float32))
+_NO_NODES = np.empty((0, 0), np.float32)
 _LONGEST_AHEAD_NS = 100e6  # as such a walk cannot be cancelled
 
 
@@ -110,7 +111,7 @@ def _plan_walk(
     aligns = neighborhood is not None and metric.needs_fitting(gaps=gaps)
     return (
         walk(form, gaps, aligns, temporal, neighborhood, normalization),
-        (n_nodes, parameter(metric, n_features), *lattice_tables(lattice)),
+        (parameter(metric, n_features), *lattice_tables(lattice)),
         walk_room(n_features, *lattice.shape, n_nodes) + _warp_room(metric, n_features),
         30 + 4 * layout.padded(n_nodes) * pair_ns(form, n_features),
     )
@@ -135,14 +136,28 @@ def begin_walk(
     kernel, constants, room, step_ns = _plan_walk(
         metric, lattice, neighborhood, nodes.shape, unit, rows.gaps, context is not None
     )
-    n_nodes, n_steps = len(nodes), len(order)
+    n_steps = len(order)
     if starts is None:
         starts = np.zeros(n_steps if context else 0, bool)
     context = context or _NO_CONTEXT
-    tiles = layout.to_tiles(nodes) if lesson else layout.shared_tiles(nodes)
+    if lesson:
+        tiles, moved = layout.unaligned_tiles(*nodes.shape), np.empty_like(nodes)
+    else:
+        tiles, moved = layout.shared_tiles(nodes), _NO_NODES
     matches = Matches.empty(n_steps)
     memory = starts, context.vector, context.weight, context.influence
-    arguments = (rows.values, order, tiles, sigmas, rates, *constants, *memory, *matches)
+    arguments = (
+        rows.values,
+        order,
+        nodes,
+        tiles,
+        moved,
+        sigmas,
+        rates,
+        *constants,
+        *memory,
+        *matches,
+    )
 
     def task(start: int, stop: int) -> None:
         Job(kernel, 1, 1, step_ns, room).run(workers, *arguments, start, stop)
@@ -156,7 +171,7 @@ def begin_walk(
             wait()
         elif n_steps:
             workers.run(task, n_steps, step_ns, serial=True)
-        return matches, layout.from_tiles(tiles, n_nodes) if lesson else nodes
+        return matches, moved if lesson and n_steps else nodes
 
     return complete
 

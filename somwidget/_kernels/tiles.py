@@ -42,6 +42,13 @@ def pack_tile(nodes: Memory, tiles: Memory, t: Value) -> None:
     )
 
 
+def unpack_node(tiles: Memory, node: Value, out: Memory) -> None:
+    """Copy one node out of its tile."""
+    features = tiles.line(node // TILE).at(node % TILE)
+    with node.code.loop(tiles.shape[1]) as f:
+        out.store(f, features.load(f * TILE))
+
+
 @generated("f4:: f4:::!")
 def pack(code: Code, nodes: Memory, tiles: Memory) -> None:
     """Transpose all nodes into tiles."""

@@ -11,7 +11,7 @@ from .alignment import align_row
 from .crew import Share, shared
 from .distances import Features, Formula, store_scores, tile_features
 from .pulls import NO_PULL, Pulls
-from .tiles import Lowest, least, next_least
+from .tiles import Lowest, least, next_least, pack_tile, unpack_node
 from .vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable
 
 _FEW_TILES = 4  # for which a test of whether a tile moves costs more than it saves
@@ -106,7 +106,7 @@ def _advance(
         lowest.offer(signal.load(t * TILE, TILE))
 
 
-@shared("f4:: i8: f4:::! f8: f8: i8 f4 f4: i4::: b1: f4:! f4 f4 i4:! i4:! f4:! i8 i8")
+@shared("f4:: i8: f4:: f4:::! f4::! f8: f8: f4 f4: i4::: b1: f4:! f4 f4 i4:! i4:! f4:! i8 i8")
 def walk(
     code: Code,
     form: str,
@@ -117,10 +117,11 @@ def walk(
     normalization: str,
     rows: Memory,
     order: Memory,
+    nodes: Memory,
     tiles: Memory,
+    moved: Memory,
     sigmas: Memory,
     rates: Memory,
-    n_nodes: Value,
     parameter: Value,
     squares: Memory,
     places: Memory,
@@ -135,8 +136,11 @@ def walk(
     stop: Value,
     share: Share,
 ) -> None:
-    """Take some steps, as one item. They move the nodes if there is a `neighborhood`."""
-    n_features, length = rows.shape[1], tiles.shape[0] * TILE
+    """Take some steps, as one item, on the `nodes` as `tiles`.
+
+    With a `neighborhood` the nodes move: the first step fills the tiles, and the last `moved`.
+    """
+    (n_nodes, n_features), length, tiles = nodes.shape, tiles.shape[0] * TILE, tiles.aligned()
     signal = share.scratch.at((n_features + LANES) * TILE)
     scores = signal.at(length) if temporal else signal
     pulls = signal.at(length * 2)
@@ -145,6 +149,9 @@ def walk(
     warp_room = prototype.at(n_features * 2).aligned()
     formula = Formula(code, form, gaps, n_features, parameter, share.scratch)
     with share.items():
+        if neighborhood:
+            with code.when(start.equals(0)), code.loop(tiles.shape[0]) as t:
+                pack_tile(nodes, tiles, t)
         formula.to_all(rows.line(order.load(start)), tiles, n_nodes, signal)
         lowest = Lowest(code)
         with code.loop(length, step=TILE) as first:
@@ -165,8 +172,7 @@ def walk(
             winner = lowest.find(scores, length) if is_known else least(code, scores, length)
             best.store(step, has_value.choose(winner, -1).to(I32))
             if temporal or aligns:
-                with code.loop(n_features) as f:
-                    prototype.store(f, tiles.line(winner // TILE).load(f * TILE + winner % TILE))
+                unpack_node(tiles, winner, prototype)
             if temporal:
                 remembers = context.load(0).observed()
                 with code.when(has_value), code.loop(n_features) as f:
@@ -188,3 +194,6 @@ def walk(
                 _advance(
                     formula, normalization, tiles, n_nodes, target, pulls, following, signal, lowest
                 )
+        if neighborhood:
+            with code.when(stop.equals(order.shape[0])), code.loop(n_nodes) as node:
+                unpack_node(tiles, node, moved.line(node))

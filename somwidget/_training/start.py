@@ -53,8 +53,9 @@ def pca_nodes(rows: Floats, lattice: Lattice) -> Floats:
     """Return nodes that span the rows' scores on their main axes, the first on the longer side."""
     mean = np.einsum("nf->f", rows) / len(rows)  # quicker than mean for few features
     centered = rows - mean
-    size = np.abs(centered).max() or 1.0  # keeps float32 squares in range
-    axes, scores = principal_axes(centered / size, 3 if lattice.toroidal else 2)
+    size = max(centered.max(), -centered.min()) or 1.0  # keeps float32 squares in range
+    centered /= size
+    axes, scores = principal_axes(centered, 3 if lattice.toroidal else 2)
     low, high = scores.min(axis=1) * size, scores.max(axis=1) * size
     places = lattice.positions / (lattice.cols, lattice.rows * lattice.row_height)
     places = places if lattice.cols >= lattice.rows else places[:, ::-1]
