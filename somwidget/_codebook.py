@@ -59,13 +59,20 @@ class Follower:
         return starts
 
 
+def _rows_without_value(values: Array) -> Ints:
+    suspects = np.flatnonzero(np.isnan(values[:, 0]))
+    parts = slices(max(len(suspects), 1), values.shape[1])
+    return suspects[
+        np.concatenate([np.isnan(values[suspects[some]]).all(axis=1) for some in parts])
+    ]
+
+
 def make_search(
     rows: Rows, metric: Metric, backend: Backend, workers: Workers, n_nodes: int, n_calls: int
 ) -> Callable[[Array, Follower | None], Matches]:
     """Return the one search that training, prediction and every measure use."""
     if rows.gaps:
-        empty = [np.isnan(rows.values[part]).all(axis=1) for part in slices(*rows.values.shape)]
-        without_value = np.flatnonzero(np.concatenate(empty))
+        without_value = _rows_without_value(rows.values)
     prepared: list[Callable[[Array], Matches]] = []
 
     def search(nodes: Array, follower: Follower | None) -> Matches:
@@ -129,5 +136,5 @@ class Codebook:
         backend, space = get_backend(self.backend), self.space
         table = backend.distances(rows, self.nodes, space.metric, workers, 1 / space.unit)
         if rows.gaps:
-            table[np.isnan(rows.values).all(axis=1)] = np.nan
+            table[_rows_without_value(rows.values)] = np.nan
         return [table]

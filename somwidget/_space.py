@@ -134,9 +134,9 @@ class Space:
                 f"X holds {raw[row, column]:g} in {name_column(columns, column)}, too far from the "
                 "other values to compute distances. If it marks a gap, replace it with NaN."
             )
-        gaps = np.isnan(self.widen(values)).any(axis=0)
+        gaps = np.isnan(self.widen(values))
         if gaps.any() and not self.metric.takes_gaps:
-            where = name_column(columns, int(gaps.argmax()))
+            where = name_column(columns, int(gaps.any(axis=0).argmax()))
             raise ValueError(
                 f"metric={self.metric.name!r} cannot take missing values (NaN), and {where} has "
                 "some. Fill them, for example with df.interpolate(axis=1), or use another metric."

@@ -147,14 +147,13 @@ class Training:
 
     def _finish(self, tally: Tally, history: Array) -> Fit:
         codebook, unit = self._codebook, self._space.unit
-        keys, counts, distances = self._passes.pairings(codebook)
+        labels, (keys, counts, distances) = self._passes.conclude(codebook)
         pairs = np.column_stack(np.divmod(keys, self._lattice.n_nodes))
         errors = tally.errors / np.maximum(tally.hits, 1) / unit
         links = Links(pairs, counts, tally.hits, errors, self._means(tally))
         rank = len(distances) * 99 // 100
         usual = np.partition(distances, rank)[rank] if len(distances) else 0
         notes = (*self._source.notes, *self._notes(tally, len(history) - 1))
-        labels = self._passes.labels(codebook)
         return Fit(codebook, notes, history, labels, links, float(usual) / unit)
 
     def _means(self, tally: Tally) -> Array | None:

@@ -59,10 +59,8 @@ def _tally_block(
     return _tally(rows, codebook.search(rows, workers, follower), codebook, workers, sums=sums)
 
 
-def _pair_block(
-    raw: Array, workers: Workers, codebook: Codebook, follower: Follower | None, n_rows: int
-) -> Pairings:
-    matches = codebook.search(codebook.prepare(raw, workers), workers, follower)
+def _pair_block(raw: Array, workers: Workers, codebook: Codebook, n_rows: int) -> Pairings:
+    matches = codebook.search(codebook.prepare(raw, workers), workers)
     return Pairings.of(matches, len(codebook.nodes), n_rows)
 
 
@@ -84,17 +82,21 @@ class StreamedPasses:
         total: Tally = self._source.reduce(task, add, self._workers)
         return total
 
-    def labels(self, codebook: Codebook) -> Any:
-        """Return each row's node on the codebook last tallied."""
-        task = partial(codebook.winners, follower=self.follower(codebook))
-        return self._source.per_row(task, [np.empty(0, np.int32)], self._workers)[0]
+    def conclude(self, codebook: Codebook) -> tuple[Any, Pairings]:
+        """Return each row's node on the codebook last tallied, and the pairings."""
+        source, follower, like = self._source, self.follower(codebook), [np.empty(0, np.int32)]
+        if not isinstance(source, ArraySource):  # Dask's labels stay lazy
+            pair = partial(_pair_block, codebook=codebook, n_rows=self.n_rows)
+            labels = source.per_row(codebook.winners, like, self._workers)[0]
+            return labels, source.reduce(pair, Pairings.plus, self._workers)
+        so_far = [Pairings.of(Matches.empty(0), len(codebook.nodes), self.n_rows)]
 
-    def pairings(self, codebook: Codebook) -> Pairings:
-        """Count the best and second nodes on the codebook last tallied."""
-        task = partial(
-            _pair_block, codebook=codebook, follower=self.follower(codebook), n_rows=self.n_rows
-        )
-        return self._source.reduce(task, Pairings.plus, self._workers)
+        def label(raw: Array, workers: Workers) -> list[Ints]:
+            matches = codebook.search(codebook.prepare(raw, workers), workers, follower)
+            so_far[0] = so_far[0].plus(Pairings.of(matches, len(codebook.nodes), self.n_rows))
+            return [matches.best]
+
+        return source.per_row(label, like, self._workers)[0], so_far[0]
 
     def in_order(self, codebook: Codebook, order: Ints) -> Iterator[tuple[slice, Rows, Ints]]:
         """Yield stretches of `order`, each with prepared rows and their order within those."""
@@ -135,22 +137,17 @@ class ResidentPasses(StreamedPasses):
         self._matches = self._search(codebook.nodes, self.follower(codebook))
         return _tally(self._rows, self._matches, codebook, self._workers, sums=sums)
 
-    def labels(self, codebook: Codebook) -> Any:  # noqa: ARG002
-        """Return each row's node on the codebook last tallied."""
-        if self._order is None:
-            return self._matches.best
-        labels = np.empty_like(self._matches.best)
-        labels[self._order] = self._matches.best
-        return labels
-
-    def pairings(self, codebook: Codebook) -> Pairings:
-        """Count the best and second nodes on the codebook last tallied."""
-        n_nodes, n_rows = len(codebook.nodes), self.n_rows
+    def conclude(self, codebook: Codebook) -> tuple[Any, Pairings]:
+        """Return each row's node on the codebook last tallied, and the pairings."""
         parts = (
-            Pairings.of(self._matches.take(part), n_nodes, n_rows)
-            for part in slices(n_rows, 8, BLOCK_VALUES)
+            Pairings.of(self._matches.take(part), len(codebook.nodes), self.n_rows)
+            for part in slices(self.n_rows, 8, BLOCK_VALUES)
         )
-        return reduce(Pairings.plus, parts)
+        labels = self._matches.best
+        if self._order is not None:
+            labels = np.empty_like(labels)
+            labels[self._order] = self._matches.best
+        return labels, reduce(Pairings.plus, parts)
 
     def in_order(self, codebook: Codebook, order: Ints) -> Iterator[tuple[slice, Rows, Ints]]:  # noqa: ARG002
         """Yield stretches of `order`, each with prepared rows and their order within those."""
