@@ -61,7 +61,7 @@ FIRST_FIT = """
 import time, numba, numpy as np
 from sklearn.datasets import make_blobs
 from somwidget import SOM
-X = make_blobs({n}, 16, centers=10, random_state=0)[0]
+X = make_blobs({n}, 16, centers={k}, random_state=0)[0]
 times = []
 for _ in range(2):
     start = time.perf_counter()
@@ -75,17 +75,19 @@ def compiling():
     heading(
         "Seconds that a first fit takes beyond a warm one", "Fit", "Empty cache", "Next process"
     )
-    for n, params in [
-        (300, ""),
-        (20_000, ""),
-        (20_000, "algorithm='online'"),
-        (300, "metric='dtw'"),
+    for n, k, params in [
+        (300, 10, ""),
+        (20_000, 10, ""),
+        (20_000, 1, ""),
+        (20_000, 10, "algorithm='online'"),
+        (300, 10, "metric='dtw'"),
     ]:
         with tempfile.TemporaryDirectory() as cache:
-            command = [sys.executable, "-c", FIRST_FIT.format(n=n, params=params)]
+            command = [sys.executable, "-c", FIRST_FIT.format(n=n, k=k, params=params)]
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
             times = [float(subprocess.check_output(command, env=environment)) for _ in range(2)]
-        line(f"`SOM({params})`, {n:,} rows", *(f"{seconds:.2f}" for seconds in times))
+        case = f"`SOM({params})`, {n:,} rows {'in' if k > 1 else 'without'} clusters"
+        line(case, *(f"{seconds:.2f}" for seconds in times))
 
 
 def memory():

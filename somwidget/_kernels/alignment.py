@@ -3,16 +3,22 @@
 from math import inf
 from operator import add
 
-from .crew import Share, shared
+from .board import Share, shared
 from .vectors import F32, F64, I8, I64, Code, Memory, Value, Variable
 
 _DIAGONAL, _UP, _LEFT = range(3)
 
 
+def align_room(form: str, n_features: int) -> int:
+    """Return the room that `align_row` needs: for DTW, features² bytes and more."""
+    side = n_features if form == "dtw" else 0
+    return side * side // 4 + 2 * side + 32
+
+
 def align_row(
     code: Code, form: str, row: Memory, node: Memory, band: Value, room: Memory, out: Memory
 ) -> None:
-    """Write `row` aligned to `node` into `out`. DTW needs `room` for features² bytes and more."""
+    """Write `row` aligned to `node` into `out`."""
     if form == "dtw":
         _warp(code, row, node, band.to(I64), room, out)
     elif form in ("cosine", "correlation"):

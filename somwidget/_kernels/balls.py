@@ -9,7 +9,7 @@ So a node w loses to both of c's two best nodes, a and b, everywhere in the ball
 from dataclasses import dataclass
 from operator import add
 
-from .crew import Share, shared
+from .board import Share, shared
 from .distances import Formula
 from .tiles import least, next_least
 from .vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable

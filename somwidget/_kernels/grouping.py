@@ -12,10 +12,11 @@ from . import layout
 from .balls import enclose
 from .crew import Job
 from .distances import Formula
+from .functions import generated
 from .interface import Matches, Rows
 from .threads import Workers
 from .tiles import least
-from .vectors import I32, TILE, Code, Memory, generated
+from .vectors import I32, TILE, Code, Memory
 
 _MAX_LANDMARKS = 256
 

@@ -16,7 +16,7 @@ _kept_tiles: dict[int, Array] = {}
 
 
 def aligned(shape: tuple[int, ...], dtype: Any = np.float32, least: int = 2048) -> Array:
-    """Return an empty array that starts on a 64-byte boundary, if of at `least` some size."""
+    """Return an empty array on a 64-byte boundary, unless it has under `least` values."""
     size = math.prod(shape)
     if size < least:
         return np.empty(shape, dtype)  # finding the address would cost more than it saves

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from .._metrics import Metric
-from .._types import Array, Bools, Floats, Ints
+from .._types import Array, Floats, Ints
 from ..lattice import Lattice
 from . import alignment, batch, layout, scaling
-from .crew import Job, begin, count_threads
+from .crew import Job, count_threads
 from .forms import (
-    all_have_length,
     as_floats,
     choose_form,
     normalize,
@@ -20,23 +18,17 @@ from .forms import (
     parameter,
     takes_unit_form,
 )
-from .interface import Context, Lesson, Matches, Rows, Tally, Walk, totals_width
-from .jit import Kernel
-from .pulls import lattice_tables
+from .interface import Matches, Rows, Tally, totals_width
 from .search import room_for, table
 from .searcher import Searcher, sort_rows
+from .tally import TALLY_ROOM, sum_by_winner
 from .threads import Workers
 from .vectors import LANES
-from .walk import walk, walk_room
+from .walker import begin_walk
 
-__all__ = ["normalize", "sort_rows"]
+__all__ = ["begin_walk", "normalize", "sort_rows"]
 
 NAME = "numba"
-
-_NO_LESSON = (np.empty(0), np.empty(0), Lattice(1, 1), None)
-_NO_CONTEXT = Context(0, 0, np.empty(0, np.float32))
-_NO_NODES = np.empty((0, 0), np.float32)
-_LONGEST_AHEAD_NS = 100e6  # as such a walk cannot be cancelled
 
 
 def moments(block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
@@ -90,97 +82,13 @@ def searcher(
     return search_by_row
 
 
-def _warp_room(metric: Metric, n_features: int) -> int:
-    side = n_features if metric.name == "dtw" else 0
-    return side * side // 4 + 2 * side + 32
-
-
-@lru_cache(maxsize=8)
-def _plan_walk(
-    metric: Metric,
-    lattice: Lattice,
-    neighborhood: str | None,
-    shape: tuple[int, int],
-    unit: bool,
-    gaps: bool,
-    temporal: bool,
-) -> tuple[Kernel, tuple[Any, ...], int, float]:
-    """Return the kernel, its arguments that never change, its room and the time of a step."""
-    (n_nodes, n_features), form = shape, "unit" if unit else metric.form
-    normalization = "centered" if metric.centered else "unit" if metric.angular else "none"
-    aligns = neighborhood is not None and metric.needs_fitting(gaps=gaps)
-    return (
-        walk(form, gaps, aligns, temporal, neighborhood, normalization),
-        (parameter(metric, n_features), *lattice_tables(lattice)),
-        walk_room(n_features, *lattice.shape, n_nodes) + _warp_room(metric, n_features),
-        30 + 4 * layout.padded(n_nodes) * pair_ns(form, n_features),
-    )
-
-
-def begin_walk(
-    rows: Rows,
-    order: Ints,
-    nodes: Array,
-    metric: Metric,
-    workers: Workers,
-    *,
-    lesson: Lesson | None = None,
-    context: Context | None = None,
-    starts: Bools | None = None,
-    ahead: bool = False,
-) -> Walk:
-    """See `Backend.begin_walk`."""
-    # Training keeps nodes at unit length, but a context has none.
-    unit = context is None and takes_unit_form(rows, metric) and all_have_length(nodes)
-    sigmas, rates, lattice, neighborhood = lesson or _NO_LESSON
-    kernel, constants, room, step_ns = _plan_walk(
-        metric, lattice, neighborhood, nodes.shape, unit, rows.gaps, context is not None
-    )
-    n_steps = len(order)
-    if starts is None:
-        starts = np.zeros(n_steps if context else 0, bool)
-    context = context or _NO_CONTEXT
-    if lesson:
-        tiles, moved = layout.unaligned_tiles(*nodes.shape), np.empty_like(nodes)
-    else:
-        tiles, moved = layout.shared_tiles(nodes), _NO_NODES
-    matches = Matches.empty(n_steps)
-    memory = starts, context.vector, context.weight, context.influence
-    arguments = (
-        rows.values,
-        order,
-        nodes,
-        tiles,
-        moved,
-        sigmas,
-        rates,
-        *constants,
-        *memory,
-        *matches,
-    )
-
-    def task(start: int, stop: int) -> None:
-        Job(kernel, 1, 1, step_ns, room).run(workers, *arguments, start, stop)
-
-    wait = None
-    if ahead and workers.count > 1 and 0 < n_steps * step_ns <= _LONGEST_AHEAD_NS:
-        wait = begin(workers, kernel, (*arguments, 0, n_steps), room)
-
-    def complete() -> tuple[Matches, Array]:
-        if wait:
-            wait()
-        elif n_steps:
-            workers.run(task, n_steps, step_ns, serial=True)
-        return matches, moved if lesson and n_steps else nodes
-
-    return complete
-
-
 def align(rows: Array, nodes: Array, best: Ints, metric: Metric, workers: Workers) -> Array:
     """See `Backend.align`."""
     n_features, kernel, out = rows.shape[1], alignment.align(metric.name), np.empty_like(rows)
     row_ns = 2.0 * n_features * (n_features if metric.aligns else 1)
-    job = Job(kernel, workers.count, len(rows), row_ns, _warp_room(metric, n_features))
+    job = Job(
+        kernel, workers.count, len(rows), row_ns, alignment.align_room(metric.name, n_features)
+    )
     job.run(workers, rows, nodes, best, parameter(metric, n_features), out)
     return out
 
@@ -204,9 +112,9 @@ def _plan_tally(
     width = totals_width(n_features, gaps=gaps)
     total_ns = n_rows * (2 + 0.1 * n_features) + n_nodes * width / 8
     # Each batch looks through all the winners. With wide rows, smaller ones keep sums in the cache.
-    n_batches = count_threads(n_workers, total_ns / 4) * (1 + n_features // 64)
-    room, size = 2 * batch.LISTED_ROWS, -(-n_nodes // n_batches)
-    return Job(batch.tally(gaps), n_workers, n_nodes, total_ns / n_nodes, room, size), width
+    n_threads = count_threads(min(n_workers, 8), total_ns / 4)
+    size = -(-n_nodes // (n_threads * (1 + n_features // 64)))
+    return Job(sum_by_winner(gaps), n_threads, n_nodes, total_ns / n_nodes, TALLY_ROOM, size), width
 
 
 def batch_step(
@@ -220,6 +128,8 @@ def batch_step(
 ) -> Array:
     """See `Backend.batch_step`."""
     totals, moved = tally.totals.reshape(lattice.rows, lattice.cols, -1), np.empty_like(nodes)
+    # Where the winner alone moves, the Gaussian is exact and running sums are not.
+    neighborhood = neighborhood if sigma > 1e-3 else "gaussian"
     job, squares = _plan_step(workers.count, lattice, neighborhood, totals.shape[2], tally.gaps)
     job.run(workers, nodes, totals, squares, sigma, rate, moved)
     return moved

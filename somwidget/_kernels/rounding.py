@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import add
 from typing import NamedTuple
 
-from .crew import Share, shared
+from .board import Share, shared
 from .tiles import Tile, pack_tile
 from .vectors import F32, I16, I32, TILE, Code, Memory, Value, Variable
 

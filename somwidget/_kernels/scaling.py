@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from operator import add
 
-from .vectors import F32, F64, Code, Memory, Value, Variable, generated
+from .functions import generated
+from .vectors import F32, F64, Code, Memory, Value, Variable
 
 Combine = Callable[[Value, Value], Value]
 

@@ -3,21 +3,19 @@
 from dataclasses import replace
 
 from .balls import Balls
-from .crew import Share, shared
+from .board import Share, shared
 from .distances import Formula, tile_features
 from .leaders import Leaders
 from .rounding import RoundedNodes
-from .screen import Screen, screen_room
+from .screen import Screen
 from .tiles import BLOCK, WIDTH, BestTwo, Tile
 from .vectors import F32, F64, I32, I64, LANES, TILE, Code, Memory, Value, Variable
 
 
 def room_for(n_features: int, n_nodes: int, n_leaders: int = 0) -> int:
-    """Return the scratch that a thread needs: two tiles, the list, and a bound's own room."""
+    """Return a thread's scratch for two tiles, the list and a pruner; the screen's is extra."""
     vectors = 2 * (n_features + LANES) + 3 + n_leaders
-    return (
-        vectors * TILE + 2 * n_leaders + 3 * (n_nodes + 64) + 128 + screen_room(n_nodes, n_features)
-    )
+    return vectors * TILE + 2 * n_leaders + 3 * (n_nodes + 64) + 128
 
 
 @shared("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: i8")

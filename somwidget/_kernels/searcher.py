@@ -15,6 +15,7 @@ from .grouping import Groups, Tiling, group_like_rows, tight_balls
 from .interface import Matches, Rows
 from .leaders import AT_ONCE
 from .rounding import round_nodes
+from .screen import screen_room
 from .search import room_for, search
 from .threads import Workers
 from .vectors import TILE
@@ -175,7 +176,7 @@ def _plan(
     n_leaders: int,
     share: float,
 ) -> Job:
-    n_nodes, n_features = shape
-    row_ns = n_nodes * share * pair_ns(variant[0], n_features) + 2 + 0.2 * n_features
-    room = room_for(n_features, n_nodes, n_leaders)
+    (n_nodes, n_features), (form, _, _, screens) = shape, variant
+    row_ns = n_nodes * share * pair_ns(form, n_features) + 2 + 0.2 * n_features
+    room = room_for(n_features, n_nodes, n_leaders) + screens * screen_room(*shape)
     return Job(search(*variant), n_workers, n_tiles, TILE * row_ns, room)

@@ -1,4 +1,4 @@
-"""Serial kernels on a thread pool.
+"""The thread pool, and Python tasks on it. Compiled kernels are shared through `crew`.
 
 numba's own ``parallel=True`` aborts the process when two threads enter it at once, as two
 explorers would. Short slices also let Ctrl-C and cancellation through.

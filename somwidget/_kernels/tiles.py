@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from math import inf
 
-from .vectors import I32, LANES, TILE, Code, Memory, Value, Variable, generated
+from .functions import generated
+from .vectors import I32, LANES, TILE, Code, Memory, Value, Variable
 
 WIDTH, BLOCK = 2 * LANES, 2 * TILE // LANES  # rows and nodes whose sums fill half the registers
 _CACHED_VALUES = 500_000

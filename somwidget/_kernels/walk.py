@@ -8,7 +8,7 @@ import math
 from dataclasses import replace
 
 from .alignment import align_row
-from .crew import Share, shared
+from .board import Share, shared
 from .distances import Features, Formula, store_scores, tile_features
 from .pulls import NO_PULL, Pulls
 from .tiles import Lowest, least, next_least, pack_tile, unpack_node
@@ -146,7 +146,7 @@ def walk(
     pulls = signal.at(length * 2)
     parts = pulls.at(length + places.shape[1] + LANES).aligned()
     prototype = parts.at(squares.shape[0] + LANES)
-    warp_room = prototype.at(n_features * 2).aligned()
+    align_room = prototype.at(n_features * 2).aligned()
     formula = Formula(code, form, gaps, n_features, parameter, share.scratch)
     with share.items():
         if neighborhood:
@@ -189,7 +189,7 @@ def walk(
             else:
                 target = prototype.at(n_features) if aligns else row
                 if aligns:
-                    align_row(code, form, row, prototype, parameter, warp_room, target)
+                    align_row(code, form, row, prototype, parameter, align_room, target)
                 update.write(winner, pulls)
                 _advance(
                     formula, normalization, tiles, n_nodes, target, pulls, following, signal, lowest

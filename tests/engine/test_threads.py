@@ -72,7 +72,7 @@ def test_helpers_leave_when_the_work_is_done(algorithm):
 
     SOM(algorithm=algorithm).fit(X)
     deadline = time.monotonic() + 30
-    while any(own.board[crew._PRESENT] for own in (crew._own.crew, crew._own.spare)):
+    while any(own and own.board[crew.PRESENT] for own in (crew._own.crew, crew._own.spare)):
         assert time.monotonic() < deadline
         time.sleep(0.01)
 

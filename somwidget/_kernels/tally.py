@@ -1,0 +1,81 @@
+"""Summing the rows by their winners."""
+
+from .board import Share, shared
+from .vectors import F64, I32, I64, Code, Memory, Value, Variable
+
+_ROWS_AT_ONCE = 4096
+TALLY_ROOM = 2 * _ROWS_AT_ONCE
+
+
+@shared("f4:: i4: i4: f4: i4:: f8::! i8:! f8:!")
+def sum_by_winner(
+    code: Code,
+    gaps: bool,
+    rows: Memory,
+    best: Memory,
+    second: Memory,
+    distance: Memory,
+    neighbors: Memory,
+    totals: Memory,
+    hits: Memory,
+    errors: Memory,
+    share: Share,
+) -> Value:
+    """Sum the features, hits and errors by winner, and return the number of twists.
+
+    Threads take nodes, not rows, so that every sum is made in row order.
+    """
+    (n_rows, n_features), twists = rows.shape, Variable(code.integer(0))
+    listed, ahead = share.scratch.cast(I64), code.integer(1024) // (n_features + 32) + 2
+    with share.batches() as (start, stop):
+        with code.loop(stop * totals.shape[1], start * totals.shape[1], 8) as offset:
+            totals.store(offset, code.constant(0.0, F64, 8))
+        with code.loop(stop, start) as node:
+            hits.store(node, code.integer(0))
+            errors.store(node, code.constant(0.0, F64, 0))
+        with code.loop(n_rows, step=_ROWS_AT_ONCE) as first:
+            end = (first + _ROWS_AT_ONCE).min(n_rows)
+            n_listed = _list_rows(best, first, end, start.to(I32), stop.to(I32), listed)
+            with code.loop(n_listed) as k:
+                row, later = listed.load(k), rows.line(listed.load((k + ahead).min(n_listed - 1)))
+                node, other = best.load(row), second.load(row)
+                _add_row(code, rows.line(row), later, totals.line(node), gaps=gaps)
+                hits.store(node, hits.load(node) + 1)
+                errors.store(node, errors.load(node) + distance.load(row).to(F64))
+                near = neighbors.line(node).load(0, 8).equals(other).any() | other.equals(node)
+                twists.value += (~near).convert("zext", I64)
+        if not gaps:
+            with code.loop(stop, start) as node:
+                totals.line(node).store(n_features, hits.load(node).to(F64))
+    return twists.value
+
+
+def _list_rows(
+    best: Memory, first: Value, end: Value, low: Value, high: Value, out: Memory
+) -> Value:
+    """List the rows from `first` to `end` that the nodes from `low` to `high` win; count them."""
+    code, count = first.code, Variable(first.code.integer(0))
+    with code.loop(end, first, 64) as row:
+        winners = best.load_some(row, end - row, 64)
+        ours = (winners >= low) & (winners < high) & code.first_lanes(end - row, 64)
+        for lane in code.set_bits(ours.bitmask()):
+            out.store(count.value, row + lane)
+            count.value += 1
+    return count.value
+
+
+def _add_row(code: Code, row: Memory, later: Memory, sums: Memory, *, gaps: bool) -> None:
+    """Add a row to the sums, while a `later` one is fetched from memory."""
+    n_features = row.shape[0]
+    later.prefetch(n_features - 1)
+    for f, width in code.sweep(n_features, (16, 4, 0) if gaps else (16,)):
+        if width == 16:
+            later.prefetch(f)
+        x, counts = row.load(f, width).to(F64), sums.at(n_features)
+        sums.store(f, sums.load(f, width) + (x.observed().choose(x, 0.0) if gaps else x))
+        if gaps:
+            count = counts.load(f, width)
+            counts.store(f, x.observed().choose(count + 1.0, count))
+    if not gaps:  # nothing lies after the sums yet, so whole vectors will do
+        with code.loop(n_features, n_features & -16, 8) as f:
+            sums.store(f, sums.load(f, 8) + row.load_some(f, n_features - f, 8).to(F64))
