@@ -21,11 +21,12 @@ def lattice_tables(lattice: Lattice) -> tuple[Array, Array]:
     """Return the `squares` and `places` of `Pulls`."""
     rows, cols = lattice.shape
     down, across = np.split(offset_squares(lattice), [2 * rows - 1])
-    parts = [down, across[1::2], across[::2]] if lattice.row_shift else [down, across[1::2]]
+    has_shifts = lattice.row_shift and rows > 1
+    parts = [down, across[1::2], across[::2]] if has_shifts else [down, across[1::2]]
     squares = np.concatenate(parts, dtype=np.float32)
     row, col = np.indices(lattice.shape)
     level = len(down) + cols - 1 - col
-    shifted = level + 2 * cols - row % 2 if lattice.row_shift else level
+    shifted = level + 2 * cols - row % 2 if has_shifts else level
     even, odd = np.where(row % 2, [shifted, level], [level, shifted])
     places = np.stack([rows - 1 - row, even, odd], axis=-1, dtype=np.int32)
     return np.pad(squares, (0, -len(squares) % LANES)), places
