@@ -32,8 +32,7 @@ if sys.platform == "win32":
 else:
     _give_way = ctypes.CDLL(None).sched_yield
 _ON_X86 = get_process_triple().startswith("x86_64")
-_SPINS_PER_YIELD = 2**9 if _ON_X86 else 2**15  # about 10 µs
-_IDLE_SPINS = 48 * _SPINS_PER_YIELD
+_SPINS_PER_YIELD = 2**9 if _ON_X86 else 2**15  # about 8 µs
 
 
 def new_board(n_seats: int) -> Array:
@@ -143,12 +142,12 @@ def _complete(code: Code, board: Memory) -> Value:
 complete = generated("i8:!")(_complete)
 
 
-@generated("i8:! i8")
-def serve(code: Code, board: Memory, seat: Value) -> None:
-    """Join each job that has room for this seat, until none has come for a while."""
+@generated("i8:! i8 i8")
+def serve(code: Code, board: Memory, seat: Value, patience_us: Value) -> None:
+    """Join each job that has room for this seat, until none has come for about `patience_us`."""
     seen, spins = Variable(code.integer(0)), Variable(code.integer(0))
     board.add_atomically(PRESENT, code.integer(1))
-    with code.repeat(lambda: spins.value < _IDLE_SPINS):
+    with code.repeat(lambda: spins.value < patience_us * (_SPINS_PER_YIELD // 8)):
         job = board.load_atomically(_OPEN_JOB)
         with code.when(job > seen.value):
             seen.value = job

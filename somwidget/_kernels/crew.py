@@ -16,13 +16,16 @@ from .threads import LONGEST_SLICE_NS, Workers, start_helper, usable_cores
 _WORTH_WAKING_NS = 100e3  # of work, for each helper
 _THREAD_NS = 700.0  # what each thread adds to a job, in traffic between the cores
 _BATCH_NS = 1e3
+# A waiting helper holds a core that the explorer's browser may need. A job that was begun, though,
+# has only one helper, and stalls without it.
+_PATIENCE_US, _SPARE_PATIENCE_US = 100, 500
 
 
 class _Crew:
     """A board, and a helper for each seat at it but the first."""
 
-    def __init__(self) -> None:
-        self.board = new_board(usable_cores())
+    def __init__(self, patience_us: int) -> None:
+        self.board, self._patience_us = new_board(usable_cores()), patience_us
         self.in_use: tuple[Any, ...] = ()  # kept alive for a job that its caller may abandon
         self._helpers: dict[int, Future[object] | None] = {}
         self._seats = [threading.Lock() for _ in range(usable_cores())]
@@ -35,14 +38,14 @@ class _Crew:
 
     def _sit(self, kernel: Kernel, seat: int) -> None:
         with self._seats[seat]:  # Ctrl-C in `wake` could start two, which would share scratch
-            kernel(self.board, seat)
+            kernel(self.board, seat, self._patience_us)
 
 
 class _Own(threading.local):
     """Each calling thread's crews, so that two fits never meet at a board."""
 
     def __init__(self) -> None:
-        self.crew = _Crew()
+        self.crew = _Crew(_PATIENCE_US)
         self.spare: _Crew | None = None
 
 
@@ -101,7 +104,7 @@ def begin(
     workers: Workers, kernel: Kernel, arguments: tuple[Any, ...], room: int
 ) -> Callable[[], None]:
     """Leave a `shared` kernel's only item to one of the workers; return a function to await it."""
-    crew, _own.spare, finish = _own.spare or _Crew(), None, complete()
+    crew, _own.spare, finish = _own.spare or _Crew(_SPARE_PATIENCE_US), None, complete()
     crew.in_use = (*arguments, np.empty((2, room + 32), np.float32))
     kernel(*crew.in_use, crew.board, 0, 1, 1, 0)
     if not crew.board.item(PRESENT):
