@@ -47,6 +47,7 @@ def test_a_memmap_gives_the_map_of_the_same_rows_in_memory(kind, algorithm, tmp_
     rows[1500, 2] = rows[1700] = np.nan  # so that only some blocks have gaps
     som = kind(5, algorithm=algorithm, epochs=3, random_state=0)
     weights, labels, hits = som.fit(rows).weights_, som.labels_, som.hits(rows)
+    links = som._fit.links
     for module in ("_rows.blocks", "_training.passes"):
         monkeypatch.setattr(f"somwidget.{module}.BLOCK_VALUES", 3000)
     np.save(tmp_path / "rows.npy", rows)
@@ -54,6 +55,9 @@ def test_a_memmap_gives_the_map_of_the_same_rows_in_memory(kind, algorithm, tmp_
     assert_allclose(som.fit(mapped).weights_, weights, atol=1e-5)
     assert_array_equal(som.labels_, labels)
     assert_array_equal(som.hits(mapped), hits)
+    assert_array_equal(som._fit.links.pairs, links.pairs)
+    assert_array_equal(som._fit.links.counts, links.counts)
+    assert_allclose(som._fit.links.means, links.means, atol=1e-5)
 
 
 UNDER_A_CAP = """
