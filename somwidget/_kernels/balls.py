@@ -12,7 +12,7 @@ from operator import add
 from .board import Share, shared
 from .distances import Formula
 from .tiles import least, next_least
-from .vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable
+from .vectors import F32, LANES, TILE, Code, Memory, Value, Variable
 
 
 @shared("f4:: i4: i8: f4::! f4:!")
@@ -69,7 +69,6 @@ class Balls:
         with code.loop(n_nodes, step=LANES) as first:
             reach = (to_best.load(first, LANES).call("sqrt") + between) * diameter
             kept = to_center.load(first, LANES) <= (bar + reach) * 1.001 + 1e-34  # for rounding
-            for lane in code.set_bits((kept & code.first_lanes(n_nodes - first, LANES)).bitmask()):
-                shortlist.store(count.value, (first + lane).to(I32))
-                count.value += 1
+            kept &= code.first_lanes(n_nodes - first, LANES)
+            code.list_lanes(kept, first, shortlist, count)
         return count.value

@@ -20,7 +20,7 @@ from llvmlite.binding import get_process_triple
 from .._types import Array
 from .functions import generated, outline
 from .jit import Kernel
-from .vectors import Code, Memory, Value, Variable
+from .vectors import VOID, Code, Memory, Value, Variable
 
 # Places on the board. Those that different threads write are a cache line or two apart.
 _OPEN_JOB, _YIELD, _INSIDE, _TOTAL, PRESENT = 0, 1, 16, 17, 32
@@ -165,7 +165,7 @@ def serve(code: Code, board: Memory, seat: Value, patience_us: Value) -> None:
 def _spin(code: Code, board: Memory, spins: Variable) -> None:
     """Wait a moment, and now and then offer the core to any thread that needs it."""
     if _ON_X86:
-        code.instruction("x86.sse2.pause")
+        code.builtin("x86.sse2.pause", VOID)
     spins.value += 1
     with code.when((spins.value % _SPINS_PER_YIELD).equals(0)):
         code.call(board.load(_YIELD))

@@ -66,9 +66,7 @@ class Leaders:
                     node.value = self._links.load(node.value)
         count = Variable(code.integer(0))
         with code.loop(n_nodes, step=64) as first:
-            for lane in code.set_bits(self._needed.load(first, 64).differs(0).bitmask()):
-                shortlist.store(count.value, (first + lane).to(I32))
-                count.value += 1
+            code.list_lanes(self._needed.load(first, 64).differs(0), first, shortlist, count)
         return count.value
 
     def _score(self, tile: Memory) -> Value:

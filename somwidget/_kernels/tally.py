@@ -58,9 +58,7 @@ def _list_rows(
     with code.loop(end, first, 64) as row:
         winners = best.load_some(row, end - row, 64)
         ours = (winners >= low) & (winners < high) & code.first_lanes(end - row, 64)
-        for lane in code.set_bits(ours.bitmask()):
-            out.store(count.value, row + lane)
-            count.value += 1
+        code.list_lanes(ours, row, out, count)
     return count.value
 
 

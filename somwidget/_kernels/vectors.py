@@ -23,7 +23,7 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 LANES, TILE = (16, 64) if "+avx512f" in _FEATURES else (8, 16) if "+avx" in _FEATURES else (4, 8)
 _HAS_MASKED_LOADS = "+avx" in _FEATURES
 
-F32, F64 = ir.FloatType(), ir.DoubleType()
+F32, F64, VOID = ir.FloatType(), ir.DoubleType(), ir.VoidType()
 I8, I16, I32, I64 = map(ir.IntType, (8, 16, 32, 64))
 
 _ORDER = "seq_cst"
@@ -81,11 +81,9 @@ class Value:
     def call(self, name: str, *extra: Any) -> "Value":
         """Apply one of LLVM's built-in functions, such as "sqrt"."""
         suffix = (f"v{self.width}" if self.width else "") + self.element.intrinsic_name
-        arguments = [self.llvm, *extra]
-        kind = ir.FunctionType(self.llvm.type, [value.type for value in arguments])
-        builder = self.code.builder
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
-        return Value(self.code, builder.call(function, arguments))
+        return Value(
+            self.code, self.code.builtin(f"{name}.{suffix}", self.llvm.type, self.llvm, *extra)
+        )
 
     def convert(self, instruction: str, element: Any) -> "Value":
         """Change the element type with an LLVM cast, such as "fpext" or "bitcast"."""
@@ -230,19 +228,14 @@ class Memory:
         with code.when(~is_whole):
             pointer = code.builder.bitcast(self.at(offset).pointer, zeros.llvm.type.as_pointer())
             arguments = [pointer, I32(4), code.first_lanes(count, width).llvm, zeros.llvm]
-            kind = ir.FunctionType(zeros.llvm.type, [value.type for value in arguments])
-            name = f"llvm.masked.load.v{width}{self.element.intrinsic_name}.p0"
-            function = cgutils.get_or_insert_function(code.builder.module, kind, name)
-            found.value = Value(code, code.builder.call(function, arguments))
+            name = f"masked.load.v{width}{self.element.intrinsic_name}.p0"
+            found.value = Value(code, code.builtin(name, zeros.llvm.type, *arguments))
         return found.value
 
     def prefetch(self, offset: Value | int) -> None:
         """Start bringing a value into the cache. Any address will do."""
-        builder = self._code.builder
-        pointer = builder.bitcast(self.at(offset).pointer, I8.as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, I32, I32, I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, I32(0), I32(2), I32(1)])  # to read, soon, as data
+        how = map(I32, (0, 2, 1))  # to read, soon, as data
+        self._code.builtin("prefetch.p0", VOID, self.at(offset).cast(I8).pointer, *how)
 
     def cast(self, element: Any) -> "Memory":
         """Return the same bytes as another type of number."""
@@ -355,6 +348,12 @@ class Code:
             yield left.value.lowest_bit()
             left.value &= left.value - 1
 
+    def list_lanes(self, wanted: Value, first: Value, out: Memory, count: Variable) -> None:
+        """Add `first` + the number of each `wanted` lane to a list in `out` of length `count`."""
+        for lane in self.set_bits(wanted.bitmask()):
+            out.store(count.value, (first + lane).to(out.element))
+            count.value += 1
+
     def sweep(self, length: Value, widths: Sequence[int]) -> Iterator[tuple[Value, int]]:
         """Cover ``range(length)`` with vectors of falling `widths`, yielding offset and width."""
         start: Value | int = 0
@@ -364,10 +363,11 @@ class Code:
                 yield offset, width
             start = stop
 
-    def instruction(self, name: str) -> None:
-        """Emit one of LLVM's built-in functions that takes and returns nothing."""
-        kind, module = ir.FunctionType(ir.VoidType(), []), self.builder.module
-        self.builder.call(cgutils.get_or_insert_function(module, kind, f"llvm.{name}"), [])
+    def builtin(self, name: str, returns: Any, *arguments: Any) -> Any:
+        """Call one of LLVM's built-in functions, on LLVM's own types and values."""
+        kind = ir.FunctionType(returns, [value.type for value in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}")
+        return self.builder.call(function, arguments)
 
     def call(self, address: Value, *integers: Value) -> Value:
         """Call the function at an address, which takes and returns int64."""
