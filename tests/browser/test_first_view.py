@@ -148,7 +148,8 @@ def test_the_layout_fits_every_width_in_both_themes(notebook):
     for action in ("more", "details", "code", "rows"):
         view.button(action).click()
     overflow = """(root) => [root.parentElement, root, ...root.querySelectorAll(
-        ".sw-panel, .sw-head, .sw-top, .sw-transport, .sw-readings, .sw-drawer")]
+        ".sw-panel, .sw-head, .sw-top, .sw-transport, .sw-readings, .sw-drawer"),
+        root.querySelector("[data-panel=convergence] .sw-legend")]
         .filter((el) => el.scrollWidth > el.clientWidth + 1).map((el) => el.className)"""
     margin = view.page.viewport_size["width"] - view.root.bounding_box()["width"]
     for width in (600, 810, 1600):
