@@ -61,7 +61,7 @@ FIRST_FIT = """
 import time, numba, numpy as np
 from sklearn.datasets import make_blobs
 from somwidget import SOM
-X = make_blobs({n}, 16, centers={k}, random_state=0)[0]
+X = make_blobs({n}, {d}, centers={k}, random_state=0)[0]
 times = []
 for _ in range(2):
     start = time.perf_counter()
@@ -75,18 +75,19 @@ def compiling():
     heading(
         "Seconds that a first fit takes beyond a warm one", "Fit", "Empty cache", "Next process"
     )
-    for n, k, params in [
-        (300, 10, ""),
-        (20_000, 10, ""),
-        (20_000, 1, ""),
-        (20_000, 10, "algorithm='online'"),
-        (300, 10, "metric='dtw'"),
+    for n, d, k, params in [
+        (300, 16, 10, ""),
+        (20_000, 16, 10, ""),
+        (20_000, 16, 1, ""),
+        (20_000, 200, 1, ""),
+        (20_000, 16, 10, "algorithm='online'"),
+        (300, 16, 10, "metric='dtw'"),
     ]:
         with tempfile.TemporaryDirectory() as cache:
-            command = [sys.executable, "-c", FIRST_FIT.format(n=n, k=k, params=params)]
+            command = [sys.executable, "-c", FIRST_FIT.format(n=n, d=d, k=k, params=params)]
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
             times = [float(subprocess.check_output(command, env=environment)) for _ in range(2)]
-        case = f"`SOM({params})`, {n:,} rows {'in' if k > 1 else 'without'} clusters"
+        case = f"`SOM({params})`, {n:,} × {d} {'in' if k > 1 else 'without'} clusters"
         line(case, *(f"{seconds:.2f}" for seconds in times))
 
 

@@ -1,16 +1,19 @@
 """Rows and nodes as int16 for the screen, measured from the middle of the map."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import add
 from typing import NamedTuple
 
 from .board import Share, shared
-from .tiles import Tile, pack_tile
+from .distances import Features, tile_features
+from .functions import generated
+from .tiles import BLOCK, WIDTH, Tile, pack_tile
 from .vectors import F32, I16, I32, TILE, Code, Memory, Value, Variable
 
 LENGTH = 45_000.0  # in steps, so that a product fits in int32
 _MOST_STEPS = 32_000.0  # in one feature, so that it fits in int16
+_LONGEST_REST = 8.0  # in steps
 
 
 class Terms(NamedTuple):
@@ -24,11 +27,16 @@ class Terms(NamedTuple):
 
 @dataclass
 class RoundedNodes:
-    """What `round_nodes` leaves: the middle, each −v, and a line of `Terms` for each node."""
+    """What `round_nodes` leaves: the middle, each −v, and a line of `Terms` for each node.
+
+    Unless the `rank` is 0, the weights are coordinates along so many `directions`.
+    """
 
     middle: Memory
     weights: Memory
     table: Memory
+    directions: Memory
+    rank: Value
 
     def __post_init__(self) -> None:
         """Find the `longest_step` and the `worst_error`."""
@@ -73,41 +81,102 @@ def round_nodes(
         # Two loops, so that no node waits for its own square root.
         end = (t * TILE + TILE).min(n_nodes)
         with code.loop(end, t * TILE) as node:
-            squares, peaks = (Variable(code.constant(0.0, width=16)) for _ in range(2))
-            for _, v in offsets(node):
-                squares.value, peaks.value = squares.value + v * v, peaks.value.max(abs(v))
-            square = squares.value.fold(add)
-            step = _step(square, peaks.value.fold(Value.max))
-            for k, term in enumerate((square * 0.5, step, node.to(I32))):
+            square, peak = _measure(code, offsets(node))
+            for k, term in enumerate((square * 0.5, _step(square, peak), node.to(I32))):
                 table.line(node).store(k, term)
         with code.loop(end, t * TILE) as node:
-            squares, scale = Variable(code.constant(0.0, width=16)), 1.0 / table.line(node).load(1)
-            for f, v in offsets(node):
-                weights.line(node).store(f, _round(v * scale, squares).to(I16))
-            table.line(node).store(3, squares.value.fold(add).call("sqrt"))
+            step = table.line(node).load(1)
+            table.line(node).store(3, _round_node(offsets(node), step, weights.line(node)))
+
+
+@generated("f4:: f4: i8 i2::! f4::!")
+def round_coordinates(
+    code: Code,
+    coordinates: Memory,
+    rest_squares: Memory,
+    n_features: Value,
+    weights: Memory,
+    table: Memory,
+) -> None:
+    """Redo the `weights` and `table` that `round_nodes` left, for the coordinates of a `Basis`."""
+
+    def values(node: Value) -> Iterator[tuple[Value, Value]]:
+        with code.loop(weights.shape[1], step=16) as k:
+            yield k, coordinates.line(node).load(k, 16)
+
+    drift = n_features.to(F32) * (6e-8 * LENGTH)  # of the float32 sums behind both coordinates
+    with code.loop(table.shape[0]) as node:
+        terms, rest = table.line(node), rest_squares.load(node).call("sqrt")
+        square, peak = _measure(code, values(node))
+        # A long rest gets a long step, so that it blunts the bound for its own node alone.
+        step = _step(square.max(terms.load(0) * 2.0), peak).max(rest / _LONGEST_REST)
+        terms.store(1, step)
+        terms.store(3, _round_node(values(node), step, weights.line(node)) + rest / step + drift)
+
+
+def _measure(code: Code, parts: Iterator[tuple[Value, Value]]) -> tuple[Value, Value]:
+    """Return the squared length and the peak of a node that comes in sixteens."""
+    squares, peaks = (Variable(code.constant(0.0, width=16)) for _ in range(2))
+    for _, v in parts:
+        squares.value, peaks.value = squares.value + v * v, peaks.value.max(abs(v))
+    return squares.value.fold(add), peaks.value.fold(Value.max)
+
+
+def _round_node(parts: Iterator[tuple[Value, Value]], step: Value, out: Memory) -> Value:
+    """Round a node into `out`, and return the error in steps."""
+    squares, scale = Variable(step.code.constant(0.0, width=16)), 1.0 / step
+    for f, v in parts:
+        out.store(f, _round(v * scale, squares).to(I16))
+    return squares.value.fold(add).call("sqrt")
 
 
 def round_rows(tile: Tile, nodes: RoundedNodes, out: Memory) -> tuple[Value, Value]:
-    """Round a tile into `out`, two features to a word.
+    """Round a tile, or its coordinates if the nodes have a basis, into `out`, two to a word.
 
     Return the length of each row's step, and a bound on the error of its products, in steps.
     """
-    code, n_features = tile.n_rows.code, tile.rows.shape[1]
+    code, n_features, rank = tile.n_rows.code, tile.rows.shape[1], nodes.rank
 
-    def offset(f: Value) -> Value:
-        return tile.values.load(f * TILE, TILE) - nodes.middle.load(f)
+    def offset(f: Value, lane: Value | int = 0, width: int = TILE) -> Value:
+        return tile.values.load(f * TILE + lane, width) - nodes.middle.load(f)
 
-    squares, peak, squared_error = (Variable(code.constant(0.0)) for _ in range(3))
-    with code.loop(n_features) as f:
-        u = offset(f)
-        squares.value, peak.value = squares.value + u * u, peak.value.max(abs(u))
-    step = _step(squares.value, peak.value).max(nodes.longest_step * 1e-9)  # or keys overflow
+    def measure(value: Features, count: Value) -> None:
+        square = Variable(code.constant(0.0))
+        with code.loop(count) as f:
+            u = value(f)
+            square.value, peak.value = square.value + u * u, peak.value.max(abs(u))
+        longest.value = longest.value.max(square.value)
+
+    longest, peak, squared_error = (Variable(code.constant(0.0)) for _ in range(3))
+    _project(offset, n_features, nodes, out)
+    measure(offset, n_features)
+    measure(tile_features(out), rank)
+    step = _step(longest.value, peak.value).max(nodes.longest_step * 1e-9)  # or keys overflow
     scale = 1.0 / step
-    with code.loop(n_features, step=2) as f:
-        low, high = (_round(offset(f + k) * scale, squared_error) for k in range(2))
-        out.store((f >> 1) * TILE, (low & 0xFFFF) | (high << 16))
+    for value, count in ((offset, (rank > 0).choose(0, n_features)), (tile_features(out), rank)):
+        with code.loop(count, step=2) as f:
+            low, high = (_round(value(f + k) * scale, squared_error) for k in range(2))
+            out.store((f >> 1) * TILE, (low & 0xFFFF) | (high << 16))
     errors = squared_error.value.call("sqrt") + nodes.worst_error
     return step, (errors * 1.03 + 0.03) * LENGTH  # with room for float32's own rounding
+
+
+def _project(
+    offset: Callable[[Value, Value, int], Value],
+    n_features: Value,
+    nodes: RoundedNodes,
+    out: Memory,
+) -> None:
+    """Fill the tile `out` with u·p for each direction p."""
+    code = n_features.code
+    with code.loop(TILE, step=WIDTH) as lane, code.loop(nodes.rank, step=BLOCK) as first:
+        sums = [Variable(code.constant(0.0, width=WIDTH)) for _ in range(BLOCK)]
+        with code.loop(n_features) as f:
+            u = offset(f, lane, WIDTH)
+            for k, total in enumerate(sums):
+                total.value += u * nodes.directions.line(first + k).load(f)
+        for k, total in enumerate(sums):
+            out.store((first + k) * TILE + lane, total.value)
 
 
 def _step(square: Value, peak: Value) -> Value:

@@ -14,7 +14,6 @@ candidates are scored exactly. So the result is that of brute force.
 from dataclasses import dataclass
 from functools import reduce
 from math import inf
-from typing import Any
 
 from .distances import Formula
 from .rounding import LENGTH, RoundedNodes, round_rows
@@ -25,14 +24,14 @@ _DEPTH = 10  # keys ranked for each row
 _MOST_PAIRS = 32 * TILE  # beyond which brute force is as quick
 
 
-def _keeps_all_keys(n_nodes: Any, n_features: Any) -> Any:
+def is_wide(n_nodes: int, n_features: int) -> bool:
     """Return whether a tile's keys are cheap to store, beside the work of finding them."""
-    return (n_features >= 128) & (n_nodes <= n_features * 8)
+    return n_features >= 128 and n_nodes <= n_features * 32
 
 
 def screen_room(n_nodes: int, n_features: int) -> int:
     """Return the size of `Screen.room`."""
-    all_keys: int = _keeps_all_keys(n_nodes, n_features) * n_nodes
+    all_keys = is_wide(n_nodes, n_features) * n_nodes
     return 3 * (_MOST_PAIRS + TILE) + (_DEPTH + 2 + BLOCK + all_keys) * TILE + n_nodes
 
 
@@ -48,12 +47,12 @@ class Screen:
     tiles: Memory
     rounded: RoundedNodes
     room: Memory
+    keeps_all_keys: bool
 
     def __post_init__(self) -> None:
         """Lay out the room."""
         n_bits = self.nodes.shape[0].bit_length()
         self._node_bits = ((self.formula.code.integer(1) << n_bits) - 1).to(I32)
-        self._keeps_all: Value = _keeps_all_keys(*self.nodes.shape)
         self._pair_nodes, self._pair_rows, self._scores, self._bars = (
             self.room.at((_MOST_PAIRS + TILE) * k).cast(kind)
             for k, kind in enumerate((I32, I32, F32, F32))
@@ -86,7 +85,7 @@ class Screen:
         bar, present = first.max(second), code.first_lanes(tile.n_rows).bitmask()
         self._bars.store(0, bar)
         crowded = (rest <= bar).bitmask() & present
-        unscreened = self._keeps_all.choose(0, crowded)
+        unscreened = code.integer(0) if self.keeps_all_keys else crowded
         doubts = (((keys[1] <= first) | (third <= bar)).bitmask() | crowded) & present & ~unscreened
         n_pairs = self._list_pairs(tile, doubts, crowded, n_listed, results)
         # One row against all nodes is slower than its part in a tile, and more so out of cache.
@@ -117,14 +116,15 @@ class Screen:
         """
         code, packed = self.formula.code, self.formula.scratch.cast(I32).at(lane)
         kept = [Variable(code.constant(inf, width=WIDTH)) for _ in range(_DEPTH)]
-        stride = (n_listed + BLOCK - 1) // BLOCK
+        stride, rank = (n_listed + BLOCK - 1) // BLOCK, self.rounded.rank
+        length = (rank > 0).choose(rank, self.nodes.shape[1])
         with code.loop(stride) as first:
             tile.look_ahead(stride * (TILE // WIDTH))
             *slots, last = (first + stride * k for k in range(BLOCK))
             block = [shortlist.load(slot) for slot in (*slots, last.min(n_listed - 1))]
             sums = [Variable(start) for _ in block]
             weights = [self.rounded.weights.line(node).cast(I32) for node in block]
-            with code.loop(((self.nodes.shape[1] + 1) >> 1).max(1)) as pair:
+            with code.loop(((length + 1) >> 1).max(1)) as pair:
                 x = packed.load(pair * TILE, WIDTH)
                 for total, w in zip(sums, weights, strict=True):
                     total.value += x.dot_pairs(w.load(pair))
@@ -133,7 +133,7 @@ class Screen:
                 key = total.value.to(F32) * terms.step + scale * terms.half_square
                 bits = (key.convert("bitcast", I32) & ~self._node_bits) | terms.node
                 keys.append(bits.convert("bitcast", F32))
-            with code.when(self._keeps_all):
+            if self.keeps_all_keys:
                 for slot, key in zip((*slots, last), keys, strict=True):
                     self._keys.store((slot + _DEPTH) * TILE + lane, key)
             keys[-1] = (last < n_listed).choose(keys[-1], inf)

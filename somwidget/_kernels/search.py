@@ -18,13 +18,14 @@ def room_for(n_features: int, n_nodes: int, n_leaders: int = 0) -> int:
     return vectors * TILE + 2 * n_leaders + 3 * (n_nodes + 64) + 128
 
 
-@shared("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: i8")
+@shared("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: f4:: i8")
 def search(
     code: Code,
     form: str,
     gaps: bool,
     pruner: str | None,
     screens: bool,
+    wide: bool,
     rows: Memory,
     nodes: Memory,
     parameter: Value,
@@ -40,13 +41,15 @@ def search(
     middle: Memory,
     rounded: Memory,
     terms: Memory,
+    directions: Memory,
     fewest_to_screen: Value,
     share: Share,
 ) -> Value:
     """Find the two best nodes for the rows of each tile; return how many nodes were listed.
 
     A `pruner` shortens the list of nodes. Its `anchors` are the "balls" of the tiles or the
-    "leaders" of the nodes. If it `screens`, a long list goes through the screen.
+    "leaders" of the nodes. If it `screens`, a long list goes through the screen, which for
+    `wide` rows may work along the `directions` of a basis.
     """
     n_nodes, n_features = nodes.shape
     length = (n_nodes + 63) & -64
@@ -59,7 +62,9 @@ def search(
 
     formula = Formula(code, form, gaps, n_features, parameter, room)
     if screens:
-        screen = Screen(formula, nodes, node_tiles, RoundedNodes(middle, rounded, terms), last_room)
+        rank = directions.shape[0] if wide else code.integer(0)
+        rounded_nodes = RoundedNodes(middle, rounded, terms, directions, rank)
+        screen = Screen(formula, nodes, node_tiles, rounded_nodes, last_room, keeps_all_keys=wide)
     if pruner == "leaders":
         lengths = replace(formula, form="euclidean") if form == "unit" else formula
         leaders = Leaders(lengths, anchors, anchor_of, radii, pruner_room)

@@ -9,19 +9,20 @@ import numpy as np
 from .._metrics import LP_METRICS, Metric
 from .._types import Array
 from . import layout
+from .basis import find_basis, highest_useful_rank
 from .crew import Job
 from .forms import choose_form, pair_ns, parameter, takes_unit_form
 from .grouping import Groups, Tiling, group_like_rows, tight_balls
 from .interface import Matches, Rows
 from .leaders import AT_ONCE
-from .rounding import round_nodes
-from .screen import screen_room
+from .rounding import round_coordinates, round_nodes
+from .screen import is_wide, screen_room
 from .search import room_for, search
 from .threads import Workers
 from .vectors import TILE
 
 _NOTHING = np.empty((0, 0), np.float32)
-_NO_TILES = _NOTHING[..., None]
+_NO_NODES = _NOTHING[..., None], _NOTHING.ravel(), _NOTHING.astype(np.int16), _NOTHING, _NOTHING
 _MOST_TO_COPY = 16_000_000  # bytes
 _GOLDEN = 0.6180339887498949
 
@@ -32,7 +33,7 @@ class _Bounds(NamedTuple):
     pruner: str | None = None
     screens: bool = False
     anchors: tuple[Array, ...] = (_NOTHING, np.empty(0, np.int32), _NOTHING.ravel())
-    nodes: tuple[Array, ...] = (_NO_TILES, _NOTHING.ravel(), _NOTHING.astype(np.int16), _NOTHING)
+    nodes: tuple[Array, ...] = _NO_NODES
     fewest_to_screen: int = 2**31
     share: float = 1.0
 
@@ -83,6 +84,8 @@ class Searcher:
         self._balls: tuple[Array, ...] | None = None
         self._leaders: Array | None = None
         self._pause, self._calls_to_skip, self._share_listed = 0, 0, 0.3
+        # A map spans ever more directions as it trains, but a random start spans them all.
+        self._tries_for_basis = 2 if n_calls > 1 else 0
 
         self._bounded = _is_large(rows, n_nodes) and (self._unit_rows or metric.name in LP_METRICS)
         if rows.runs is not None:
@@ -117,7 +120,7 @@ class Searcher:
     def _choose_bounds(self, form: str, extra: float, nodes: Array) -> _Bounds:
         (n_nodes, n_features), share = nodes.shape, min(round(self._share_listed, 1) + 0.1, 0.99)
         if self._balls is not None:
-            tiles = layout.to_tiles(nodes), *_BRUTE_FORCE.nodes[1:]
+            tiles = layout.to_tiles(nodes), *_NO_NODES[1:]
             return _Bounds("balls", anchors=self._balls, nodes=tiles, share=share)
         anchors, screens = _BRUTE_FORCE.anchors, self._euclidean and n_features > 5
         if self._leaders is None or self._calls_to_skip:
@@ -130,20 +133,26 @@ class Searcher:
         fewest = 60 + 1200 // n_features  # nodes, below which rounding costs more than it saves
         if not screens or n_nodes * share < fewest:
             return _Bounds("leaders", screens, anchors, share=share)
-        return _Bounds("leaders", screens, anchors, _rounded(nodes, self._workers), fewest, share)
+        return _Bounds("leaders", screens, anchors, self._round(nodes, share), fewest, share)
 
+    def _round(self, nodes: Array, share: float) -> tuple[Array, ...]:
+        """Return the nodes in tiles, and the arrays of `RoundedNodes`."""
+        (n_nodes, n_features), workers = nodes.shape, self._workers
+        width, tiles = -(-n_features // 16) * 16, layout.empty_tiles(n_nodes, n_features)
+        middle, terms = np.empty(width, np.float32), np.empty((n_nodes, 4), np.float32)
+        weights = np.empty((n_nodes, width), np.int16)
+        job = Job(round_nodes(), workers.count, len(tiles), TILE * (10 + width / 2), width)
+        job.run(workers, nodes, tiles, middle, weights, terms)
 
-def _rounded(nodes: Array, workers: Workers) -> tuple[Array, ...]:
-    n_nodes, width = len(nodes), -(-nodes.shape[1] // 16) * 16
-    arrays = (
-        layout.empty_tiles(*nodes.shape),
-        np.empty(width, np.float32),
-        np.empty((n_nodes, width), np.int16),
-        np.empty((n_nodes, 4), np.float32),
-    )
-    job = Job(round_nodes(), workers.count, len(arrays[0]), TILE * (10 + width / 2), width)
-    job.run(workers, nodes, *arrays)
-    return arrays
+        rank = highest_useful_rank(len(self._rows.values), nodes.shape, share, workers.count)
+        if rank and self._tries_for_basis:
+            if basis := find_basis(nodes, middle, rank, workers):
+                weights = np.empty((n_nodes, -(-len(basis.directions) // 16) * 16), np.int16)
+                round_coordinates()(*basis[1:], n_features, weights, terms)
+                self._tries_for_basis = 1
+                return tiles, middle, weights, terms, basis.directions
+            self._tries_for_basis -= 1
+        return tiles, middle, weights, terms, _NOTHING
 
 
 def _search(
@@ -179,4 +188,5 @@ def _plan(
     (n_nodes, n_features), (form, _, _, screens) = shape, variant
     row_ns = n_nodes * share * pair_ns(form, n_features) + 2 + 0.2 * n_features
     room = room_for(n_features, n_nodes, n_leaders) + screens * screen_room(*shape)
-    return Job(search(*variant), n_workers, n_tiles, TILE * row_ns, room)
+    kernel = search(*variant, screens and is_wide(*shape))
+    return Job(kernel, n_workers, n_tiles, TILE * row_ns, room)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from somwidget import SOM, TemporalSOM
@@ -132,6 +133,20 @@ def test_a_narrow_blur_on_a_long_map(shape, topology):
     assert_same_training(SOM, X, shape=shape, topology=topology, sigma=(0.5, 0.5), epochs=1)
 
 
+HARD_KINDS = [
+    "blobs",
+    "glitches",
+    "noise",
+    "heavy tails",
+    "duplicates",
+    "integers",
+    "tight and far",
+    "one feature",
+    "tiny",
+    "huge",
+]
+
+
 def hard_rows(kind, n, d, rng):
     blobs = make_blobs(n, d, centers=7, random_state=int(rng.integers(1000)))[0]
     if kind == "glitches":
@@ -149,21 +164,7 @@ def hard_rows(kind, n, d, rng):
 
 
 @pytest.mark.parametrize("d", [3, 9, 33, 70, 210])
-@pytest.mark.parametrize(
-    "kind",
-    [
-        "blobs",
-        "glitches",
-        "noise",
-        "heavy tails",
-        "duplicates",
-        "integers",
-        "tight and far",
-        "one feature",
-        "tiny",
-        "huge",
-    ],
-)
+@pytest.mark.parametrize("kind", HARD_KINDS)
 def test_bounds_never_change_a_match(kind, d):
     rng = np.random.default_rng(d)
     X = hard_rows(kind, 2500, d, rng)
@@ -199,9 +200,63 @@ def test_nodes_too_close_for_the_screen_are_told_apart(n_alike, closeness, d):
     X, nodes = (rng.standard_normal((n, d), np.float32) for n in (700, 420))
     alike = rng.permutation(420)[:140].reshape(n_alike, -1)
     nodes[alike] = nodes[alike[0]] + closeness * rng.standard_normal((*alike.shape, d))
-    backend, rows = get_backend("numba"), Rows(X, gaps=False)
-    bounded, brute_force = (backend.searcher(rows, Metric(), Workers(), n, 1) for n in (420, 0))
-    assert_array_equal(bounded(nodes), brute_force(nodes))
+    assert_as_brute_force(X, nodes)
+
+
+@pytest.fixture
+def ranks(monkeypatch):
+    """Have a basis tried however few the rows are, and list the size of each that is found."""
+    from somwidget._kernels import basis, searcher
+
+    found = []
+
+    def find_basis(*arguments):
+        result = basis.find_basis(*arguments)
+        found.append(len(result.directions) if result else 0)
+        return result
+
+    monkeypatch.setattr(searcher, "find_basis", find_basis)
+    monkeypatch.setattr(searcher, "highest_useful_rank", lambda *_: 64)
+    monkeypatch.setattr(searcher, "group_like_rows", lambda *_: None)
+    return found
+
+
+def assert_as_brute_force(X, nodes):
+    backend, rows, narrow = get_backend("numba"), Rows(X, gaps=False), np.array(nodes, np.float32)
+    bounded, brute_force = (
+        backend.searcher(rows, Metric(), Workers(), n_nodes, 9) for n_nodes in (len(nodes), 0)
+    )
+    assert_array_equal(bounded(narrow), brute_force(narrow))
+
+
+@pytest.mark.parametrize("d", [128, 301])
+@pytest.mark.parametrize("kind", HARD_KINDS)
+def test_a_basis_never_changes_a_match(kind, d, ranks):
+    X = hard_rows(kind, 700, d, np.random.default_rng(d))
+    som = SOM((19, 21), scaling="none", epochs=4, sigma=(10, 3), backend="numpy")
+    for epoch in som.iter_fit(X):
+        assert_as_brute_force(X, epoch.weights.reshape(-1, d))
+    assert max(ranks) > 0
+
+
+def test_a_winner_may_owe_all_to_what_the_basis_leaves_out(ranks):
+    rng = np.random.default_rng(0)
+    plane = np.indices((20, 20)).reshape(2, -1).T @ rng.standard_normal((2, 200))
+    rests = rng.standard_normal((400, 200)) / 220
+    plane[:, 100:], rests[:, :100] = 0, 0
+    X = np.float32(plane + 6e4 * np.roll(rests, 1, axis=0)).repeat(2, axis=0)
+    assert_as_brute_force(X, plane + rests)
+    assert 0 < ranks[0] <= 8
+    with_rests, without = (cdist(X, nodes).argmin(axis=1) for nodes in (plane + rests, plane))
+    assert (with_rests != without).mean() > 0.5
+
+
+def test_a_basis_is_given_up_once_the_map_outgrows_it(ranks):
+    X = hard_rows("noise", 700, 200, np.random.default_rng(0))
+    SOM(20, epochs=12, init="random", random_state=0).fit(X)
+    assert ranks[0] == ranks[-1] == 0
+    assert all(ranks[1:-1])
+    assert 2 < len(ranks) < 13
 
 
 def test_a_ball_never_spans_two_clusters():
@@ -245,9 +300,12 @@ for params in ({"algorithm": "online"}, {"metric": "dtw"}):
         for backend in ("numba", "numpy")
     ]
     np.testing.assert_allclose(*fits, atol=1e-4)
-X = np.random.default_rng(0).standard_normal((1200, 131))
-som = SOM(18, epochs=3).fit(X)
-np.testing.assert_array_equal(som.match(X), np.hstack([som.match(x) for x in np.split(X, 3)]))
+X = np.random.default_rng(0).standard_normal((6000, 131))
+for sigma in (9, 1):  # with a basis, and without
+    som = SOM(18, epochs=3, sigma=(9, sigma)).fit(X)
+    matches = np.hstack([som.match(x) for x in np.split(X, 15)])
+    np.testing.assert_array_equal(som.match(X), matches)
+    np.testing.assert_array_equal(som.labels_, matches[0])
 print(LANES)
 """
 

@@ -110,6 +110,7 @@ def test_online_fits_can_be_interleaved_abandoned_and_handed_on():
         (15, (2, 97), {"neighborhood": "bubble", "toroidal": True}),
         (7, (57, 57), {}),
         (129, (32, 32), {}),
+        (129, (63, 63), {}),
         (17, (16, 16), {"metric": "manhattan"}),
         (33, (5, 13), {"metric": "dtw"}),
     ],
