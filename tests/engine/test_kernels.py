@@ -244,7 +244,7 @@ def test_a_winner_may_owe_all_to_what_the_basis_leaves_out(ranks):
     plane = np.indices((20, 20)).reshape(2, -1).T @ rng.standard_normal((2, 200))
     rests = rng.standard_normal((400, 200)) / 220
     plane[:, 100:], rests[:, :100] = 0, 0
-    X = np.float32(plane + 6e4 * np.roll(rests, 1, axis=0)).repeat(2, axis=0)
+    X = np.float32(plane + 1e5 * np.roll(rests, 21, axis=0)).repeat(2, axis=0)
     assert_as_brute_force(X, plane + rests)
     assert 0 < ranks[0] <= 8
     with_rests, without = (cdist(X, nodes).argmin(axis=1) for nodes in (plane + rests, plane))
