@@ -176,9 +176,11 @@ class Training:
 
 
 def _have_merged(nodes: Array) -> bool:
-    first, last = nodes.item(0, 0), nodes.item(-1, 0)
-    if len(nodes) == 1 or abs(first - last) > 1e-6 * abs(first):
-        return False  # the usual case, without a pass over the nodes
+    if len(nodes) == 1:
+        return False
+    for first, last in zip(nodes[0].data, nodes[-1].data, strict=True):
+        if abs(first - last) > 1e-6 * abs(first):
+            return False  # the usual case, without a pass over the nodes
     return bool((np.abs(nodes - nodes[0]) <= 1e-6 * np.abs(nodes[0])).all())
 
 
