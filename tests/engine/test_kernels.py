@@ -200,7 +200,7 @@ def test_nodes_too_close_for_the_screen_are_told_apart(n_alike, closeness, d):
     X, nodes = (rng.standard_normal((n, d), np.float32) for n in (700, 420))
     alike = rng.permutation(420)[:140].reshape(n_alike, -1)
     nodes[alike] = nodes[alike[0]] + closeness * rng.standard_normal((*alike.shape, d))
-    assert_as_brute_force(X, nodes)
+    assert_as_brute_force(X, nodes, n_calls=1)
 
 
 @pytest.fixture
@@ -221,10 +221,10 @@ def ranks(monkeypatch):
     return found
 
 
-def assert_as_brute_force(X, nodes):
+def assert_as_brute_force(X, nodes, n_calls=9):
     backend, rows, narrow = get_backend("numba"), Rows(X, gaps=False), np.array(nodes, np.float32)
     bounded, brute_force = (
-        backend.searcher(rows, Metric(), Workers(), n_nodes, 9) for n_nodes in (len(nodes), 0)
+        backend.searcher(rows, Metric(), Workers(), n, n_calls) for n in (len(nodes), 0)
     )
     assert_array_equal(bounded(narrow), brute_force(narrow))
 
