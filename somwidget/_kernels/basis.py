@@ -54,7 +54,7 @@ def find_basis(nodes: Array, middle: Array, highest_rank: int, workers: Workers)
     rests, directions = layout.aligned((n_nodes, width)), layout.aligned((highest_rank, width))
     rests[:, n_features:], directions[:] = 0, 0
     np.subtract(middle[:n_features], nodes, out=rests[:, :n_features])
-    coordinates = np.zeros((n_nodes, (highest_rank + 15) & -16), np.float32)
+    coordinates = np.zeros((n_nodes, layout.padded(highest_rank, 16)), np.float32)
     squares = np.einsum("ij,ij->i", rests, rests)
     # Neighbours' keys differ by about |u||Δv|/√features, and the error must be far less.
     some = np.arange(0, n_nodes - 1, n_nodes // 16 | 1)
@@ -68,7 +68,7 @@ def find_basis(nodes: Array, middle: Array, highest_rank: int, workers: Workers)
         np.divide(rests[node], longest, out=directions[rank])
         job.run(workers, directions, rank, rests, coordinates, squares)
         rank += 1
-    return Basis(directions[: -(-max(rank, 1) // BLOCK) * BLOCK], coordinates, squares)
+    return Basis(directions[: layout.padded(max(rank, 1), BLOCK)], coordinates, squares)
 
 
 @shared("f4:: i8 f4::! f4::! f4:!")

@@ -26,9 +26,9 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32, least: int = 2048) 
     )
 
 
-def padded(n_nodes: int) -> int:
-    """Round up to whole tiles."""
-    return -(-n_nodes // TILE) * TILE
+def padded(count: int, unit: int = TILE) -> int:
+    """Round up to whole tiles, or to another `unit`."""
+    return -(-count // unit) * unit
 
 
 def empty_tiles(n_nodes: int, n_features: int) -> Array:

@@ -81,7 +81,7 @@ def round_nodes(
         # Two loops, so that no node waits for its own square root.
         end = (t * TILE + TILE).min(n_nodes)
         with code.loop(end, t * TILE) as node:
-            square, peak = _measure(code, offsets(node))
+            square, peak = _measure_node(code, offsets(node))
             for k, term in enumerate((square * 0.5, _step(square, peak), node.to(I32))):
                 table.line(node).store(k, term)
         with code.loop(end, t * TILE) as node:
@@ -107,19 +107,25 @@ def round_coordinates(
     drift = n_features.to(F32) * (6e-8 * LENGTH)  # of the float32 sums behind both coordinates
     with code.loop(table.shape[0]) as node:
         terms, rest = table.line(node), rest_squares.load(node).call("sqrt")
-        square, peak = _measure(code, values(node))
+        square, peak = _measure_node(code, values(node))
         # A long rest gets a long step, so that it blunts the bound for its own node alone.
         step = _step(square.max(terms.load(0) * 2.0), peak).max(rest / _LONGEST_REST)
         terms.store(1, step)
         terms.store(3, _round_node(values(node), step, weights.line(node)) + rest / step + drift)
 
 
-def _measure(code: Code, parts: Iterator[tuple[Value, Value]]) -> tuple[Value, Value]:
-    """Return the squared length and the peak of a node that comes in sixteens."""
-    squares, peaks = (Variable(code.constant(0.0, width=16)) for _ in range(2))
-    for _, v in parts:
+def _measure(code: Code, vectors: Iterator[Value], width: int = TILE) -> tuple[Value, Value]:
+    """Return each lane's sum of squares and its peak."""
+    squares, peaks = (Variable(code.constant(0.0, width=width)) for _ in range(2))
+    for v in vectors:
         squares.value, peaks.value = squares.value + v * v, peaks.value.max(abs(v))
-    return squares.value.fold(add), peaks.value.fold(Value.max)
+    return squares.value, peaks.value
+
+
+def _measure_node(code: Code, parts: Iterator[tuple[Value, Value]]) -> tuple[Value, Value]:
+    """Return the squared length and the peak of a node that comes in sixteens."""
+    squares, peaks = _measure(code, (v for _, v in parts), 16)
+    return squares.fold(add), peaks.fold(Value.max)
 
 
 def _round_node(parts: Iterator[tuple[Value, Value]], step: Value, out: Memory) -> Value:
@@ -140,19 +146,15 @@ def round_rows(tile: Tile, nodes: RoundedNodes, out: Memory) -> tuple[Value, Val
     def offset(f: Value, lane: Value | int = 0, width: int = TILE) -> Value:
         return tile.values.load(f * TILE + lane, width) - nodes.middle.load(f)
 
-    def measure(value: Features, count: Value) -> None:
-        square = Variable(code.constant(0.0))
+    def each(value: Features, count: Value) -> Iterator[Value]:
         with code.loop(count) as f:
-            u = value(f)
-            square.value, peak.value = square.value + u * u, peak.value.max(abs(u))
-        longest.value = longest.value.max(square.value)
+            yield value(f)
 
-    longest, peak, squared_error = (Variable(code.constant(0.0)) for _ in range(3))
     _project(offset, n_features, nodes, out)
-    measure(offset, n_features)
-    measure(tile_features(out), rank)
-    step = _step(longest.value, peak.value).max(nodes.longest_step * 1e-9)  # or keys overflow
-    scale = 1.0 / step
+    whole = _measure(code, each(offset, n_features))
+    square, peak = map(Value.max, whole, _measure(code, each(tile_features(out), rank)))
+    step = _step(square, peak).max(nodes.longest_step * 1e-9)  # or keys overflow
+    scale, squared_error = 1.0 / step, Variable(code.constant(0.0))
     for value, count in ((offset, (rank > 0).choose(0, n_features)), (tile_features(out), rank)):
         with code.loop(count, step=2) as f:
             low, high = (_round(value(f + k) * scale, squared_error) for k in range(2))

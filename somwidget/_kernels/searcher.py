@@ -138,16 +138,17 @@ class Searcher:
     def _round(self, nodes: Array, share: float) -> tuple[Array, ...]:
         """Return the nodes in tiles, and the arrays of `RoundedNodes`."""
         (n_nodes, n_features), workers = nodes.shape, self._workers
-        width, tiles = -(-n_features // 16) * 16, layout.empty_tiles(n_nodes, n_features)
+        width, tiles = layout.padded(n_features, 16), layout.empty_tiles(n_nodes, n_features)
         middle, terms = np.empty(width, np.float32), np.empty((n_nodes, 4), np.float32)
         weights = np.empty((n_nodes, width), np.int16)
         job = Job(round_nodes(), workers.count, len(tiles), TILE * (10 + width / 2), width)
         job.run(workers, nodes, tiles, middle, weights, terms)
 
-        rank = highest_useful_rank(len(self._rows.values), nodes.shape, share, workers.count)
-        if rank and self._tries_for_basis:
+        if self._tries_for_basis and (
+            rank := highest_useful_rank(len(self._rows.values), nodes.shape, share, workers.count)
+        ):
             if basis := find_basis(nodes, middle, rank, workers):
-                weights = np.empty((n_nodes, -(-len(basis.directions) // 16) * 16), np.int16)
+                weights = np.empty((n_nodes, layout.padded(len(basis.directions), 16)), np.int16)
                 round_coordinates()(*basis[1:], n_features, weights, terms)
                 self._tries_for_basis = 1
                 return tiles, middle, weights, terms, basis.directions
