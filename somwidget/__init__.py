@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import datasets, features, mesh, plot
-    from ._parameters import (
+    from ._core.lattice import suggest_side
+    from ._core.records import Epoch, Step
+    from ._core.settings import (
         ALGORITHMS,
         BACKENDS,
         INITS,
@@ -15,11 +17,9 @@ if TYPE_CHECKING:
         SCHEDULES,
         TOPOLOGIES,
     )
-    from ._training.records import Epoch, Step
     from .analysis.trajectory import Trajectory
     from .classifier import SOMClassifier
     from .explorer import SOMExplorer
-    from .lattice import suggest_side
     from .loading import load
     from .size_search import SizeSearch
     from .som import SOM
@@ -54,16 +54,16 @@ __all__ = [
 # Names load on first use, so that the engine never imports a widget or plotting package.
 _SUBMODULES = ("datasets", "features", "mesh", "plot")
 _HOMES = {
-    "Epoch": "_training.records",
+    "Epoch": "_core.records",
     "SOM": "som",
     "SOMClassifier": "classifier",
     "SOMExplorer": "explorer",
     "SizeSearch": "size_search",
-    "Step": "_training.records",
+    "Step": "_core.records",
     "TemporalSOM": "temporal",
     "Trajectory": "analysis.trajectory",
     "load": "loading",
-    "suggest_side": "lattice",
+    "suggest_side": "_core.lattice",
 }
 
 
@@ -72,7 +72,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name in _SUBMODULES:
         return import_module(f".{name}", __name__)
-    return getattr(import_module(f".{_HOMES.get(name, '_parameters')}", __name__), name)
+    return getattr(import_module(f".{_HOMES.get(name, '_core.settings')}", __name__), name)
 
 
 def __dir__() -> list[str]:

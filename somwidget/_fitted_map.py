@@ -11,22 +11,21 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from ._codebook import Codebook, Follower, Memory
-from ._kernels import get_backend
-from ._kernels.interface import Matches
-from ._kernels.threads import Workers
-from ._rows import ArraySource, Source, is_dask, matching_source
-from ._table import column_names, to_pandas
-from ._table.columns import fill_column
-from ._training.records import HISTORY_COLUMNS, Fit
+from ._backends import get_backend
+from ._backends.cpu.threads import Workers
+from ._backends.protocol import Matches
+from ._core.codebook import Codebook, Follower, Memory
+from ._core.lattice import Lattice
+from ._core.records import HISTORY_COLUMNS, Fit
+from ._encoding.scaling import COLUMN_SCALINGS, Scaler
+from ._input import ArraySource, Source, column_names, is_dask, matching_source, to_pandas
+from ._input.columns import fill_column
 from ._types import Array, Floats, Ints
 from .analysis import quality
 from .analysis.clusters import cluster_nodes
 from .analysis.labels import majority_labels
 from .analysis.trajectory import Trajectory
 from .analysis.umatrix import expanded_umatrix, node_umatrix
-from .lattice import Lattice
-from .scaling import COLUMN_SCALINGS, Scaler
 
 _NO_NODES = np.empty(0, np.int32)
 

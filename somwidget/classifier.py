@@ -11,15 +11,15 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from ._codebook import MAX_WEIGHTS, Codebook
-from ._kernels.interface import Rows
-from ._kernels.threads import CancelledError, Workers
-from ._parameters import Settings
-from ._rows import training_source
-from ._training.records import Epoch
+from ._backends.cpu.threads import CancelledError, Workers
+from ._backends.protocol import Rows
+from ._core.codebook import MAX_WEIGHTS, Codebook
+from ._core.lattice import Lattice
+from ._core.records import Epoch
+from ._core.settings import Settings
+from ._input import training_source
 from ._types import Array, Floats, Ints
 from .analysis.labels import NodeClasses, count_labels, encode_labels
-from .lattice import Lattice
 from .som import SOM
 
 # Under one vote, so that a neighbour settles ties but never overrules a node's own rows.

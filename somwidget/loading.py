@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ._parameters import Settings
+from ._core.settings import Settings
 from ._persistence import read_document, read_model
 from ._persistence.model import Model
 from .classifier import SOMClassifier

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._kernels.threads import serial_blas
-from ._rows import slices, spread_positions
+from ._backends.cpu.threads import serial_blas
+from ._input import slices, spread_positions
 from ._types import Floats
 
 _SAMPLE_ROWS = 5000

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._parameters import Settings, choice, number, whole
-from ._rows import Source, spread_positions, training_source
+from ._core.lattice import suggest_side
+from ._core.settings import Settings, choice, number, whole
+from ._input import Source, spread_positions, training_source
 from ._types import Array, Floats
-from .lattice import suggest_side
 from .som import SOM
 from .temporal import TemporalSOM
 

@@ -9,19 +9,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._codebook import Codebook, check_size
+from ._backends.cpu.threads import CancelledError, Workers
+from ._core.codebook import Codebook, check_size
+from ._core.loop import Training
+from ._core.metrics import Metric
+from ._core.records import Epoch, Fit, Step
+from ._core.settings import Settings, check_weights, make_seed, whole
+from ._encoding.scaling import Scaler
+from ._encoding.space import Space
 from ._fitted_map import FittedMap
-from ._kernels.threads import CancelledError, Workers
-from ._metrics import Metric
-from ._parameters import Settings, check_weights, make_seed, whole
-from ._rows import training_source
-from ._space import Space
-from ._table import column_names
-from ._training.loop import Training
-from ._training.records import Epoch, Fit, Step
+from ._input import column_names, training_source
 from ._types import Array
 from .analysis.clusters import Links
-from .scaling import Scaler
 
 _SECONDS_BEFORE_BAR = 3.0
 

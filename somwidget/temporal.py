@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._codebook import Follower, Memory
-from ._kernels.threads import Workers
-from ._parameters import number
-from ._rows import ArraySource, Source
-from ._training.records import Fit
+from ._backends.cpu.threads import Workers
+from ._core.codebook import Follower, Memory
+from ._core.records import Fit
+from ._core.settings import number
+from ._input import ArraySource, Source
 from ._types import Array
 from .analysis.trajectory import check_lengths
 from .som import SOM, Ends

@@ -10,8 +10,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import train_test_split
 
 from somwidget import METRICS, SOM, SOMClassifier
+from somwidget._core.lattice import Lattice
 from somwidget.analysis.labels import majority_labels
-from somwidget.lattice import Lattice
 
 X, Y = load_iris(return_X_y=True)
 

@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from benchmarks.clusters import FCPS_TARGET, agreement, fcps_sets, other_sets
 from somwidget import SOM
+from somwidget._core.lattice import Lattice
 from somwidget.analysis.clusters import METHODS, Links, cluster_nodes
-from somwidget.lattice import Lattice
 
 
 def test_fcps(shared_data):

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from somwidget import features
-from somwidget._kernels import entropy
+from somwidget._backends.cpu import entropy
 from somwidget.features import FeatureExtractor, windows
 
 WITHOUT_MFCC = [name for name in features.NAMES if name != "mfcc"]

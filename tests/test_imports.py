@@ -7,15 +7,15 @@ from pathlib import Path
 import somwidget
 
 PACKAGE = Path(somwidget.__file__).parent
+# A module takes the layer of its own name, or else that of its package.
 LAYERS = [
     {"__version__", "_types", "_palette"},
-    {"_metrics", "_table", "datasets", "lattice"},
-    {"_kernels", "mesh"},
-    {"_rows", "features"},
-    {"analysis", "projection", "scaling"},
-    {"_parameters", "_space"},
-    {"_codebook"},
-    {"_training"},
+    {"_core.metrics", "_core.lattice", "datasets"},
+    {"_backends", "mesh"},
+    {"_input"},
+    {"features", "_encoding.scaling"},
+    {"analysis", "projection", "_encoding"},
+    {"_core"},
     {"_fitted_map", "_persistence"},
     {"som"},
     {"classifier", "temporal"},
@@ -25,6 +25,10 @@ LAYERS = [
     {"__init__", "__main__"},
 ]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
+
+
+def layer_of(module):
+    return ".".join(module[:2]) if ".".join(module[:2]) in RANK else module[0]
 
 
 def imports():
@@ -44,7 +48,9 @@ def test_no_module_imports_from_a_later_layer():
     upward = [
         (module, target)
         for module, target in imports()
-        if target[0] not in ("", module[0]) and RANK[target[0]] >= RANK[module[0]]
+        if target[0]
+        and layer_of(target) != layer_of(module)
+        and RANK[layer_of(target)] >= RANK[layer_of(module)]
     ]
     assert upward == []
 
@@ -58,7 +64,7 @@ def test_there_is_no_cycle_within_a_package():
 
 
 def test_outside_libraries_stay_in_their_packages():
-    homes = {"numba": "_kernels", "llvmlite": "_kernels", "trimesh": "mesh"}
+    homes = {"numba": "_backends", "llvmlite": "_backends", "trimesh": "mesh"}
     homes |= dict.fromkeys(["anywidget", "ipywidgets", "bqplot", "pythreejs"], "explorer")
     strays = [
         (module, target)

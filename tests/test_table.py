@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from somwidget._table import column_names, read_matching_table, read_training_table, to_pandas
+from somwidget._input import column_names, read_matching_table, read_training_table, to_pandas
 
 N = 30
 RNG = np.random.default_rng(0)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from somwidget import SOM, Trajectory
-from somwidget.lattice import Lattice
+from somwidget._core.lattice import Lattice
 
 SQUARE = Lattice(3, 3, "square")
 

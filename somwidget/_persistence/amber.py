@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._codebook import Codebook, check_size
-from .._metrics import LP_METRICS, Metric
-from .._parameters import MAX_EPOCHS
-from .._space import Space
-from .._training.records import Fit
-from ..lattice import Lattice
-from ..scaling import ROW_SCALINGS, Scaler
+from .._core.codebook import Codebook, check_size
+from .._core.lattice import Lattice
+from .._core.metrics import LP_METRICS, Metric
+from .._core.records import Fit
+from .._core.settings import MAX_EPOCHS
+from .._encoding.scaling import ROW_SCALINGS, Scaler
+from .._encoding.space import Space
 from .fields import Fields
 from .model import CONTEXT_PARAMETERS, Model
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from .._training.records import Fit
+from .._core.records import Fit
 from ..analysis.labels import NodeClasses
 
 CONTEXT_PARAMETERS = ("context_weight", "context_influence")

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._codebook import Codebook, check_size
-from .._kernels.jit import has_numba
-from .._metrics import METRICS, SIGN_BLIND_METRICS, Metric
-from .._parameters import BACKENDS, SCALINGS, TOPOLOGIES
-from .._space import Space
-from .._training.records import HISTORY_COLUMNS, Fit
+from .._backends.cpu.jit import has_numba
+from .._core.codebook import Codebook, check_size
+from .._core.lattice import Lattice
+from .._core.metrics import METRICS, SIGN_BLIND_METRICS, Metric
+from .._core.records import HISTORY_COLUMNS, Fit
+from .._core.settings import BACKENDS, SCALINGS, TOPOLOGIES
+from .._encoding.scaling import Scaler
+from .._encoding.space import Space
 from .._types import Array
 from ..analysis.clusters import Links
 from ..analysis.labels import NodeClasses
-from ..lattice import Lattice
-from ..scaling import Scaler
 from .amber import read_amber
 from .fields import Fields
 from .files import FORMAT, VERSION

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import Settings
-from .._table import column_names
-from .._training.records import HISTORY_COLUMNS, Fit
+from .._core.records import HISTORY_COLUMNS, Fit
+from .._core.settings import Settings
+from .._input import column_names
 from .._types import Array
 from ..analysis.clusters import Links
 from .fields import encode_array

@@ -6,9 +6,9 @@ from numbers import Integral
 
 import numpy as np
 
-from .._kernels.threads import serial_blas
+from .._backends.cpu.threads import serial_blas
+from .._core.lattice import Lattice
 from .._types import Floats, Ints
-from ..lattice import Lattice
 from ._sites import MOST_SUGGESTED, Sites, link_table, pool, two_nearest
 
 METHODS = ("graph", "ward")

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _palette
+from .._core.lattice import Lattice
 from .._types import Array, Bools, Floats, Ints
-from ..lattice import Lattice
 
 MAX_GROUPS = len(_palette.GROUPS)
 

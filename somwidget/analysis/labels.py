@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._core.lattice import Lattice
 from .._types import Array, Floats, Ints
-from ..lattice import Lattice
 
 
 class NodeClasses(NamedTuple):

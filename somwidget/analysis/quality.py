@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from .._kernels.interface import Matches
-from .._rows import slices
+from .._backends.protocol import Matches
+from .._core.lattice import Lattice
+from .._input import slices
 from .._types import Array, Floats
-from ..lattice import Lattice
 
 
 def sum_matches(matches: Matches, lattice: Lattice, *, diagonal: bool = True) -> Floats:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.lattice import Lattice
 from .._types import Bools, Floats, Ints
-from ..lattice import Lattice
 
 # A dense table for this many nodes takes 50 MB.
 MAX_DENSE_NODES = 2500

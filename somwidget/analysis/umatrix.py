@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._rows import slices
+from .._core.lattice import Lattice
+from .._input import slices
 from .._types import Floats, Ints
-from ..lattice import Lattice
 
 
 def _lengths(weights: Floats, a: Ints, b: Ints) -> Floats:

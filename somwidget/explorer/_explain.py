@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._rows import slices
+from .._input import slices
 from .._types import Array, Bools, Floats
 
 _SAMPLE_ROWS = 2000

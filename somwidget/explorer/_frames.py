@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._metrics import LP_METRICS
+from .._core.metrics import LP_METRICS
+from .._encoding.scaling import ROW_SCALINGS
 from .._types import Array, Floats, Ints
 from ..analysis.drawing import wild_nodes
 from ..analysis.trajectory import Trajectory
 from ..projection import Projection
-from ..scaling import ROW_SCALINGS
 from ..som import SOM
 from ._columns import mean_by_node
 from ._source import Source

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import datasets
-from .._rows import spread_positions
-from .._table import read_training_table
+from .._input import read_training_table, spread_positions
 from ..projection import Projection
 from ._columns import Column
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._table import to_pandas
+from .._input import to_pandas
 from .._types import Ints
 
 
@@ -13,7 +13,7 @@ class LazyRows:
     """A Dask array or DataFrame, with the length of each partition."""
 
     def __init__(self, collection: Any) -> None:
-        from .._rows.partitions import partition_lengths, partitions_of
+        from .._input.partitions import partition_lengths, partitions_of
 
         self._parts = partitions_of(collection)
         self._lengths = np.array(partition_lengths(collection, self._parts))

@@ -9,7 +9,7 @@ import anywidget
 import pandas as pd
 import traitlets
 
-from .._parameters import whole
+from .._core.settings import whole
 from ..som import SOM
 from . import _protocol as protocol
 from ._answers import on_nodes

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._table import read_matching_table
+from .._input import read_matching_table
 from ..som import SOM
 from ._origin import Origin
 from ._parameters import DEFAULTS

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._rows import spread_positions
-from .._table import read_matching_table
+from .._input import read_matching_table, spread_positions
 from ._protocol import Message
 from ._run import Run
 from ._source import DRAWN_ROWS

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from .._parameters import BACKENDS, Settings, choice, make_seed, number, resolve_scaling
+from .._core.settings import BACKENDS, Settings, choice, make_seed, number, resolve_scaling
 from ..som import SOM
 from ..temporal import TemporalSOM
 from ._settings import CONTEXT_PARAMETERS

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from .._kernels import is_compiling
+from .._backends import is_compiling
 from . import _protocol as protocol
 from ._frames import Frame
 from ._protocol import Message

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import Settings
-from .._training.records import Epoch
+from .._core.lattice import Lattice
+from .._core.records import Epoch
+from .._core.settings import Settings
 from .._types import Ints
-from ..lattice import Lattice
 from ..som import SOM
 from ..temporal import TemporalSOM
 from ._frames import Frame, Stage

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._parameters import (
+from .._core.settings import (
     ALGORITHMS,
     INITS,
     METRICS,

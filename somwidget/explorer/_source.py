@@ -7,11 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._parameters import whole
-from .._rows import BLOCK_VALUES, is_dask, spread_positions
-from .._table import column_names, read_training_table, to_pandas
-from .._table.frames import as_frame, label_text
-from .._table.wording import listing, quote
+from .._core.settings import whole
+from .._input import (
+    BLOCK_VALUES,
+    column_names,
+    is_dask,
+    read_training_table,
+    spread_positions,
+    to_pandas,
+)
+from .._input.frames import as_frame, label_text
+from .._input.wording import listing, quote
 from .._types import Array, Ints
 from ..analysis.trajectory import check_lengths
 from ._columns import Column

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from .._training.records import Step
+from .._core.records import Step
 from ._protocol import Message
 from ._run import Run
 

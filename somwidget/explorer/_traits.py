@@ -4,8 +4,8 @@ from typing import Any
 
 import traitlets
 
-from .._parameters import whole
-from .._table.wording import listing
+from .._core.settings import whole
+from .._input.wording import listing
 from ._parameters import Checked, Parameters
 from ._run import Run
 from ._source import Source

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..scaling import ROW_SCALINGS
+from .._encoding.scaling import ROW_SCALINGS
 from ..temporal import TemporalSOM
 from ._run import Run
 from ._settings import label_of

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._parameters import whole
-from .._training.records import Step
+from .._core.records import Step
+from .._core.settings import whole
 from ..analysis.drawing import label_name
 from ..som import SOM
 from ..temporal import TemporalSOM

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from .._kernels.threads import Workers
+from .._backends.cpu.threads import Workers
 from .._types import Array, Floats
 from ._measures import (
     BANDS,

@@ -113,7 +113,7 @@ def _complexity(batch: Batch) -> Floats:
 
 
 def _sample_entropy(batch: Batch) -> Floats:
-    from .._kernels.entropy import count_matches
+    from .._backends.cpu.entropy import count_matches
 
     short, long = count_matches(batch.x, 0.2 * np.sqrt(batch.variance))
     starts = batch.x.shape[1] - 2

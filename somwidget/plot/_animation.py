@@ -19,7 +19,7 @@ from ._scales import umatrix_scale
 from ._space import Cloud
 
 if TYPE_CHECKING:
-    from .._training.records import Epoch
+    from .._core.records import Epoch
     from ..som import SOM
 
 _LIMITS = {"fps": (1, 50), "max_frames": (2, 500), "dpi": (20, 200)}

@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import AffineDeltaTransform
 
 from .. import _palette
+from .._core.lattice import Lattice
 from .._types import Array, Floats
-from ..lattice import Lattice
 from ._axes import colour_bar, one_axes, paper
 from ._scales import colour_scale
 

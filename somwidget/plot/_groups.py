@@ -10,9 +10,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
 
 from .. import _palette
+from .._core.lattice import Lattice
 from .._types import Floats, Ints
 from ..analysis.labels import encode_labels
-from ..lattice import Lattice
 from ._axes import legend, paper
 from ._cells import MAX_VECTOR_SHAPES, draw_cells, is_wide, map_axes, pale, wants_text, write_cells
 from ._inputs import (

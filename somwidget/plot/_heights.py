@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
 from .. import _palette
+from .._core.lattice import Lattice
 from .._types import Array
-from ..lattice import Lattice
 from ._axes import check_choice, in_3d, one_axes
 from ._cells import box_ratio, mark_lattice
 from ._inputs import count_hits, lattice_of

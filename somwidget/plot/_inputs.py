@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .. import _palette
-from .._rows import is_dask, matching_source, spread_positions
-from .._table import column_names
-from .._table.frames import as_frame
-from .._table.wording import listing
+from .._core.lattice import Lattice
+from .._input import column_names, is_dask, matching_source, spread_positions
+from .._input.frames import as_frame
+from .._input.wording import listing
 from .._types import Array, Floats, Ints
 from ..analysis.drawing import MAX_GROUPS, group_labels, label_name
 from ..analysis.labels import encode_labels
-from ..lattice import Lattice
 from ._axes import plain
 
 if TYPE_CHECKING:

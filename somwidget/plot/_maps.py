@@ -11,10 +11,10 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from .. import _palette
-from .._table.wording import listing
+from .._core.lattice import Lattice
+from .._input.wording import listing
 from .._types import Ints
 from ..analysis.umatrix import expanded_positions
-from ..lattice import Lattice
 from ._axes import check_choice, figure_of, plain, several_axes
 from ._cells import box_ratio, draw_cells, is_wide, map_axes, paint
 from ._inputs import count_hits, lattice_of

@@ -12,8 +12,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
 from .. import _palette
+from .._core.lattice import Lattice
 from .._types import Floats
-from ..lattice import Lattice
 from ._axes import check_choice, colour_bar, heading_with_key, ink, one_axes, open_frame, plain
 from ._cells import draw_cells, is_wide, map_axes, map_size, mark_lattice, pale
 from ._inputs import lattice_of

@@ -9,9 +9,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, LogNorm, Normalize
 
 from .. import _palette
+from .._core.lattice import Lattice
 from .._types import Floats, Ints
 from ..analysis.trajectory import Trajectory
-from ..lattice import Lattice
 from ._axes import check_choice, colour_bar, heading_with_key, ink, one_axes, paper
 from ._cells import map_axes, map_size, paint, pale
 from ._inputs import lattice_of

@@ -8,8 +8,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
 from .. import _palette
+from .._core.lattice import Lattice
 from .._types import Floats
-from ..lattice import Lattice
 
 _MAX_NODES = 2500
 

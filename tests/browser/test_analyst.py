@@ -3,7 +3,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from somwidget.lattice import Lattice
+from somwidget._core.lattice import Lattice
 from tests.browser.view import View
 
 PENGUINS = "'penguins', epochs=20"

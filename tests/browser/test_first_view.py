@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from somwidget.lattice import Lattice
+from somwidget._core.lattice import Lattice
 from tests.browser.view import View
 
 

@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from somwidget import SOM, TemporalSOM
-from somwidget._kernels import get_backend
-from somwidget._kernels.interface import Rows
-from somwidget._kernels.threads import Workers
-from somwidget._metrics import Metric
+from somwidget._backends import get_backend
+from somwidget._backends.cpu.threads import Workers
+from somwidget._backends.protocol import Rows
+from somwidget._core.metrics import Metric
 from tests.engine.processes import run_python
 
 pytest.importorskip("numba")
@@ -206,7 +206,7 @@ def test_nodes_too_close_for_the_screen_are_told_apart(n_alike, closeness, d):
 @pytest.fixture
 def ranks(monkeypatch):
     """Have a basis tried however few the rows are, and list the size of each that is found."""
-    from somwidget._kernels import basis, searcher
+    from somwidget._backends.cpu import basis, searcher
 
     found = []
 
@@ -260,7 +260,7 @@ def test_a_basis_is_given_up_once_the_map_outgrows_it(ranks):
 
 
 def test_a_ball_never_spans_two_clusters():
-    from somwidget._kernels.grouping import Groups, tight_balls
+    from somwidget._backends.cpu.grouping import Groups, tight_balls
 
     X = np.float32(np.arange(4).repeat(128)[:, None] + np.zeros(40))
     groups = Groups(np.arange(512, dtype=np.int32), np.arange(0, 512, 128))
@@ -286,7 +286,7 @@ CHECK = """
 import numpy as np
 from sklearn.datasets import make_blobs
 from somwidget import SOM
-from somwidget._kernels.vectors import LANES
+from somwidget._backends.cpu.vectors import LANES
 
 for centers in (1, 8):
     X = make_blobs(2000, 21, centers=centers, random_state=0)[0]

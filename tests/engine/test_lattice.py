@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
 
 from somwidget import METRICS, SOM, TOPOLOGIES, suggest_side
+from somwidget._core.lattice import Lattice
 from somwidget.analysis.umatrix import expanded_positions
-from somwidget.lattice import Lattice
 
 
 def test_hex_neighbours_are_equally_far_apart():

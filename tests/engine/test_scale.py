@@ -130,7 +130,7 @@ def test_pickling_leaves_the_dask_rows_behind(lazy):
 
 
 def test_streaming_frees_each_block_without_the_garbage_collector(monkeypatch):
-    monkeypatch.setattr("somwidget._rows.blocks.BLOCK_VALUES", 12_000)
+    monkeypatch.setattr("somwidget._input.blocks.BLOCK_VALUES", 12_000)
     rows, som = np.tile(X, (30, 1)), SOM(20, epochs=1).fit(X)
     som.predict(rows)
     gc.disable()

@@ -21,7 +21,7 @@ ONLINE = {"algorithm": "online", "epochs": 6, "random_state": 0}
 MANY_THREADS = """
 import numpy as np
 from sklearn.datasets import make_blobs
-from somwidget._kernels import threads
+from somwidget._backends.cpu import threads
 threads.cpu_count = lambda: 7
 from somwidget import SOM
 
@@ -68,7 +68,7 @@ def test_a_forked_process_trains():
 
 @pytest.mark.parametrize("algorithm", ["batch", "online"])
 def test_helpers_leave_when_the_work_is_done(algorithm):
-    from somwidget._kernels import crew
+    from somwidget._backends.cpu import crew
 
     SOM(algorithm=algorithm).fit(X)
     deadline = time.monotonic() + 30
@@ -118,7 +118,7 @@ def test_online_fits_can_be_interleaved_abandoned_and_handed_on():
 def test_kernels_keep_to_their_scratch_and_read_none_of_it_unwritten(
     n_features, shape, params, monkeypatch
 ):
-    from somwidget._kernels import crew
+    from somwidget._backends.cpu import crew
 
     margins = []
 

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import StandardScaler
 
 from somwidget import ALGORITHMS, INITS, SCHEDULES, SOM
-from somwidget._metrics import Metric
+from somwidget._core.metrics import Metric
 
 X = make_blobs(400, 5, random_state=0)[0]
 U = np.linspace(0, 1, 6)

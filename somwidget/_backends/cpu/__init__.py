@@ -1,0 +1,1 @@
+"""The compiled backend. All numba, threads and memory layout are here."""

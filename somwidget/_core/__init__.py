@@ -1,0 +1,1 @@
+"""The algorithm: metrics, lattices, starts, schedules and the one training loop."""

@@ -1,0 +1,78 @@
+"""What training reports as it goes, and what it leaves behind."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._types import Floats, Ints
+from ..analysis.clusters import Links
+from .codebook import Codebook
+
+HISTORY_COLUMNS = ("quantization_error", "topographic_error", "sigma", "learning_rate")
+
+
+@dataclass(frozen=True, eq=False)
+class Epoch:
+    """The map after `index` epochs, measured on all training rows; 0 is the initial map.
+
+    `sigma` and `learning_rate` are the last values used, or for the initial map the first.
+    `SOM.at` turns a record into a map that can be queried.
+    """
+
+    index: int
+    quantization_error: float
+    topographic_error: float
+    sigma: float
+    learning_rate: float
+    hits: Ints = field(repr=False)
+    codebook: Codebook = field(repr=False)
+
+    @property
+    def weights(self) -> Floats:
+        """The prototypes in training space, shape (rows, cols, features)."""
+        return self.codebook.weights
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One row of online training.
+
+    `row` is its position in the data and `position` its turn within the `epoch`. Each node moved
+    from `before` to `after`, by `learning_rate` times its `strength` of the way to `target`: the
+    row in training space, fitted to the winner where the metric asks for that. A row with no
+    value has winner −1 and moves nothing.
+    """
+
+    epoch: int
+    position: int
+    row: int
+    winner: int
+    distance: float
+    sigma: float
+    learning_rate: float
+    strength: Floats = field(repr=False)
+    target: Floats = field(repr=False)
+    before: Floats = field(repr=False)
+    after: Floats = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """All that a fitted estimator has learned. A map that was not trained has a codebook only.
+
+    `history` has a line per epoch and the `HISTORY_COLUMNS`. `usual_distance` is the 99th
+    percentile of the training rows' distances to their nodes.
+    """
+
+    codebook: Codebook
+    notes: tuple[str, ...] = ()
+    history: Floats | None = None
+    labels: Any = None
+    links: Links | None = None
+    usual_distance: float | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The lazy labels of a Dask fit would take the training rows along.
+        lazy = not isinstance(self.labels, np.ndarray)
+        return {**vars(self), "labels": None if lazy else self.labels}

@@ -1,0 +1,90 @@
+"""The map before training."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._encoding.space import Space
+from .._input import Source
+from .._types import Array, Floats
+from ..projection import principal_axes, typical_rows
+from .lattice import Lattice
+
+
+def typical_sample(sample: Array, space: Space) -> Floats:
+    """Return the prepared rows that a start may rest on, without gaps."""
+    if space.works_by_row:  # a row with gaps may be far from its true size
+        n_gaps = np.isnan(sample).sum(axis=1)
+        sample = sample[n_gaps <= np.sort(n_gaps)[len(sample) // 10]]
+    return typical_rows(sample)
+
+
+def initial_nodes(
+    init: str | Floats,
+    lattice: Lattice,
+    space: Space,
+    source: Source,
+    typical: Floats,
+    seed: int,
+    prepare: Callable[[Array], Array],
+) -> Array:
+    """Return the first nodes in working space, to which `prepare` brings raw rows."""
+    if not isinstance(init, str):
+        if init.shape[2] != source.n_features:
+            raise ValueError(
+                f"init has {init.shape[2]} features, but X has {source.n_features} to train on."
+            )
+        nodes = space.to_nodes(init)
+    elif init == "pca":
+        nodes = pca_nodes(typical, lattice)
+    else:
+        rng, n_nodes = np.random.default_rng([seed, 0]), lattice.n_nodes
+        if init == "random":
+            nodes = rng.uniform(typical.min(axis=0), typical.max(axis=0), (n_nodes, space.width))
+        elif init == "random_negative":
+            nodes = space.to_nodes(rng.uniform(-1, 1, (n_nodes, source.n_features)))
+        else:
+            nodes = prepare(source.take(rng.integers(source.n_rows, size=n_nodes)))
+            nodes = np.where(np.isnan(nodes), typical.mean(axis=0), nodes)
+    return np.ascontiguousarray(space.metric.normalize(nodes), np.float32)
+
+
+def pca_nodes(rows: Floats, lattice: Lattice) -> Floats:
+    """Return nodes that span the rows' scores on their main axes, the first on the longer side."""
+    mean = np.einsum("nf->f", rows) / len(rows)  # quicker than mean for few features
+    centered = rows - mean
+    size = max(centered.max(), -centered.min()) or 1.0  # keeps float32 squares in range
+    centered /= size
+    axes, scores = principal_axes(centered, 3 if lattice.toroidal else 2)
+    low, high = scores.min(axis=1) * size, scores.max(axis=1) * size
+    places = lattice.positions / (lattice.cols, lattice.rows * lattice.row_height)
+    places = places if lattice.cols >= lattice.rows else places[:, ::-1]
+    if not high[1] - low[1] > 1e-6 * (high[0] - low[0]):
+        # The rows lie on a line. Rows of equal nodes would tie and never separate.
+        shares = _from_0_to_1(places[:, :1] + places[:, 1:] / (2 * max(lattice.shape)))
+    elif lattice.toroidal:
+        shares = _torus(2 * np.pi * places, is_ring=min(lattice.shape) == 1)
+    else:
+        shares = _from_0_to_1(places)
+        if min(lattice.shape) == 1:
+            shares[:, 1] = 0.5  # a hex column zigzags
+    used = slice(shares.shape[1])
+    nodes: Floats = mean + np.einsum(
+        "nk,kf->nf", low[used] + shares * (high - low)[used], axes[used]
+    )
+    return nodes
+
+
+def _torus(angles: Floats, *, is_ring: bool) -> Floats:
+    """Return points of a torus in the unit cube; a flat sheet would be torn at the seams."""
+    around, across = angles.T
+    tube = 0.0 if is_ring else 0.25
+    radius = 1 - tube + tube * np.cos(across)
+    height = np.sin(across) * (not is_ring)
+    points: Floats = np.column_stack([radius * np.cos(around), radius * np.sin(around), height])
+    return (points + 1) / 2
+
+
+def _from_0_to_1(places: Floats) -> Floats:
+    extent = places.max(axis=0)
+    return np.where(extent > 0, places / np.maximum(extent, 1e-9), 0.5)

@@ -1,0 +1,1 @@
+"""From the user's columns to training space, and back."""

@@ -1,0 +1,98 @@
+"""Visiting rows a block at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from .._backends.cpu.threads import Workers
+from .._types import Array, Ints
+from .reading import Table
+
+T = TypeVar("T")
+BlockTask = Callable[[Array, Workers], T]
+
+BLOCK_VALUES = 2**22
+_CACHED_VALUES = 2**16
+
+
+class Source(Protocol):
+    """Raw rows that are visited a block at a time. Tasks for Dask must be picklable."""
+
+    n_rows: int
+    n_features: int
+    columns: tuple[str, ...] | None
+    notes: tuple[str, ...]
+    index: Any
+
+    def take(self, positions: Ints) -> Array:
+        """Return the rows at `positions`."""
+
+    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], workers: Workers) -> T:
+        """Combine the task's results for all blocks."""
+
+    def per_row(
+        self, task: BlockTask[Sequence[Array]], like: Sequence[Array], workers: Workers
+    ) -> Sequence[Any]:
+        """Join the task's arrays over all blocks; `like` has the same arrays for no rows."""
+
+
+class ArraySource:
+    """Rows in memory or in a memory-mapped file. Blocks are visited in order."""
+
+    def __init__(self, table: Table) -> None:
+        self.values, self.columns, self.notes = table.values, table.columns, table.notes
+        self.index: Any = table.index
+        self.n_rows, self.n_features = table.values.shape
+
+    @property
+    def on_disk(self) -> bool:
+        """Whether the rows are a mapped file that is too large to copy as one block."""
+        return isinstance(self.values, np.memmap) and self.values.size > BLOCK_VALUES
+
+    def take(self, positions: Ints) -> Array:
+        """See `Source.take`."""
+        values = np.asarray(self.values)
+        # take is quicker than indexing, but would first copy all rows of any other layout.
+        return values.take(positions, axis=0) if values.flags.c_contiguous else values[positions]
+
+    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], workers: Workers) -> T:
+        """See `Source.reduce`."""
+        return reduce(combine, (result for _, result in self._visit(task, workers)))
+
+    def per_row(
+        self, task: BlockTask[Sequence[Array]], like: Sequence[Array], workers: Workers
+    ) -> Sequence[Any]:
+        """See `Source.per_row`."""
+        if 0 < self.values.size <= BLOCK_VALUES:
+            return task(np.asarray(self.values), workers)
+        joined = [np.empty((self.n_rows, *part.shape[1:]), part.dtype) for part in like]
+        for rows, parts in self._visit(task, workers) if self.n_rows else ():
+            for whole, part in zip(joined, parts, strict=True):
+                whole[rows] = part
+        return joined
+
+    def _visit(self, task: BlockTask[T], workers: Workers) -> Iterator[tuple[slice, T]]:
+        for rows in slices(max(self.n_rows, 1), self.n_features, BLOCK_VALUES):
+            workers.check()
+            yield rows, task(np.asarray(self.values[rows]), workers)
+
+
+def slices(n_rows: int, n_features: int, n_values: int = _CACHED_VALUES) -> list[slice]:
+    """Cut rows into runs of about `n_values`, by default few enough to stay in the CPU's cache."""
+    size = max(1, n_values // n_features)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
+
+
+def spread_positions(n_rows: int, size: int) -> Ints:
+    """Return up to `size` ascending positions, one from each equal stretch of the rows.
+
+    The offsets follow the golden ratio, so periodic data is not sampled at one phase.
+    """
+    if n_rows <= size:
+        return np.arange(n_rows)
+    bounds = np.arange(size + 1) * n_rows // size
+    offsets = np.arange(size) * 0.6180339887498949 % 1
+    positions: Ints = bounds[:-1] + (offsets * (bounds[1:] - bounds[:-1])).astype(np.intp)
+    return positions

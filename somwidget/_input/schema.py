@@ -1,0 +1,32 @@
+"""Which columns a map reads from a table, and the levels of those that hold categories."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+Level = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The levels of a category column, and how many training rows had each.
+
+    A cell is read as its level's position in `values`, and as NaN if it is missing or was never
+    seen. Levels are sorted, or in their own order if the column was a pandas Categorical, so the
+    order of the rows plays no part.
+    """
+
+    values: tuple[Level, ...]
+    counts: tuple[int, ...]
+    ordered: bool = False
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that are read, each as one number per row. An array's have no `names`.
+
+    `levels` has an entry for each category column, by its position.
+    """
+
+    n_columns: int
+    names: tuple[str, ...] | None = None
+    levels: Mapping[int, Levels] = field(default_factory=dict)

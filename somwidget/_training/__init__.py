@@ -1,1 +1,0 @@
-"""The start, the schedules, and the one loop that trains every map."""
