@@ -11,10 +11,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from ._backends import get_backend
-from ._backends.cpu.threads import Workers
-from ._backends.protocol import Matches
-from ._core.codebook import Codebook, Follower, Memory
+from ._backends import Backend, get_backend
+from ._backends.protocol import Matches, TemporalContext
+from ._core.codebook import Codebook, TemporalSettings, empty_context
 from ._core.lattice import Lattice
 from ._core.records import HISTORY_COLUMNS, Fit
 from ._encoding.scaling import COLUMN_SCALINGS, Scaler
@@ -89,7 +88,7 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def backend_(self) -> str:
         """The backend that runs, "numba" or "numpy"."""
-        return get_backend(self._learned.codebook.backend).NAME
+        return self._backend().name
 
     @property
     def n_features_in_(self) -> int:
@@ -128,13 +127,13 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Return the distance from each row to each node, shape (n, nodes)."""
         codebook = self._learned.codebook
         like = [np.empty((0, len(codebook.nodes)))]
-        return self._open(X).per_row(codebook.distances, like, Workers(self.n_jobs))[0]
+        return self._open(X).per_row(codebook.distances, like, self._backend())[0]
 
     def to_training_space(self, X: Any) -> Any:
         """Return rows where `weights_` live: scaled, and of unit length under an angular metric."""
         task = partial(_training_rows, codebook=self._learned.codebook)
         like = [np.empty((0, self.n_features_in_))]
-        return self._open(X).per_row(task, like, Workers(self.n_jobs))[0]
+        return self._open(X).per_row(task, like, self._backend())[0]
 
     def assign(self, X: Any, n_clusters: int | None = None, *, lengths: Any = None) -> pd.DataFrame:
         """Return `node`, `row`, `col`, `distance` and, if asked, `cluster` on the index of `X`.
@@ -166,12 +165,12 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         QE₁ is the error of a single node at the prototypes' mean, which removes the data's scale.
         """
         source, codebook = self._open(X), self._learned.codebook
-        error, twisted = self._errors(source, lengths)
+        error, topographic = self._errors(source, lengths)
         center = codebook.nodes.mean(axis=0, keepdims=True)
         single = replace(codebook, lattice=Lattice(1, 1), nodes=center)
-        task = partial(_sum_matches, codebook=single, follower=None, diagonal=True)
-        n_rows, total, _ = source.reduce(task, add, Workers(self.n_jobs))[:, 0]
-        return float(1 - (error * n_rows / total if total else 1) - twisted)
+        task = partial(_sum_matches, codebook=single, context=None, diagonal=True)
+        n_rows, total, _ = source.reduce(task, add, self._backend())[:, 0]
+        return float(1 - (error * n_rows / total if total else 1) - topographic)
 
     def hits(self, X: Any, *, lengths: Any = None) -> Ints:
         """Return the number of rows on each node, shape (rows, cols)."""
@@ -221,7 +220,7 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         source = self._open_local(X, "impute")
         task = partial(_fill_gaps, **self._bind(source, lengths))
-        (filled,) = source.per_row(task, [np.empty((0, source.n_features))], Workers(self.n_jobs))
+        (filled,) = source.per_row(task, [np.empty((0, source.n_features))], self._backend())
         if source.index is None:
             return filled
         frame = to_pandas(X).copy()
@@ -237,9 +236,12 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Return the path of consecutive rows over the map; `lengths` cuts them into sequences."""
         return Trajectory(np.asarray(self._winners(self._open(X), lengths)), self.lattice_, lengths)
 
-    def _memory(self, source: Source, lengths: Any) -> Memory | None:  # noqa: ARG002
+    def _temporal(self, source: Source, lengths: Any) -> TemporalSettings | None:  # noqa: ARG002
         """Return the temporal context's settings for these rows; a plain map has none."""
         return None
+
+    def _backend(self) -> Backend:
+        return get_backend(self._learned.codebook.backend, self.n_jobs)
 
     def _open(self, X: Any) -> Source:
         return matching_source(X, self.scaler_.columns, self.n_features_in_)
@@ -255,47 +257,49 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _bind(self, source: Source, lengths: Any) -> dict[str, Any]:
         codebook = self._learned.codebook
-        follower = Follower.of(self._memory(source, lengths), codebook.space.width)
-        return {"codebook": codebook, "follower": follower}
+        context = empty_context(self._temporal(source, lengths), codebook.space.width)
+        return {"codebook": codebook, "context": context}
 
     def _winners(self, source: Source, lengths: Any) -> Any:
         bound = self._bind(source, lengths)
         task = partial(bound.pop("codebook").winners, **bound)
-        return source.per_row(task, [_NO_NODES], Workers(self.n_jobs))[0]
+        return source.per_row(task, [_NO_NODES], self._backend())[0]
 
     def _matches(self, source: Source, lengths: Any) -> Matches:
         bound = self._bind(source, lengths)
         task = partial(bound.pop("codebook").match, **bound)
         like: list[Array] = [_NO_NODES, _NO_NODES, np.empty(0)]
-        return Matches(*source.per_row(task, like, Workers(self.n_jobs)))
+        return Matches(*source.per_row(task, like, self._backend()))
 
     def _sum(self, task: Callable[..., Floats], source: Source, lengths: Any) -> Floats:
-        return source.reduce(
-            partial(task, **self._bind(source, lengths)), add, Workers(self.n_jobs)
-        )
+        return source.reduce(partial(task, **self._bind(source, lengths)), add, self._backend())
 
     def _errors(
         self, source: Source, lengths: Any, *, diagonal: bool = True
     ) -> tuple[float, float]:
         sums = self._sum(partial(_sum_matches, diagonal=diagonal), source, lengths)
-        n_rows, distance, twists = sums.sum(axis=1)
+        n_rows, distance, n_apart = sums.sum(axis=1)
         if not n_rows:
             raise ValueError("X has no row with a value, so there is no error to measure.")
-        return float(distance / n_rows), float(twists / n_rows)
+        return float(distance / n_rows), float(n_apart / n_rows)
 
 
 # Tasks for one block of raw rows. They are plain functions so that Dask can send them.
 
 
-def _training_rows(raw: Array, workers: Workers, codebook: Codebook) -> Sequence[Array]:
-    codebook.prepare(raw, workers)  # refuses what the map could not match
+def _training_rows(raw: Array, backend: Backend, codebook: Codebook) -> Sequence[Array]:
+    codebook.prepare(raw, backend)  # refuses what the map could not match
     return [codebook.space.training_rows(raw)]
 
 
 def _sum_matches(
-    raw: Array, workers: Workers, codebook: Codebook, follower: Follower | None, diagonal: bool
+    raw: Array,
+    backend: Backend,
+    codebook: Codebook,
+    context: TemporalContext | None,
+    diagonal: bool,
 ) -> Floats:
-    matches = codebook.match(raw, workers, follower)
+    matches = codebook.match(raw, backend, context)
     return quality.sum_matches(matches, codebook.lattice, diagonal=diagonal)
 
 
@@ -313,15 +317,15 @@ def _reconstruct(raw: Array, best: Ints, codebook: Codebook) -> Floats:
 
 
 def _sum_errors(
-    raw: Array, workers: Workers, codebook: Codebook, follower: Follower | None
+    raw: Array, backend: Backend, codebook: Codebook, context: TemporalContext | None
 ) -> Floats:
-    matches = codebook.match(raw, workers, follower)
+    matches = codebook.match(raw, backend, context)
     fitted = _reconstruct(raw, matches.best, codebook)
     return quality.sum_errors(raw, fitted, matches, len(codebook.nodes))
 
 
 def _fill_gaps(
-    raw: Array, workers: Workers, codebook: Codebook, follower: Follower | None
+    raw: Array, backend: Backend, codebook: Codebook, context: TemporalContext | None
 ) -> Sequence[Array]:
-    (best,) = codebook.winners(raw, workers, follower)
+    (best,) = codebook.winners(raw, backend, context)
     return [np.where(np.isnan(raw), _reconstruct(raw, best, codebook), raw)]

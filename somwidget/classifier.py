@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from ._backends.cpu.threads import CancelledError, Workers
+from ._backends import Backend, CancelledError, get_backend
 from ._backends.protocol import Rows
 from ._core.codebook import MAX_WEIGHTS, Codebook
 from ._core.lattice import Lattice
@@ -87,7 +87,8 @@ class SOMClassifier(ClassifierMixin, SOM):  # type: ignore[misc]
             votes = np.zeros((n_nodes, len(classes)))
             node, code, count = count_labels(np.asarray(fit.labels), codes)
             votes[node, code] = count
-            probabilities = _share_votes(votes, fit.codebook, Workers(self.n_jobs, cancel))
+            backend = get_backend(fit.codebook.backend, self.n_jobs, cancel)
+            probabilities = _share_votes(votes, fit.codebook, backend)
         except CancelledError:
             return
         priors = votes.sum(axis=0) / votes.sum()
@@ -142,7 +143,7 @@ def _read_classes(y: Any, n_rows: int) -> tuple[Ints, Array]:
     return codes, classes
 
 
-def _share_votes(votes: Floats, codebook: Codebook, workers: Workers) -> Floats:
+def _share_votes(votes: Floats, codebook: Codebook, backend: Backend) -> Floats:
     """Return class probabilities by node, shape (rows, cols, classes)."""
     totals = votes.sum(axis=1, keepdims=True)
     voters = np.flatnonzero(totals)
@@ -151,7 +152,7 @@ def _share_votes(votes: Floats, codebook: Codebook, workers: Workers) -> Floats:
     # The search reads only the nodes, and takes rows as the metric normalizes them.
     lenders = replace(codebook, lattice=Lattice(1, 1), nodes=codebook.nodes[voters])
     rows = np.ascontiguousarray(codebook.space.metric.normalize(codebook.nodes), np.float32)
-    best, second, _ = lenders.search(Rows(rows, False), workers)
+    best, second, _ = lenders.search(Rows(rows, False), backend)
     best, second = voters[best], voters[second]
     other = np.where(best == np.arange(len(votes)), second, best)
     shares = votes / np.maximum(totals, 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._backends.cpu.threads import serial_blas
+from ._backends import serial_blas
 from ._input import slices, spread_positions
 from ._types import Floats
 

@@ -9,12 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._backends.cpu.threads import CancelledError, Workers
+from ._backends import CancelledError, get_backend
 from ._core.codebook import Codebook, check_size
-from ._core.loop import Training
+from ._core.loop import Training, check_trainable
 from ._core.metrics import Metric
 from ._core.records import Epoch, Fit, Step
 from ._core.settings import Settings, check_weights, make_seed, whole
+from ._encoding.fitting import fit_space
 from ._encoding.scaling import Scaler
 from ._encoding.space import Space
 from ._fitted_map import FittedMap
@@ -252,5 +253,8 @@ class SOM(FittedMap):
     def _training(self, X: Any, lengths: Any, cancel: threading.Event | None) -> Training:
         settings, seed = Settings.of(self), make_seed(self.random_state)
         source = training_source(X, self.columns)
-        memory = self._memory(source, lengths)
-        return Training(source, settings, seed, memory, Workers(self.n_jobs, cancel))
+        temporal = self._temporal(source, lengths)
+        check_trainable(source, settings)
+        backend = get_backend(settings.backend, self.n_jobs, cancel)
+        space, sample = fit_space(source, settings.scaling, settings.metric, backend)
+        return Training(source, space, sample, settings, seed, temporal, backend)

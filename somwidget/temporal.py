@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._backends.cpu.threads import Workers
-from ._core.codebook import Follower, Memory
+from ._backends.protocol import TemporalContext
+from ._core.codebook import TemporalSettings
 from ._core.records import Fit
 from ._core.settings import number
-from ._input import ArraySource, Source
+from ._input import Source
 from ._types import Array
 from .analysis.trajectory import check_lengths
 from .som import SOM, Ends
@@ -110,8 +110,8 @@ class TemporalSOM(SOM):
             raise ValueError(f"step takes one row, got {source.n_rows}. Use predict for many.")
         if self._stream is None or self._stream[0] is not fit:
             self._stream = fit, np.full(fit.codebook.space.width, np.nan, np.float32)
-        follower = Follower(Memory(*self._context_parameters(), np.zeros(1, bool)), self._stream[1])
-        return int(fit.codebook.winners(source.values, Workers(1), follower)[0][0])
+        context = TemporalContext(*self._context_parameters(), np.zeros(1, bool), self._stream[1])
+        return int(fit.codebook.winners(source.values, self._backend(), context)[0][0])
 
     def reset_context(self) -> None:
         """Make the next `step` the first of a new sequence."""
@@ -130,8 +130,8 @@ class TemporalSOM(SOM):
             )
         return super()._training(X, lengths, cancel)
 
-    def _memory(self, source: Source, lengths: Any) -> Memory:
-        if not isinstance(source, ArraySource):
+    def _temporal(self, source: Source, lengths: Any) -> TemporalSettings:
+        if source.is_distributed:
             raise TypeError(
                 "A TemporalSOM follows its rows in order and cannot be distributed. "
                 "Pass X.compute() or an np.memmap."
@@ -139,4 +139,4 @@ class TemporalSOM(SOM):
         sizes = check_lengths(lengths, source.n_rows)
         starts = np.zeros(source.n_rows + 1, bool)
         starts[np.cumsum(sizes) - sizes] = True
-        return Memory(*self._context_parameters(), starts[:-1])
+        return TemporalSettings(*self._context_parameters(), starts[:-1])

@@ -1,110 +1,237 @@
-"""The primitives in plain NumPy: the kernels' oracle, and the path where numba is missing."""
+"""The algorithm in plain NumPy: the oracle for other backends, and their fallback."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from .._core.lattice import Lattice
 from .._core.metrics import Metric
-from .._types import Array, Bools, Floats, Ints
+from .._types import Array, Floats, Ints
 from .cpu.threads import Workers
-from .protocol import Context, Lesson, Matches, Rows, Tally, Walk, strength, totals_width
+from .formulas import align_rows, distance_table, values_per_row
+from .protocol import (
+    Backend,
+    EpochOutcome,
+    Matches,
+    NodeSums,
+    OnlineSteps,
+    Rows,
+    T,
+    TemporalContext,
+    TrainingRows,
+    strength,
+)
 
-NAME = "numpy"
-
-_ORDERS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
 _BLOCK_VALUES = 2**21  # bounds every temporary table
 
 
-def _in_blocks(
-    task: Callable[[slice], None], n_items: int, item_values: int, workers: Workers
-) -> None:
-    size = max(1, _BLOCK_VALUES // item_values)
-    for start in range(0, n_items, size):
-        workers.check()
-        task(slice(start, start + size))
+class NumpyBackend:
+    """The reference implementation of `Backend`, which documents the methods."""
+
+    def __init__(self, n_jobs: int | None = None, cancel: threading.Event | None = None) -> None:
+        self._n_jobs, self._workers = n_jobs, Workers(n_jobs, cancel)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._n_jobs,)  # an event cannot reach another process
+
+    @property
+    def name(self) -> str:
+        return "numpy"
+
+    def check_cancelled(self) -> None:
+        self._workers.check()
+
+    def for_partition(self) -> Self:
+        return type(self)(1)
+
+    def for_each(self, task: Callable[[T], object], items: Sequence[T], seconds: float) -> None:
+        def run(start: int, stop: int) -> None:
+            for item in items[start:stop]:
+                task(item)
+
+        self._workers.run(run, len(items), seconds * 1e9)
+
+    def moments(self, block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            z = (block - middle) * shrink
+            counted = np.abs(z) <= limit
+            z = np.where(counted, z, 0.0)
+            return np.array([counted.sum(axis=0), z.sum(axis=0), (z * z).sum(axis=0)])
+
+    def rescale(
+        self, block: Array, center: Floats, factor: Floats, limit: float, out: Array
+    ) -> bool:
+        with np.errstate(over="ignore"):
+            out[:] = (block - center) * factor
+        return bool((np.abs(out) <= limit).all())
+
+    def normalize(self, block: Array, metric: Metric) -> Array:
+        return np.ascontiguousarray(metric.normalize(block), np.float32)
+
+    def distances(self, rows: Rows, nodes: Array, metric: Metric, factor: float = 1.0) -> Floats:
+        table = np.empty((len(rows.values), len(nodes)))
+        for block in self._blocks(len(table), values_per_row(nodes, metric)):
+            table[block] = distance_table(rows.values[block], nodes, metric) * factor
+        table[rows_without_value(rows)] = np.nan
+        return table
+
+    def best_matching_units(
+        self, rows: Rows, nodes: Array, metric: Metric, context: TemporalContext | None = None
+    ) -> Matches:
+        matches = Matches.empty(len(rows.values))
+        if context is not None:
+            for k, row in enumerate(rows.values):
+                self.check_cancelled()
+                found = _match_row(row, nodes, metric, context)
+                matches.best[k], matches.second[k], matches.distance[k] = found
+            return matches
+        for block in self._blocks(len(rows.values), values_per_row(nodes, metric)):
+            table = distance_table(rows.values[block], nodes, metric)
+            matches.best[block], matches.second[block] = _two_least(table)
+            matches.distance[block] = table.min(axis=1)
+        return unmatch(matches, rows_without_value(rows))
+
+    def align(self, rows: Array, nodes: Array, best: Ints, metric: Metric) -> Array:
+        aligned = np.empty_like(rows)
+        for block in self._blocks(len(rows), rows.shape[1] ** 2):
+            targets = nodes[best[block]].astype(np.float64)
+            aligned[block] = align_rows(rows[block].astype(np.float64), targets, metric)
+        return aligned
+
+    def node_sums(
+        self,
+        rows: Rows,
+        matches: Matches,
+        nodes: Array,
+        metric: Metric,
+        lattice: Lattice,
+        *,
+        features: bool = True,
+    ) -> NodeSums:
+        if not features:
+            rows = Rows(rows.values[:, :0], gaps=False)
+        elif metric.needs_fitting(gaps=rows.gaps):
+            rows = Rows(self.align(rows.values, nodes, matches.best, metric), rows.gaps)
+        return self._sum_by_node(rows, matches, lattice)
+
+    def _sum_by_node(self, rows: Rows, matches: Matches, lattice: Lattice) -> NodeSums:
+        placed, n_nodes, n_features = matches.best >= 0, lattice.n_nodes, rows.values.shape[1]
+        best, second, distance = matches.take(placed)
+        sums = np.zeros((n_nodes, n_features))
+        hits = np.bincount(best, minlength=n_nodes)
+        counts = np.zeros_like(sums) if rows.gaps else hits[:, None].astype(np.float64)
+        for f in range(n_features):
+            column = rows.values[placed, f]
+            sums[:, f] = np.bincount(best, np.nan_to_num(column), n_nodes)
+            if rows.gaps:
+                counts[:, f] = np.bincount(best, ~np.isnan(column), n_nodes)
+        errors = np.bincount(best, distance, n_nodes).astype(np.float64)
+        apart = int(np.count_nonzero(~lattice.adjacent(best, second)))
+        return NodeSums(sums, counts, hits, errors, apart)
+
+    def training_rows(
+        self,
+        rows: Rows,
+        metric: Metric,
+        lattice: Lattice,
+        epochs: int,  # noqa: ARG002 - nothing is prepared here
+        algorithm: str,  # noqa: ARG002
+    ) -> TrainingRows:
+        return PlainTrainingRows(self, rows, metric, lattice)
+
+    def batch_update(
+        self,
+        nodes: Array,
+        sums: NodeSums,
+        lattice: Lattice,
+        neighborhood: str,
+        sigma: float,
+        rate: float,
+    ) -> Array:
+        # m_j = Σ_i h(b_i, j)·x_i / Σ_i h(b_i, j),    w_j ← w_j + η(m_j − w_j)
+        moved, every_node = np.empty_like(nodes), np.arange(len(nodes))
+        for block in self._blocks(len(nodes), len(nodes)):
+            h = strength(lattice.distance(every_node[block, None], every_node), sigma, neighborhood)
+            totals, counts = h @ sums.sums, h @ sums.counts
+            reached = counts > 1e-290  # denormal sums have lost their digits
+            means = np.where(reached, totals / np.where(reached, counts, 1), nodes[block])
+            moved[block] = (1 - rate) * nodes[block].astype(np.float64) + rate * means
+        return moved
+
+    def online_update(self, nodes: Array, steps: OnlineSteps, metric: Metric) -> tuple[Array, Ints]:
+        # w_j ← w_j + η·h(b, j)·(x − w_j)
+        rows, order, (sigmas, rates, lattice, neighborhood), context = steps
+        best, every_node = np.empty(len(order), np.int32), np.arange(len(nodes))
+        for k, index in enumerate(order):
+            self.check_cancelled()
+            target = rows.values[index][None]
+            best[k] = _match_row(target[0], nodes, metric, context)[0]
+            if best[k] < 0:
+                continue
+            if metric.needs_fitting(gaps=rows.gaps):
+                target = self.align(target, nodes, best[k : k + 1], metric)
+            h = strength(lattice.distance(best[k], every_node), sigmas[k], neighborhood)
+            offsets = np.nan_to_num(target - nodes.astype(np.float64))
+            nodes = metric.normalize(nodes + (rates[k] * h)[:, None] * offsets).astype(np.float32)
+        return nodes, best
+
+    def online_epochs(
+        self, nodes: Array, epochs: Iterable[Iterable[OnlineSteps]], metric: Metric
+    ) -> Iterator[EpochOutcome]:
+        for epoch in epochs:
+            for steps in epoch:
+                nodes = self.online_update(nodes, steps, metric)[0]
+            yield steps.outcome(nodes)
+
+    def _blocks(self, n_items: int, values_per_item: int) -> Iterator[slice]:
+        size = max(1, _BLOCK_VALUES // values_per_item)
+        for start in range(0, n_items, size):
+            self.check_cancelled()
+            yield slice(start, start + size)
 
 
-def moments(block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
-    """See `Backend.moments`."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        z = (block - middle) * shrink
-        counted = np.abs(z) <= limit
-        z = np.where(counted, z, 0.0)
-        return np.array([counted.sum(axis=0), z.sum(axis=0), (z * z).sum(axis=0)])
+class PlainTrainingRows:
+    """`TrainingRows` that are searched afresh in each epoch."""
+
+    def __init__(self, backend: Backend, rows: Rows, metric: Metric, lattice: Lattice) -> None:
+        self._backend, self._rows, self._metric, self._lattice = backend, rows, metric, lattice
+        self._matches = self._no_matches = Matches.empty(0)
+
+    def node_sums(self, nodes: Array, *, features: bool = True) -> NodeSums:
+        self._matches = self._no_matches  # frees the last epoch's before the next are allocated
+        self._matches = self._search(nodes)
+        return self._backend.node_sums(
+            self._rows, self._matches, nodes, self._metric, self._lattice, features=features
+        )
+
+    def labels(self) -> Ints:
+        return self._matches.best
+
+    def unordered_matches(self) -> Matches:
+        return self._matches
+
+    def _search(self, nodes: Array) -> Matches:
+        return self._backend.best_matching_units(self._rows, nodes, self._metric)
 
 
-def rescale(block: Array, center: Floats, factor: Floats, limit: float, out: Array) -> bool:
-    """See `Backend.rescale`."""
-    with np.errstate(over="ignore"):
-        out[:] = (block - center) * factor
-    return bool((np.abs(out) <= limit).all())
+def rows_without_value(rows: Rows) -> Ints:
+    """Return the positions of the rows that are all gaps."""
+    if not rows.gaps:
+        return np.empty(0, np.intp)
+    values = rows.values
+    suspects = np.flatnonzero(np.isnan(values[:, 0]))
+    parts = np.array_split(suspects, 1 + len(suspects) * values.shape[1] // 2**16)
+    return suspects[np.concatenate([np.isnan(values[part]).all(axis=1) for part in parts])]
 
 
-def normalize(block: Array, metric: Metric) -> Array:
-    """See `Backend.normalize`."""
-    return np.ascontiguousarray(metric.normalize(block), np.float32)
-
-
-def _dtw_costs(a: Floats, b: Floats, band: int | None) -> Floats:
-    """Return D with its infinite border; the last axis of `a` and `b` is time."""
-    length = a.shape[-1]
-    reach = length if band is None else band
-    costs = np.full((length + 1, length + 1, *np.broadcast_shapes(a.shape, b.shape)[:-1]), np.inf)
-    costs[0, 0] = 0
-    for i in range(length):
-        for j in range(max(0, i - reach), min(length, i + reach + 1)):
-            before = np.minimum(np.minimum(costs[i, j], costs[i, j + 1]), costs[i + 1, j])
-            costs[i + 1, j + 1] = (a[..., i] - b[..., j]) ** 2 + before
-    return costs
-
-
-def _shifts(rows: Floats, largest_lag: int) -> Floats:
-    """Return each row at every lag, shape (rows, lags, features), padded with zeros."""
-    wide = np.pad(rows, ((0, 0), (largest_lag, largest_lag)))
-    return np.lib.stride_tricks.sliding_window_view(wide, rows.shape[1], axis=1)
-
-
-def _table(rows: Floats, nodes: Floats, metric: Metric) -> Any:
-    rows, nodes = rows.astype(np.float64), nodes.astype(np.float64)
-    if metric.name == "dtw":
-        return np.sqrt(_dtw_costs(rows[:, None], nodes[None], metric.band)[-1, -1])
-    if metric.name.endswith("cross_correlation"):
-        products = _shifts(metric.normalize(rows), rows.shape[1] - 1) @ metric.normalize(nodes).T
-        peaks = (np.abs(products) if "abs" in metric.name else products).max(axis=1)
-        both_zero = np.logical_and.outer(~rows.any(axis=1), ~nodes.any(axis=1))
-        return np.where(both_zero, 0.0, np.maximum(1 - peaks, 0))
-    observed = ~np.isnan(rows)[:, None]
-    if metric.angular:
-        masked = np.where(observed, nodes, np.nan)
-        w = metric.normalize(masked.reshape(-1, rows.shape[1])).reshape(masked.shape)
-        share = np.maximum(observed.mean(axis=2), 1e-300)
-        cosines = np.nansum(metric.normalize(rows)[:, None] * w, axis=2) / share
-        return np.maximum(1 - (np.abs(cosines) if "abs" in metric.name else cosines), 0)
-    p = _ORDERS.get(metric.name, metric.p)
-    if observed.all() and p in (1, 2, 3, np.inf):
-        return cdist(rows, nodes, "minkowski", p=p)
-    differences = np.where(observed, np.abs(rows[:, None] - nodes), 0)
-    largest = np.maximum(differences.max(axis=2), 1e-300)  # keeps high powers in range
-    return largest * np.linalg.norm(differences / largest[..., None], ord=p, axis=2)
-
-
-def _row_values(nodes: Array, metric: Metric) -> int:
-    return nodes.size * (nodes.shape[1] // 8 + 1 if metric.name == "dtw" else 1)
-
-
-def distances(rows: Rows, nodes: Array, metric: Metric, workers: Workers, factor: float) -> Array:
-    """See `Backend.distances`."""
-    out = np.empty((len(rows.values), len(nodes)))
-
-    def task(block: slice) -> None:
-        out[block] = _table(rows.values[block], nodes, metric) * factor
-
-    _in_blocks(task, len(out), _row_values(nodes, metric), workers)
-    return out
+def unmatch(matches: Matches, positions: Ints) -> Matches:
+    """Give the rows at `positions` no node, in place."""
+    if len(positions):
+        matches.best[positions] = matches.second[positions] = -1
+        matches.distance[positions] = np.nan
+    return matches
 
 
 def _two_least(scores: Floats) -> tuple[Ints, Ints]:
@@ -113,169 +240,21 @@ def _two_least(scores: Floats) -> tuple[Ints, Ints]:
     return best, others.argmin(axis=-1)
 
 
-def sort_rows(rows: Rows, *_: object) -> tuple[Rows, None]:
-    """See `Backend.sort_rows`; here no order is quicker than another."""
-    return rows, None
-
-
-def searcher(
-    rows: Rows,
-    metric: Metric,
-    workers: Workers,
-    _n_nodes: int,
-    _n_calls: int,
-) -> Callable[[Array], Matches]:
-    """See `Backend.searcher`."""
-
-    def search(nodes: Array) -> Matches:
-        matches = Matches.empty(len(rows.values))
-
-        def task(block: slice) -> None:
-            table = _table(rows.values[block], nodes, metric)
-            matches.best[block], matches.second[block] = _two_least(table)
-            matches.distance[block] = table.min(axis=1)
-
-        _in_blocks(task, len(rows.values), _row_values(nodes, metric), workers)
-        return matches
-
-    return search
-
-
-def begin_walk(
-    *arguments: Any,
-    ahead: bool = False,  # noqa: ARG001
-    **options: Any,
-) -> Walk:
-    """See `Backend.begin_walk`."""
-    return partial(_walk, *arguments, **options)
-
-
-def _walk(
-    rows: Rows,
-    order: Ints,
-    nodes: Array,
-    metric: Metric,
-    workers: Workers,
-    *,
-    lesson: Lesson | None = None,
-    context: Context | None = None,
-    starts: Bools | None = None,
-) -> tuple[Matches, Array]:
-    matches = Matches.empty(len(order))
-    for step, index in enumerate(order):
-        workers.check()
-        row = rows.values[index][None]
-        if context and starts is not None and starts[step]:
-            context.vector[:] = np.nan
-        if np.isnan(row).all():
-            matches.best[step], matches.second[step], matches.distance[step] = -1, -1, np.nan
-            continue
-        scores = signal = _table(row, nodes, metric)[0]
-        remembers = context is not None and not np.isnan(context.vector[0])
-        if context and remembers:
-            recalled = _table(context.vector[None], nodes, metric)[0]
-            scores = (1 - context.influence) * signal + context.influence * recalled
-        best, matches.second[step] = _two_least(scores)
-        matches.best[step], matches.distance[step] = best, signal[best]
-        if context:
-            blend = context.weight * context.vector + (1 - context.weight) * nodes[best]
-            context.vector[:] = blend if remembers else nodes[best]
-        if lesson:
-            target = (
-                align(row, nodes, best[None], metric, workers)
-                if metric.needs_fitting(gaps=rows.gaps)
-                else row
-            )
-            reach = lesson.lattice.distance(best, np.arange(len(nodes)))
-            pull = lesson.rates[step] * strength(reach, lesson.sigmas[step], lesson.neighborhood)
-            moved = nodes + pull[:, None] * np.nan_to_num(target - nodes.astype(np.float64))
-            nodes = metric.normalize(moved).astype(np.float32)
-    return matches, nodes
-
-
-def _warp(rows: Floats, targets: Floats, band: int | None) -> Floats:
-    costs, length = _dtw_costs(rows, targets, band), rows.shape[1]
-    sums, counts = np.zeros_like(rows), np.zeros_like(rows)
-    row = np.arange(len(rows))
-    i = j = np.full(len(rows), length - 1)
-    while len(row):
-        sums[row, j] += rows[row, i]
-        counts[row, j] += 1
-        move = np.argmin([costs[i, j, row], costs[i, j + 1, row], costs[i + 1, j, row]], axis=0)
-        i, j = i - (move != 2), j - (move != 1)
-        row, i, j = row[j >= 0], i[j >= 0], j[j >= 0]
-    return sums / counts
-
-
-def _resize(rows: Floats, targets: Floats, *, centered: bool) -> Floats:
-    observed = ~np.isnan(rows)
-    counts = np.maximum(observed.sum(axis=1, keepdims=True), 1)
-    level = (targets * observed).sum(axis=1, keepdims=True) / counts * centered
-    wanted = np.linalg.norm((targets - level) * observed, axis=1, keepdims=True)
-    gain = wanted / np.maximum(np.linalg.norm(np.nan_to_num(rows), axis=1, keepdims=True), 1e-150)
-    return np.where(observed.all(axis=1, keepdims=True), rows, rows * gain + level)
-
-
-def align(rows: Array, nodes: Array, best: Ints, metric: Metric, workers: Workers) -> Array:
-    """See `Backend.align`."""
-    out, n_features = np.empty_like(rows), rows.shape[1]
-
-    def task(block: slice) -> None:
-        values, targets = rows[block].astype(np.float64), nodes[best[block]].astype(np.float64)
-        if metric.name == "dtw":
-            out[block] = _warp(values, targets, metric.band)
-            return
-        if not metric.aligns:
-            out[block] = _resize(values, targets, centered=metric.centered)
-            return
-        shifts = _shifts(values, 0 if metric.centered else n_features - 1)
-        products = np.einsum("nlf,nf->nl", shifts, targets)
-        signs = np.where((products < 0) & ("abs" in metric.name), -1, 1)
-        chosen = np.arange(len(values)), (products * signs).argmax(axis=1)
-        out[block] = shifts[chosen] * signs[chosen][:, None]
-
-    _in_blocks(task, len(rows), n_features**2, workers)
-    return out
-
-
-def tally(rows: Rows, matches: Matches, lattice: Lattice, _workers: Workers) -> Tally:
-    """See `Backend.tally`."""
-    placed, n_nodes, n_features = matches.best >= 0, lattice.n_nodes, rows.values.shape[1]
-    best = matches.best[placed]
-    totals = np.zeros((n_nodes, totals_width(n_features, gaps=rows.gaps)))
-    for f in range(n_features):
-        column = rows.values[placed, f]
-        totals[:, f] = np.bincount(best, np.nan_to_num(column), n_nodes)
-        totals[:, n_features + f * rows.gaps] = np.bincount(best, ~np.isnan(column), n_nodes)
-    return Tally(
-        totals,
-        np.bincount(best, minlength=n_nodes),
-        np.bincount(best, matches.distance[placed], n_nodes).astype(np.float64),
-        int(np.count_nonzero(~lattice.adjacent(best, matches.second[placed]))),
-        rows.gaps,
-    )
-
-
-def batch_step(
-    nodes: Array,
-    tally: Tally,
-    lattice: Lattice,
-    neighborhood: str,
-    sigma: float,
-    rate: float,
-    workers: Workers,
-) -> Array:
-    """See `Backend.batch_step`."""
-    (n_nodes, n_features), moved = nodes.shape, np.empty_like(nodes)
-    everyone = np.arange(n_nodes)
-
-    def task(block: slice) -> None:
-        reach = lattice.distance(everyone[block, None], everyone)
-        blurred = strength(reach, sigma, neighborhood) @ tally.totals
-        sums, counts = tally._replace(totals=blurred).split(n_features)
-        reached = counts > 1e-290  # denormal sums have lost their digits
-        means = np.where(reached, sums / np.where(reached, counts, 1), nodes[block])
-        moved[block] = (1 - rate) * nodes[block].astype(np.float64) + rate * means
-
-    _in_blocks(task, n_nodes, n_nodes, workers)
-    return moved
+def _match_row(
+    row: Array, nodes: Array, metric: Metric, context: TemporalContext | None
+) -> tuple[Any, Any, float]:
+    """Return one row's two best matching units and its distance, and update the `context`."""
+    if context and context.advance(1)[0]:
+        context.vector[:] = np.nan
+    if np.isnan(row).all():
+        return -1, -1, np.nan
+    scores = distances = distance_table(row[None], nodes, metric)[0]
+    has_context = context is not None and not np.isnan(context.vector[0])
+    if context and has_context:
+        from_context = distance_table(context.vector[None], nodes, metric)[0]
+        scores = (1 - context.influence) * distances + context.influence * from_context
+    best, second = _two_least(scores)
+    if context:
+        blend = context.weight * context.vector + (1 - context.weight) * nodes[best]
+        context.vector[:] = blend if has_context else nodes[best]
+    return best, second, distances[best]

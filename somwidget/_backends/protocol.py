@@ -1,19 +1,30 @@
-"""What a backend offers. Rows and nodes are C-contiguous float32; a block is any real array."""
+"""The steps of the SOM algorithm that a backend carries out.
 
-from collections.abc import Callable
+Rows and nodes are C-contiguous float32 arrays. A block is any real array.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from .._core.lattice import Lattice
 from .._core.metrics import Metric
 from .._types import Array, Bools, Floats, Ints
-from .cpu.threads import Workers
+
+T = TypeVar("T")
+
+
+class Rows(NamedTuple):
+    """Rows in working space, and whether any of them has a gap (NaN)."""
+
+    values: Array
+    gaps: bool
 
 
 class Matches(NamedTuple):
-    """Each row's best and second-best node, and its distance to the best.
+    """Each row's best and second-best matching unit, and its distance to the best.
 
     A row with no value has nodes −1 and distance NaN.
     """
@@ -34,68 +45,52 @@ class Matches(NamedTuple):
         return Matches(self.best[rows], self.second[rows], self.distance[rows])
 
 
-class Rows(NamedTuple):
-    """Rows ready for the kernels, and whether any has a gap.
+@dataclass(eq=False)
+class NodeSums:
+    """Sums over the rows that each node wins. Those of separate rows add up with ``+``.
 
-    `Backend.sort_rows` sets `runs` to where runs of like rows start, and leaves it empty if
-    there are none.
+    `sums` has shape (nodes, features). `counts` says how many values each sum holds, and has one
+    column unless the rows have gaps. `errors` sums the distances of a node's `hits`.
+    `n_topographic_errors` counts the rows whose two best matching units are not neighbours.
     """
 
-    values: Array
-    gaps: bool
-    runs: Ints | None = None
-
-
-class Tally(NamedTuple):
-    """Sums over the rows that each node wins. Tallies of separate rows add up.
-
-    `totals` has a line per node: d sums of features, then how many values each sum holds (one
-    count, or d counts if there are gaps), then padding.
-    """
-
-    totals: Floats
+    sums: Floats
+    counts: Floats
     hits: Ints
     errors: Floats
-    twists: int
-    gaps: bool
+    n_topographic_errors: int
 
-    def split(self, n_features: int) -> tuple[Floats, Floats]:
-        """Return the sums in `totals`, and their counts, which broadcast against them."""
-        end = 2 * n_features if self.gaps else n_features + 1
-        return self.totals[:, :n_features], self.totals[:, n_features:end]
-
-    def plus(self, other: "Tally", n_features: int) -> "Tally":
-        """Return the tally of both sets of rows."""
-        gaps = self.gaps or other.gaps
-        a, b = (part._with_gaps(n_features) if gaps else part.totals for part in (self, other))
-        return Tally(
-            a + b,
+    def __add__(self, other: "NodeSums") -> "NodeSums":
+        return NodeSums(
+            self.sums + other.sums,
+            self.counts + other.counts,
             self.hits + other.hits,
             self.errors + other.errors,
-            self.twists + other.twists,
-            gaps,
+            self.n_topographic_errors + other.n_topographic_errors,
         )
-
-    def _with_gaps(self, n_features: int) -> Floats:
-        if self.gaps:
-            return self.totals
-        totals = np.zeros((len(self.totals), totals_width(n_features, gaps=True)))
-        totals[:, :n_features] = self.totals[:, :n_features]
-        totals[:, n_features : 2 * n_features] = self.hits[:, None]
-        return totals
 
 
 @dataclass
-class Context:
-    """The running memory of a temporal map; `vector` is NaN while it is empty."""
+class TemporalContext:
+    """The running context of a temporal map during one pass over its rows.
+
+    `weight` is α and `influence` is β. `vector` is NaN while the context is empty. `starts` marks
+    which of the rows still to come begin a sequence.
+    """
 
     weight: float
     influence: float
+    starts: Bools
     vector: Array
 
+    def advance(self, n_rows: int) -> Bools:
+        """Move past the next rows, and return which of them begin a sequence."""
+        starts, self.starts = self.starts[:n_rows], self.starts[n_rows:]
+        return starts
 
-class Lesson(NamedTuple):
-    """The σ and η of each online step, and the lattice that they act on."""
+
+class StepSchedule(NamedTuple):
+    """The σ and η of each online step, and the neighbourhood that they act on."""
 
     sigmas: Floats
     rates: Floats
@@ -103,13 +98,53 @@ class Lesson(NamedTuple):
     neighborhood: str
 
 
-Walk = Callable[[], tuple[Matches, Array]]  # waits for the matches and the nodes
+class OnlineSteps(NamedTuple):
+    """Consecutive steps of online training, one for each of ``rows[order]``."""
+
+    rows: Rows
+    order: Ints
+    schedule: StepSchedule
+    context: TemporalContext | None = None
+
+    def outcome(self, nodes: Array) -> "EpochOutcome":
+        """Return the outcome of an epoch that ends with these steps."""
+        return nodes, self.schedule.sigmas[-1], self.schedule.rates[-1]
+
+
+EpochOutcome = tuple[Array, float, float]  # the nodes after an epoch, and its last σ and η
+
+
+class TrainingRows(Protocol):
+    """Rows that a backend holds, to match them against the nodes of one epoch after another."""
+
+    def node_sums(self, nodes: Array, *, features: bool = True) -> NodeSums:
+        """Find the rows' best matching units, and return `Backend.node_sums`."""
+
+    def labels(self) -> Ints:
+        """Return each row's best matching unit among the last nodes."""
+
+    def unordered_matches(self) -> Matches:
+        """Return the matches with the last nodes, in no particular order."""
 
 
 class Backend(Protocol):
-    """The functions of a backend module."""
+    """The algorithm's steps on one kind of hardware, for one fit or one query.
 
-    NAME: str
+    Any method raises `CancelledError` once the work is called off.
+    """
+
+    @property
+    def name(self) -> str:
+        """The name under which `get_backend` gives this backend."""
+
+    def check_cancelled(self) -> None:
+        """Raise `CancelledError` if the work was called off."""
+
+    def for_partition(self) -> "Backend":
+        """Return the backend for one task of a scheduler, such as Dask, that runs many at once."""
+
+    def for_each(self, task: Callable[[T], object], items: Sequence[T], seconds: float) -> None:
+        """Call `task` on independent items, in any order. Each takes roughly `seconds`."""
 
     def moments(self, block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
         """Return n, Σz and Σz² by column, for z = (x − middle)·shrink with |z| ≤ limit."""
@@ -122,69 +157,61 @@ class Backend(Protocol):
     def normalize(self, block: Array, metric: Metric) -> Array:
         """Return `Metric.normalize` of an angular metric, as float32."""
 
-    def distances(
-        self, rows: Rows, nodes: Array, metric: Metric, workers: Workers, factor: float
-    ) -> Array:
+    def distances(self, rows: Rows, nodes: Array, metric: Metric, factor: float = 1.0) -> Floats:
         """Return the distance from each row to each node, times `factor`, as float64."""
 
-    def sort_rows(
-        self, rows: Rows, metric: Metric, workers: Workers, n_nodes: int, n_calls: int
-    ) -> tuple[Rows, Ints | None]:
-        """Return the rows in an order that is quicker to search, and that order if it is new."""
+    def best_matching_units(
+        self, rows: Rows, nodes: Array, metric: Metric, context: TemporalContext | None = None
+    ) -> Matches:
+        """Return each row's two nearest nodes; ties go to the lowest index.
 
-    def searcher(
-        self, rows: Rows, metric: Metric, workers: Workers, n_nodes: int, n_calls: int
-    ) -> Callable[[Array], Matches]:
-        """Return a function from nodes to the rows' matches; ties go to the lowest index.
-
-        `n_nodes` and the expected `n_calls` say how much preparation would pay.
+        A `context` takes part in each match, and is updated in place from row to row.
         """
 
-    def begin_walk(
+    def align(self, rows: Array, nodes: Array, best: Ints, metric: Metric) -> Array:
+        """Return each row warped, shifted, flipped or resized onto its best matching unit."""
+
+    def node_sums(
         self,
         rows: Rows,
-        order: Ints,
+        matches: Matches,
         nodes: Array,
         metric: Metric,
-        workers: Workers,
+        lattice: Lattice,
         *,
-        lesson: Lesson | None = None,
-        context: Context | None = None,
-        starts: Bools | None = None,
-        ahead: bool = False,
-    ) -> Walk:
-        """Match rows one by one in `order`, which is then also that of the matches.
+        features: bool = True,
+    ) -> NodeSums:
+        """Sum the rows by best matching unit, aligned to it if the metric asks for that.
 
-        With a `lesson` the nodes move after each row. A `context` takes part in each match and
-        is updated in place; it is emptied before each step that `starts` marks. `second` and
-        `distance` are filled in only without a lesson. With `ahead`, another thread may start at
-        once; otherwise the `Walk` does the work when it is called.
+        Without `features` only hits and errors are summed, as if the rows had no columns.
         """
 
-    def align(
-        self, rows: Array, nodes: Array, best: Ints, metric: Metric, workers: Workers
-    ) -> Array:
-        """Return each row warped, shifted, flipped or resized onto its best node."""
+    def training_rows(
+        self, rows: Rows, metric: Metric, lattice: Lattice, epochs: int, algorithm: str
+    ) -> TrainingRows:
+        """Hold rows for a whole fit."""
 
-    def tally(self, rows: Rows, matches: Matches, lattice: Lattice, workers: Workers) -> Tally:
-        """Sum by winning node."""
-
-    def batch_step(
+    def batch_update(
         self,
         nodes: Array,
-        tally: Tally,
+        sums: NodeSums,
         lattice: Lattice,
         neighborhood: str,
         sigma: float,
         rate: float,
-        workers: Workers,
     ) -> Array:
-        """Return the nodes moved by `rate` towards the neighbourhood-weighted mean of the rows."""
+        """Smooth the sums over the lattice, and move the nodes by `rate` towards those means."""
 
+    def online_update(self, nodes: Array, steps: OnlineSteps, metric: Metric) -> tuple[Array, Ints]:
+        """Move the nodes after each row. Return them, and each step's best matching unit."""
 
-def totals_width(n_features: int, *, gaps: bool) -> int:
-    """Return the length of a line of `Tally.totals`, a whole number of 8-value vectors."""
-    return -(-(2 * n_features if gaps else n_features + 1) // 8) * 8
+    def online_epochs(
+        self, nodes: Array, epochs: Iterable[Iterable[OnlineSteps]], metric: Metric
+    ) -> Iterator[EpochOutcome]:
+        """Apply `online_update` to all steps, and yield after each epoch.
+
+        The steps of an epoch must not depend on what is yielded before it.
+        """
 
 
 def strength(distance: Floats, sigma: float, neighborhood: str) -> Floats:

@@ -6,50 +6,50 @@ from typing import Any
 
 import numpy as np
 
-from .._backends import get_backend
-from .._backends.cpu.threads import Workers
-from .._backends.protocol import Tally
-from .._encoding.scaling import fit_scaler
+from .._backends import Backend
+from .._backends.protocol import EpochOutcome, NodeSums
 from .._encoding.space import Space
-from .._input import ArraySource, Source, spread_positions
+from .._input import Source
 from .._types import Array
 from ..analysis.clusters import Links
-from .codebook import Codebook, Memory, check_size
-from .online import OnlineEpochs, Outcome
+from .codebook import Codebook, TemporalSettings, check_size
+from .online import OnlineEpochs
 from .passes import ResidentPasses, StreamedPasses
 from .records import Epoch, Fit, Step
-from .schedules import Course, Rate, along
+from .schedules import EpochPlan, Rate, along
 from .settings import Settings
 from .start import initial_nodes, pca_nodes, typical_sample
 
-_SAMPLE_ROWS = 1024
+
+def check_trainable(source: Source, settings: Settings) -> None:
+    """Refuse a fit that cannot be done, before any pass over the rows."""
+    if source.is_distributed and settings.algorithm == "online":
+        raise ValueError(
+            "Online training takes rows one after another and cannot be distributed. "
+            "Use algorithm='batch' with Dask, or pass X.compute()."
+        )
+    check_size(settings.lattice(source.n_rows), source.n_features, settings.metric)
 
 
 class Training:
-    """One fit. Building it reads and scales the data; `run` trains."""
+    """One fit in a fitted `space`; `sample` holds raw rows from all over the source."""
 
     def __init__(
-        self, source: Source, settings: Settings, seed: int, memory: Memory | None, workers: Workers
+        self,
+        source: Source,
+        space: Space,
+        sample: Array,
+        settings: Settings,
+        seed: int,
+        temporal: TemporalSettings | None,
+        backend: Backend,
     ) -> None:
-        if not isinstance(source, ArraySource) and settings.algorithm == "online":
-            raise ValueError(
-                "Online training takes rows one after another and cannot be distributed. "
-                "Use algorithm='batch' with Dask, or pass X.compute()."
-            )
-        self._source, self._settings, self._workers = source, settings, workers
-        self._backend = get_backend(settings.backend)
+        self._source, self._space, self._settings, self._backend = source, space, settings, backend
         self._lattice = settings.lattice(source.n_rows)
-        check_size(self._lattice, source.n_features, settings.metric)
         self._sigmas = settings.sigma_range(self._lattice)
         self._rate = Rate(settings.schedule, settings.rate_range(), adaptive=settings.adaptive)
-        self._shuffle_seed = seed if settings.shuffle and memory is None else None
-
-        raw = source.take(spread_positions(source.n_rows, _SAMPLE_ROWS))
-        scaler = fit_scaler(settings.scaling, source, raw, settings.backend, workers)
-        self._space = Space.around(scaler, settings.metric, raw)
-        if not self._space.width:
-            raise ValueError("X has no value to train on: every cell is missing (NaN).")
-        self._typical = typical_sample(self._prepare(raw), self._space)
+        self._shuffle_seed = seed if settings.shuffle and temporal is None else None
+        self._typical = typical_sample(self._prepare(sample), space)
         self._set_nodes(
             initial_nodes(
                 settings.init,
@@ -61,12 +61,9 @@ class Training:
                 self._prepare,
             )
         )
-        self._passes = StreamedPasses(source, memory, workers)
-        if isinstance(source, ArraySource) and not source.on_disk:
-            n_passes, any_order = settings.epochs + 1, settings.algorithm == "batch" and not memory
-            self._passes = ResidentPasses(
-                source, memory, workers, self._codebook, n_passes, any_order=any_order
-            )
+        self._passes = StreamedPasses(source, temporal, backend)
+        if (raw := source.rows_in_memory) is not None:
+            self._passes = ResidentPasses(source, raw, temporal, backend, self._codebook, settings)
 
     def run(self, steps_from: int | None = None) -> Generator[Epoch | Step, None, Fit]:
         """Yield the initial map and each epoch, and return what was learned.
@@ -75,55 +72,53 @@ class Training:
         """
         settings, batch = self._settings, self._settings.algorithm == "batch"
         online = OnlineEpochs(
-            self._codebook, self._passes, settings, self._rate, self._shuffle_seed, self._workers
+            self._codebook, self._passes, settings, self._rate, self._shuffle_seed, self._backend
         )
-        # An epoch can start before the last is measured, unless the measures steer it.
         is_steered = settings.adaptive or settings.tol is not None
-        ahead = None if batch or is_steered or steps_from else online.run_ahead()
+        outcomes = None if batch or is_steered or steps_from else online.run_all()
         # The search that measures one epoch also gives the sums for the next batch, or the result.
-        tally = self._passes.tally(self._codebook, sums=batch)
-        n_placed = int(tally.hits.sum())
-        epoch = self._record(0, tally, n_placed, self._sigmas[0], self._rate.at(0.0))
-        history, course = [_measures(epoch)], Course(settings.epochs)
+        sums = self._passes.node_sums(self._codebook, features=batch)
+        n_placed = int(sums.hits.sum())
+        epoch = self._record(0, sums, n_placed, self._sigmas[0], self._rate.at(0.0))
+        history, plan = [_measures(epoch)], EpochPlan(settings.epochs)
         yield epoch
-        for index, turn in enumerate(course, 1):
+        for index, turn in enumerate(plan, 1):
             before = self._codebook.nodes
             if batch:
-                nodes, sigma, rate = self._batch_epoch(turn, tally)
+                nodes, sigma, rate = self._batch_epoch(turn, sums)
             elif steps_from is not None and index >= steps_from:
                 nodes, sigma, rate = yield from online.run_stepwise(before, turn, index)
             else:
-                nodes, sigma, rate = next(ahead) if ahead else online.run(before, turn)
+                nodes, sigma, rate = next(outcomes) if outcomes else online.run(before, turn)
             self._set_nodes(nodes)
             if settings.tol is not None:
                 settled = self._move_since(before) <= settings.tol * self._spread
-                course.observe(settled=settled, can_stop=self._sigmas[0] == self._sigmas[1])
+                plan.observe(settled=settled, can_stop=self._sigmas[0] == self._sigmas[1])
             may_be_last = turn == settings.epochs or settings.tol is not None
-            tally = self._passes.tally(self._codebook, sums=batch or may_be_last)
-            epoch = self._record(index, tally, n_placed, sigma, rate)
+            sums = self._passes.node_sums(self._codebook, features=batch or may_be_last)
+            epoch = self._record(index, sums, n_placed, sigma, rate)
             self._rate.observe(history[-1][0], epoch.quantization_error)
             history.append(_measures(epoch))
             yield epoch
-        return self._finish(tally, np.array(history))
+        return self._finish(sums, np.array(history))
 
     def _prepare(self, raw: Array) -> Array:
-        return self._space.prepare(raw, self._settings.backend, self._workers).values
+        return self._space.prepare(raw, self._backend).values
 
     def _set_nodes(self, nodes: Array) -> None:
         self._codebook = Codebook(self._lattice, self._space, nodes, self._settings.backend)
 
-    def _batch_epoch(self, turn: int, tally: Tally) -> Outcome:
+    def _batch_epoch(self, turn: int, sums: NodeSums) -> EpochOutcome:
         settings = self._settings
         u = (turn - 1) / max(settings.epochs - 1, 1)
         sigma, rate = along(settings.schedule, self._sigmas, u), self._rate.at(u)
-        nodes = self._backend.batch_step(
+        nodes = self._backend.batch_update(
             self._codebook.nodes,
-            tally,
+            sums,
             self._lattice,
             settings.neighborhood,
             sigma,
             rate,
-            self._workers,
         )
         if turn < settings.epochs and _have_merged(nodes):
             # Equal nodes tie for every row, and would never part again.
@@ -138,34 +133,35 @@ class Training:
     def _spread(self) -> float:
         return float(np.sqrt(self._typical.var(axis=0, dtype=np.float64).mean()))
 
-    def _record(self, index: int, tally: Tally, n_placed: int, sigma: Any, rate: Any) -> Epoch:
-        hits = tally.hits.reshape(self._lattice.shape)
+    def _record(self, index: int, sums: NodeSums, n_placed: int, sigma: Any, rate: Any) -> Epoch:
+        hits = sums.hits.reshape(self._lattice.shape)
         hits.flags.writeable = False
-        error = float(np.add.reduce(tally.errors)) / n_placed / self._space.unit
-        twisted = tally.twists / n_placed
-        return Epoch(index, error, twisted, float(sigma), float(rate), hits, self._codebook)
+        error = float(np.add.reduce(sums.errors)) / n_placed / self._space.unit
+        topographic = sums.n_topographic_errors / n_placed
+        return Epoch(index, error, topographic, float(sigma), float(rate), hits, self._codebook)
 
-    def _finish(self, tally: Tally, history: Array) -> Fit:
+    def _finish(self, sums: NodeSums, history: Array) -> Fit:
         codebook, unit = self._codebook, self._space.unit
         labels, (keys, counts, distances) = self._passes.conclude(codebook)
         pairs = np.column_stack(np.divmod(keys, self._lattice.n_nodes))
-        errors = tally.errors / np.maximum(tally.hits, 1) / unit
-        links = Links(pairs, counts, tally.hits, errors, self._means(tally))
+        errors = sums.errors / np.maximum(sums.hits, 1) / unit
+        links = Links(pairs, counts, sums.hits, errors, self._means(sums))
         rank = len(distances) * 99 // 100
         usual = np.partition(distances, rank)[rank] if len(distances) else 0
-        notes = (*self._source.notes, *self._notes(tally, len(history) - 1))
+        notes = (*self._source.notes, *self._notes(sums, len(history) - 1))
         return Fit(codebook, notes, history, labels, links, float(usual) / unit)
 
-    def _means(self, tally: Tally) -> Array | None:
+    def _means(self, sums: NodeSums) -> Array | None:
         """Return the mean row of each node; its weight where that would give away a single row."""
         if self._settings.metric.aligns:
             return None
-        sums, counts = tally.split(self._space.width)
-        means = np.where(counts > 1, sums / np.maximum(counts, 1), self._codebook.nodes)
+        means = np.where(
+            sums.counts > 1, sums.sums / np.maximum(sums.counts, 1), self._codebook.nodes
+        )
         return self._space.to_training(means)
 
-    def _notes(self, tally: Tally, n_epochs: int) -> Iterator[str]:
-        if n_empty := self._source.n_rows - int(tally.hits.sum()):
+    def _notes(self, sums: NodeSums, n_epochs: int) -> Iterator[str]:
+        if n_empty := self._source.n_rows - int(sums.hits.sum()):
             subject = "1 row has" if n_empty == 1 else f"{n_empty:,} rows have"
             yield f"{subject} no measurement, and so no node (−1)."
         if n_unseen := int(np.isnan(self._space.scaler.center).sum()):

@@ -3,16 +3,13 @@
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
-from .._backends import get_backend
-from .._backends.cpu.threads import Workers
-from .._backends.protocol import Lesson, Rows, Walk, strength
+from .._backends import Backend
+from .._backends.protocol import EpochOutcome, OnlineSteps, Rows, StepSchedule, strength
 from .._types import Array, Ints
-from .codebook import Codebook, Follower
+from .codebook import Codebook
 from .passes import StreamedPasses
 from .records import Step
 from .schedules import Rate, along
@@ -20,30 +17,13 @@ from .settings import Settings
 
 _STEPS_AT_ONCE = 4096
 
-Outcome = tuple[Array, float, float]  # the nodes after an epoch, and its last σ and η
-
-
-class _Stretch(NamedTuple):
-    """Part of an epoch: from step `first` on, the data's rows `numbers`, or ``rows[order]``."""
-
-    first: int
-    numbers: Ints
-    rows: Rows
-    order: Ints
-    lesson: Lesson
-    follower: Follower | None
-
-    def step(self, k: int) -> "_Stretch":
-        one, lesson = slice(k, k + 1), self.lesson
-        lesson = lesson._replace(sigmas=lesson.sigmas[one], rates=lesson.rates[one])
-        return self._replace(order=self.order[one], lesson=lesson)
-
-    def outcome(self, nodes: Array) -> Outcome:
-        return nodes, self.lesson.sigmas[-1], self.lesson.rates[-1]
-
 
 class OnlineEpochs:
-    """The online epochs of one fit, from the map in `start`. `seed` is None for rows in order."""
+    """The online epochs of one fit, from the map in `start`. `seed` is None for rows in order.
+
+    A `turn` is an epoch's place in the schedule, from 1. It differs from the epoch's index once
+    `tol` has skipped part of the schedule.
+    """
 
     def __init__(
         self,
@@ -52,62 +32,58 @@ class OnlineEpochs:
         settings: Settings,
         rate: Rate,
         seed: int | None,
-        workers: Workers,
+        backend: Backend,
     ) -> None:
         self._start, self._passes, self._settings = start, passes, settings
-        self._rate, self._seed, self._workers = rate, seed, workers
-        self._backend = get_backend(settings.backend)
+        self._rate, self._seed, self._backend = rate, seed, backend
         self._sigmas = settings.sigma_range(start.lattice)
         self._planned, self._curves = range(0), (np.empty(0), np.empty(0))
 
-    def run(self, nodes: Array, turn: int) -> Outcome:
-        """Train for one turn of the schedule."""
-        for stretch in self._stretches(turn):
-            nodes = self._begin(stretch, nodes)()[1]
-        return stretch.outcome(nodes)
+    def run(self, nodes: Array, turn: int) -> EpochOutcome:
+        """Train for one epoch."""
+        for steps in self._steps(turn):
+            nodes = self._backend.online_update(nodes, steps, self._settings.metric)[0]
+        return steps.outcome(nodes)
 
-    def run_ahead(self) -> Iterator[Outcome]:
-        """Begin all turns, of which each goes on in the background while the last is measured."""
-        stretches = chain.from_iterable(map(self._stretches, range(1, self._settings.epochs + 1)))
+    def run_all(self) -> Iterator[EpochOutcome]:
+        """Train for all epochs of a schedule that their measures do not steer."""
+        epochs = map(self._steps, range(1, self._settings.epochs + 1))
+        return self._backend.online_epochs(self._start.nodes, epochs, self._settings.metric)
 
-        def outcomes(stretch: _Stretch, complete: Walk) -> Iterator[Outcome]:
-            for following in stretches:
-                nodes = complete()[1]
-                complete = self._begin(following, nodes, ahead=True)
-                if not following.first:
-                    yield stretch.outcome(nodes)
-                stretch = following
-            yield stretch.outcome(complete()[1])
-
-        first = next(stretches)
-        return outcomes(first, self._begin(first, self._start.nodes, ahead=True))
-
-    def run_stepwise(self, nodes: Array, turn: int, index: int) -> Generator[Step, None, Outcome]:
-        """Train for one turn, which is the epoch `index`, and yield every step."""
-        after = replace(self._start, nodes=nodes)
-        for stretch in self._stretches(turn):
-            for k, number in enumerate(stretch.numbers):
-                before, single = after, stretch.step(k)
-                matches, nodes = self._begin(single, before.nodes)()
+    def run_stepwise(
+        self, nodes: Array, turn: int, index: int
+    ) -> Generator[Step, None, EpochOutcome]:
+        """Train for one epoch, the one numbered `index`, and yield every step."""
+        after, position = replace(self._start, nodes=nodes), 0
+        for row_numbers, steps in self._numbered_steps(turn):
+            for k, row_number in enumerate(row_numbers):
+                before, single = after, _single_step(steps, k)
+                nodes, best = self._backend.online_update(nodes, single, self._settings.metric)
                 after = replace(before, nodes=nodes)
-                place = index, stretch.first + k, int(number)
-                yield self._describe(place, single, matches.best, before, after)
-        return stretch.outcome(nodes)
+                yield self._describe(
+                    (index, position, int(row_number)), single, best, before, after
+                )
+                position += 1
+        return steps.outcome(nodes)
 
     @cached_property
     def _shuffler(self) -> np.random.Generator:
         return np.random.default_rng([self._seed or 0, 1])
 
-    def _stretches(self, turn: int) -> Iterator[_Stretch]:
+    def _steps(self, turn: int) -> Iterator[OnlineSteps]:
+        return (steps for _, steps in self._numbered_steps(turn))
+
+    def _numbered_steps(self, turn: int) -> Iterator[tuple[Ints, OnlineSteps]]:
+        """Yield an epoch's steps a block at a time, with their rows' positions in the data."""
         n_rows = self._passes.n_rows
-        order, follower = np.arange(n_rows), self._passes.follower(self._start)
+        order, context = np.arange(n_rows), self._passes.new_context(self._start)
         if self._seed is not None:
             self._shuffler.shuffle(order)
         for part, rows, local_order in self._passes.in_order(self._start, order):
-            lesson = self._lesson((turn - 1) * n_rows + part.start, len(local_order))
-            yield _Stretch(part.start, order[part], rows, local_order, lesson, follower)
+            schedule = self._schedule((turn - 1) * n_rows + part.start, len(local_order))
+            yield order[part], OnlineSteps(rows, local_order, schedule, context)
 
-    def _lesson(self, first: int, n_steps: int) -> Lesson:
+    def _schedule(self, first: int, n_steps: int) -> StepSchedule:
         """Return the σ and η of some steps. Those of short epochs are worked out together."""
         settings = self._settings
         if first + n_steps > self._planned.stop:
@@ -118,46 +94,38 @@ class OnlineEpochs:
             self._curves = along(settings.schedule, self._sigmas, u), self._rate.at(u)
         steps = slice(first - self._planned.start, first - self._planned.start + n_steps)
         sigmas, rates = self._curves
-        return Lesson(sigmas[steps], rates[steps], self._start.lattice, settings.neighborhood)
-
-    def _begin(self, stretch: _Stretch, nodes: Array, *, ahead: bool = False) -> Walk:
-        follower = stretch.follower
-        return self._backend.begin_walk(
-            stretch.rows,
-            stretch.order,
-            nodes,
-            self._settings.metric,
-            self._workers,
-            lesson=stretch.lesson,
-            context=follower.context if follower else None,
-            starts=follower.advance(len(stretch.order)) if follower else None,
-            ahead=ahead,
-        )
+        return StepSchedule(sigmas[steps], rates[steps], self._start.lattice, settings.neighborhood)
 
     def _describe(
         self,
         place: tuple[int, int, int],
-        single: _Stretch,
+        single: OnlineSteps,
         best: Ints,
         before: Codebook,
         after: Codebook,
     ) -> Step:
         metric, lattice, space = self._settings.metric, before.lattice, before.space
-        winner, sigma = int(best[0]), float(single.lesson.sigmas[0])
+        winner, sigma = int(best[0]), float(single.schedule.sigmas[0])
         row = Rows(single.rows.values[single.order], single.rows.gaps)
         target = row.values
         if metric.needs_fitting(gaps=row.gaps):
-            target = self._backend.align(target, before.nodes, best, metric, self._workers)
-        distance = self._backend.distances(row, before.nodes, metric, self._workers, 1)[0, winner]
+            target = self._backend.align(target, before.nodes, best, metric)
+        distance = self._backend.distances(row, before.nodes, metric)[0, winner]
         reach = lattice.distance(winner, np.arange(lattice.n_nodes)).reshape(lattice.shape)
         return Step(
             *place,
             winner=winner,
             distance=float(distance) / space.unit if winner >= 0 else np.nan,
             sigma=sigma,
-            learning_rate=float(single.lesson.rates[0]),
-            strength=strength(reach, sigma, single.lesson.neighborhood) * (winner >= 0),
+            learning_rate=float(single.schedule.rates[0]),
+            strength=strength(reach, sigma, single.schedule.neighborhood) * (winner >= 0),
             target=space.to_training(target[0]),
             before=before.weights,
             after=after.weights,
         )
+
+
+def _single_step(steps: OnlineSteps, k: int) -> OnlineSteps:
+    one, schedule = slice(k, k + 1), steps.schedule
+    schedule = schedule._replace(sigmas=schedule.sigmas[one], rates=schedule.rates[one])
+    return steps._replace(order=steps.order[one], schedule=schedule)

@@ -25,7 +25,7 @@ def along(schedule: str, ends: tuple[float, float], u: Any) -> Any:
     return a / (1 + (a / b - 1) * u)
 
 
-class Course:
+class EpochPlan:
     """The turns 1 … `epochs` of a schedule, some of which a settled map skips.
 
     A map also settles under a wide σ, long before it fits the data. So it is hurried on rather

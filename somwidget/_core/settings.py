@@ -83,7 +83,7 @@ class Settings:
             epochs=whole("epochs", som.epochs, 1, MAX_EPOCHS),
             tol=None if som.tol is None else number("tol", som.tol, 0),
             scaling=resolve_scaling(choice("scaling", som.scaling, SCALINGS), metric),
-            backend=get_backend(choice("backend", som.backend, BACKENDS)).NAME,
+            backend=get_backend(choice("backend", som.backend, BACKENDS)).name,
         )
 
     def lattice(self, n_rows: int) -> Lattice:

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._backends import get_backend
-from .._backends.cpu.threads import Workers
-from .._input import ArraySource, Source, read_matching_table, slices, spread_positions
+from .._backends import Backend
+from .._input import Source, read_matching_table, slices, spread_positions
 from .._types import Array, Floats
 
 COLUMN_SCALINGS = ("zscore", "zscore_trimmed", "robust", "minmax")
@@ -76,7 +75,7 @@ def refuse_infinity(values: Array, columns: tuple[str, ...] | None) -> None:
         )
 
 
-def fit_scaler(name: str, source: Source, sample: Array, backend: str, workers: Workers) -> Scaler:
+def fit_scaler(name: str, source: Source, sample: Array, backend: Backend) -> Scaler:
     """Fit the scaling called `name` on all rows; `sample` is a spread of them."""
     center: Floats = np.zeros(source.n_features)
     scale: Floats = np.ones(source.n_features)
@@ -84,7 +83,7 @@ def fit_scaler(name: str, source: Source, sample: Array, backend: str, workers: 
     if not complete:
         refuse_infinity(sample, source.columns)
     if name in COLUMN_SCALINGS or (not complete and np.isnan(sample).all(axis=0).any()):
-        sums = _sum_columns(source, sample, name, backend, workers)
+        sums = _sum_columns(source, sample, name, backend)
         if name in COLUMN_SCALINGS:
             center, scale = _quartiles(source) if name == "robust" else sums.describe(name)
         # A column so sparse that the quartiles' sample missed it is left unscaled.
@@ -137,9 +136,8 @@ def _describe_lines(lines: Floats, statistic: str) -> tuple[Floats, Floats]:
 
 
 def _quartiles(source: Source) -> tuple[Floats, Floats]:
-    if isinstance(source, ArraySource) and not source.on_disk:
-        values = source.values
-    else:
+    values = source.rows_in_memory
+    if values is None:
         values = source.take(spread_positions(source.n_rows, _QUARTILE_ROWS))
     parts = [_describe_lines(values[:, some].T, "robust") for some in slices(*values.shape[::-1])]
     center, scale = np.concatenate(parts, axis=1)
@@ -180,7 +178,7 @@ class _Sums(NamedTuple):
         return center, _usable_scale(deviation * self.gauge.half_width, center)
 
 
-def _sum_columns(source: Source, sample: Array, name: str, backend: str, workers: Workers) -> _Sums:
+def _sum_columns(source: Source, sample: Array, name: str, backend: Backend) -> _Sums:
     ordered, last = _sort_lines(sample.T)
     tail = np.maximum(last // 100, np.minimum(3, (last + 1) // 10))
     line = np.arange(len(ordered))
@@ -194,30 +192,24 @@ def _sum_columns(source: Source, sample: Array, name: str, backend: str, workers
         np.where(varies, half_width, np.where(middle != 0, np.abs(middle), 1.0)),
         np.where(varies & (name == "zscore_trimmed"), _WILD_HALF_WIDTHS, np.inf),
     )
-    task = partial(
-        _sum_block, gauge=gauge, extremes=name == "minmax", columns=source.columns, backend=backend
-    )
-    return source.reduce(task, _Sums.plus, workers)
+    task = partial(_sum_block, gauge=gauge, extremes=name == "minmax", columns=source.columns)
+    return source.reduce(task, _Sums.plus, backend)
 
 
 def _sum_block(
     block: Array,
-    workers: Workers,
+    backend: Backend,
     gauge: _Gauge,
     extremes: bool,
     columns: tuple[str, ...] | None,
-    backend: str,
 ) -> _Sums:
     parts, shrink = slices(*block.shape), 1 / gauge.half_width
     sums = np.empty((len(parts), 3, block.shape[1]))
 
-    def task(start: int, stop: int) -> None:
-        for k in range(start, stop):
-            sums[k] = get_backend(backend).moments(
-                block[parts[k]], gauge.middle, shrink, gauge.limit
-            )
+    def task(k: int) -> None:
+        sums[k] = backend.moments(block[parts[k]], gauge.middle, shrink, gauge.limit)
 
-    workers.run(task, len(parts), 30e3)
+    backend.for_each(task, range(len(parts)), 30e-6)
     counts, first, second = sums.sum(axis=0)
     if np.isinf(second).any():
         refuse_infinity(block, columns)

@@ -11,8 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._backends import get_backend
-from .._backends.cpu.threads import Workers
+from .._backends import Backend
 from .._backends.protocol import Rows
 from .._core.metrics import Metric
 from .._input import slices
@@ -101,26 +100,25 @@ class Space:
         """Whether a row's own size or level is taken out."""
         return self.metric.angular or self.scaler.name in ROW_SCALINGS
 
-    def prepare(self, raw: Array, backend: str, workers: Workers) -> Rows:
+    def prepare(self, raw: Array, backend: Backend) -> Rows:
         """Check raw rows and return them in working space; they are copied only if they change."""
         same = self.scaler.is_identity and not (self._is_shifted or self.metric.angular)
         same = same and raw.dtype == np.float32 and raw.flags.c_contiguous
         values = raw if same else np.empty((len(raw), self.width), np.float32)
-        parts, with_gaps, kernels = slices(*raw.shape), [], get_backend(backend)
+        with_gaps = []
 
-        def task(start: int, stop: int) -> None:
-            for rows in parts[start:stop]:
-                block, out = raw[rows], np.empty_like(raw[rows]) if same else values[rows]
-                if self.works_by_row:
-                    refuse_infinity(block, self.scaler.columns)
-                    block = block if self.scaler.is_identity else self.scaler.apply(block)
-                block = self.narrow(block)
-                if self.metric.angular:
-                    block = kernels.normalize(block, self.metric)
-                if not kernels.rescale(block, *self._column_map, self.metric.largest_value, out):
-                    with_gaps.append(self._check_unusual(raw[rows], out))
+        def task(rows: slice) -> None:
+            block, out = raw[rows], np.empty_like(raw[rows]) if same else values[rows]
+            if self.works_by_row:
+                refuse_infinity(block, self.scaler.columns)
+                block = block if self.scaler.is_identity else self.scaler.apply(block)
+            block = self.narrow(block)
+            if self.metric.angular:
+                block = backend.normalize(block, self.metric)
+            if not backend.rescale(block, *self._column_map, self.metric.largest_value, out):
+                with_gaps.append(self._check_unusual(raw[rows], out))
 
-        workers.run(task, len(parts), 200e3 if self.works_by_row else 30e3)
+        backend.for_each(task, slices(*raw.shape), 200e-6 if self.works_by_row else 30e-6)
         return Rows(values, any(with_gaps))
 
     def _check_unusual(self, raw: Array, values: Array) -> bool:

@@ -6,12 +6,12 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from .._backends.cpu.threads import Workers
+from .._backends import Backend
 from .._types import Array, Ints
 from .reading import Table
 
 T = TypeVar("T")
-BlockTask = Callable[[Array, Workers], T]
+BlockTask = Callable[[Array, Backend], T]
 
 BLOCK_VALUES = 2**22
 _CACHED_VALUES = 2**16
@@ -25,15 +25,20 @@ class Source(Protocol):
     columns: tuple[str, ...] | None
     notes: tuple[str, ...]
     index: Any
+    is_distributed: bool  # whether blocks are visited elsewhere, and in no fixed order
+
+    @property
+    def rows_in_memory(self) -> Array | None:
+        """All rows as one array, or None if they must be read block by block."""
 
     def take(self, positions: Ints) -> Array:
         """Return the rows at `positions`."""
 
-    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], workers: Workers) -> T:
+    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], backend: Backend) -> T:
         """Combine the task's results for all blocks."""
 
     def per_row(
-        self, task: BlockTask[Sequence[Array]], like: Sequence[Array], workers: Workers
+        self, task: BlockTask[Sequence[Array]], like: Sequence[Array], backend: Backend
     ) -> Sequence[Any]:
         """Join the task's arrays over all blocks; `like` has the same arrays for no rows."""
 
@@ -41,15 +46,18 @@ class Source(Protocol):
 class ArraySource:
     """Rows in memory or in a memory-mapped file. Blocks are visited in order."""
 
+    is_distributed = False
+
     def __init__(self, table: Table) -> None:
         self.values, self.columns, self.notes = table.values, table.columns, table.notes
         self.index: Any = table.index
         self.n_rows, self.n_features = table.values.shape
 
     @property
-    def on_disk(self) -> bool:
-        """Whether the rows are a mapped file that is too large to copy as one block."""
-        return isinstance(self.values, np.memmap) and self.values.size > BLOCK_VALUES
+    def rows_in_memory(self) -> Array | None:
+        """See `Source.rows_in_memory`. A small mapped file counts as in memory."""
+        on_disk = isinstance(self.values, np.memmap) and self.values.size > BLOCK_VALUES
+        return None if on_disk else np.asarray(self.values)
 
     def take(self, positions: Ints) -> Array:
         """See `Source.take`."""
@@ -57,26 +65,26 @@ class ArraySource:
         # take is quicker than indexing, but would first copy all rows of any other layout.
         return values.take(positions, axis=0) if values.flags.c_contiguous else values[positions]
 
-    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], workers: Workers) -> T:
+    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], backend: Backend) -> T:
         """See `Source.reduce`."""
-        return reduce(combine, (result for _, result in self._visit(task, workers)))
+        return reduce(combine, (result for _, result in self._visit(task, backend)))
 
     def per_row(
-        self, task: BlockTask[Sequence[Array]], like: Sequence[Array], workers: Workers
+        self, task: BlockTask[Sequence[Array]], like: Sequence[Array], backend: Backend
     ) -> Sequence[Any]:
         """See `Source.per_row`."""
         if 0 < self.values.size <= BLOCK_VALUES:
-            return task(np.asarray(self.values), workers)
+            return task(np.asarray(self.values), backend)
         joined = [np.empty((self.n_rows, *part.shape[1:]), part.dtype) for part in like]
-        for rows, parts in self._visit(task, workers) if self.n_rows else ():
+        for rows, parts in self._visit(task, backend) if self.n_rows else ():
             for whole, part in zip(joined, parts, strict=True):
                 whole[rows] = part
         return joined
 
-    def _visit(self, task: BlockTask[T], workers: Workers) -> Iterator[tuple[slice, T]]:
+    def _visit(self, task: BlockTask[T], backend: Backend) -> Iterator[tuple[slice, T]]:
         for rows in slices(max(self.n_rows, 1), self.n_features, BLOCK_VALUES):
-            workers.check()
-            yield rows, task(np.asarray(self.values[rows]), workers)
+            backend.check_cancelled()
+            yield rows, task(np.asarray(self.values[rows]), backend)
 
 
 def slices(n_rows: int, n_features: int, n_values: int = _CACHED_VALUES) -> list[slice]:

@@ -8,7 +8,7 @@ import dask
 import dask.array
 import numpy as np
 
-from .._backends.cpu.threads import Workers
+from .._backends import Backend
 from .._types import Array, Ints
 from .blocks import ArraySource, BlockTask, T
 from .reading import read_matching_table, read_training_table
@@ -21,6 +21,8 @@ class DaskSource:
     """The non-empty partitions of a collection, each read as an `ArraySource` where it lives."""
 
     index = None
+    is_distributed = True
+    rows_in_memory = None
 
     def __init__(
         self,
@@ -62,10 +64,12 @@ class DaskSource:
         rows: Array = grouped[np.argsort(np.argsort(homes, kind="stable"))]
         return rows
 
-    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], workers: Workers) -> T:
+    def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], backend: Backend) -> T:
         """See `Source.reduce`."""
-        workers.check()
-        results = self._call(partial(_reduce_part, task=task, combine=combine))
+        backend.check_cancelled()
+        results = self._call(
+            partial(ArraySource.reduce, task=task, combine=combine, backend=backend.for_partition())
+        )
         merge = dask.delayed(partial(reduce, combine))
         while len(results) > 1:
             results = [merge(results[k : k + _FAN_IN]) for k in range(0, len(results), _FAN_IN)]
@@ -73,13 +77,12 @@ class DaskSource:
         return total
 
     def per_row(
-        self,
-        task: BlockTask[Sequence[Array]],
-        like: Sequence[Array],
-        workers: Workers,  # noqa: ARG002 - nothing runs until the user computes
+        self, task: BlockTask[Sequence[Array]], like: Sequence[Array], backend: Backend
     ) -> Sequence[Any]:
         """See `Source.per_row`; the arrays are lazy."""
-        results = self._call(partial(_map_part, task=task, like=like))
+        results = self._call(
+            partial(ArraySource.per_row, task=task, like=like, backend=backend.for_partition())
+        )
         return [
             dask.array.concatenate(
                 [
@@ -133,14 +136,3 @@ def _first_rows(X: Any, count: int) -> Any:
 
 def _call_on_part(shared: Any, part: Any, columns: tuple[str, ...] | None, n_features: int) -> Any:
     return shared[0](ArraySource(read_matching_table(part, columns, n_features)))
-
-
-# Dask already runs a task on each core.
-def _reduce_part(source: ArraySource, task: BlockTask[T], combine: Callable[[T, T], T]) -> T:
-    return source.reduce(task, combine, Workers(1))
-
-
-def _map_part(
-    source: ArraySource, task: BlockTask[Sequence[Array]], like: Sequence[Array]
-) -> Sequence[Any]:
-    return source.per_row(task, like, Workers(1))

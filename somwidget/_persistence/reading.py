@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._backends.cpu.jit import has_numba
+from .._backends import has_numba
 from .._core.codebook import Codebook, check_size
 from .._core.lattice import Lattice
 from .._core.metrics import METRICS, SIGN_BLIND_METRICS, Metric

@@ -6,7 +6,7 @@ from numbers import Integral
 
 import numpy as np
 
-from .._backends.cpu.threads import serial_blas
+from .._backends import serial_blas
 from .._core.lattice import Lattice
 from .._types import Floats, Ints
 from ._sites import MOST_SUGGESTED, Sites, link_table, pool, two_nearest

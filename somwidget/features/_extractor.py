@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from .._backends.cpu.threads import Workers
+from .._backends import run_in_threads
 from .._types import Array, Floats
 from ._measures import (
     BANDS,
@@ -141,7 +141,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         # The first batch runs alone, so that imports and compiling happen once.
         measure(0, 1)
         n_batches = math.ceil(len(result) / size)
-        Workers(self.n_jobs).run(lambda a, b: measure(a + 1, b + 1), n_batches - 1, 5e6)
+        run_in_threads(lambda k: measure(k, k + 1), range(1, n_batches), 5e-3, self.n_jobs)
         return result
 
     def _measure(self, batch: Batch, name: str, bands: Mapping[str, tuple[float, float]]) -> Floats:

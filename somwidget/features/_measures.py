@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 import numpy as np
 
+from .._backends import count_template_matches
 from .._types import Floats
 
 BANDS: Mapping[str, tuple[float, float]] = MappingProxyType(
@@ -113,9 +114,7 @@ def _complexity(batch: Batch) -> Floats:
 
 
 def _sample_entropy(batch: Batch) -> Floats:
-    from .._backends.cpu.entropy import count_matches
-
-    short, long = count_matches(batch.x, 0.2 * np.sqrt(batch.variance))
+    short, long = count_template_matches(batch.x, 0.2 * np.sqrt(batch.variance))
     starts = batch.x.shape[1] - 2
     # Without a match the entropy is undefined; the cap is the most that one match could give.
     odds: Floats = np.where(long > 0, short / np.maximum(long, 1), starts * (starts - 1) / 2)

@@ -9,13 +9,14 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from somwidget import SOM, TemporalSOM
-from somwidget._backends import get_backend
 from somwidget._backends.cpu.threads import Workers
 from somwidget._backends.protocol import Rows
 from somwidget._core.metrics import Metric
 from tests.engine.processes import run_python
 
 pytest.importorskip("numba")
+
+from somwidget._backends.cpu.searcher import Searcher
 
 WITH_GAPS = [
     {"metric": "euclidean"},
@@ -171,9 +172,9 @@ def test_bounds_never_change_a_match(kind, d):
     som = SOM((19, 21), scaling="none", epochs=4)
     codebooks = [epoch.weights.reshape(-1, d) for epoch in som.iter_fit(X)]
     codebooks += [X[:399], X[:399] * 0 + X[0], X[:399] / 1000, X[:399] + np.abs(X).mean() * 50]
-    backend, rows = get_backend("numba"), Rows(X, gaps=False)
-    bounded = backend.searcher(rows, Metric(), Workers(), 399, 50)
-    brute_force = backend.searcher(rows, Metric(), Workers(), 0, 0)
+    rows = Rows(X, gaps=False)
+    bounded = Searcher(rows, Metric(), Workers(), 399, 50)
+    brute_force = Searcher(rows, Metric(), Workers(), 0, 0)
     for nodes in codebooks:
         narrow = np.array(nodes, np.float32)
         assert_array_equal(bounded(narrow), brute_force(narrow))
@@ -222,9 +223,9 @@ def ranks(monkeypatch):
 
 
 def assert_as_brute_force(X, nodes, n_calls=9):
-    backend, rows, narrow = get_backend("numba"), Rows(X, gaps=False), np.array(nodes, np.float32)
+    rows, narrow = Rows(X, gaps=False), np.array(nodes, np.float32)
     bounded, brute_force = (
-        backend.searcher(rows, Metric(), Workers(), n, n_calls) for n in (len(nodes), 0)
+        Searcher(rows, Metric(), Workers(), n, n_calls) for n in (len(nodes), 0)
     )
     assert_array_equal(bounded(narrow), brute_force(narrow))
 

@@ -48,7 +48,7 @@ def test_a_memmap_gives_the_map_of_the_same_rows_in_memory(kind, algorithm, tmp_
     som = kind(5, algorithm=algorithm, epochs=3, random_state=0)
     weights, labels, hits = som.fit(rows).weights_, som.labels_, som.hits(rows)
     links = som._fit.links
-    for module in ("_rows.blocks", "_training.passes"):
+    for module in ("_input.blocks", "_core.passes"):
         monkeypatch.setattr(f"somwidget.{module}.BLOCK_VALUES", 3000)
     np.save(tmp_path / "rows.npy", rows)
     mapped = np.load(tmp_path / "rows.npy", mmap_mode="r")

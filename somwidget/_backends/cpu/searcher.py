@@ -54,28 +54,38 @@ def _group(rows: Rows, workers: Workers, n_nodes: int, n_calls: int) -> Groups |
 
 def sort_rows(
     rows: Rows, metric: Metric, workers: Workers, n_nodes: int, n_calls: int
-) -> tuple[Rows, Array | None]:
-    """See `Backend.sort_rows`. Threads then keep to their own stretches of memory."""
+) -> tuple[Rows, Array | None, Array | None]:
+    """Return the rows with like ones together, that order, and where runs of like rows start.
+
+    The order is None if it is unchanged. The starts are empty if the rows form no groups, and None
+    if that was not looked into.
+    """
     pays = _is_large(rows, n_nodes) and not metric.aligns and rows.values.nbytes <= _MOST_TO_COPY
     if not pays:
-        return rows, None
+        return rows, None, None
     grouped = _group(rows, workers, n_nodes, n_calls)
     if grouped is None:
-        return rows._replace(runs=np.empty(0, np.int64)), None
+        return rows, None, np.empty(0, np.int64)
     values = layout.aligned(rows.values.shape)
 
     def copy(start: int, stop: int) -> None:
         np.take(rows.values, grouped.order[start:stop], 0, values[start:stop], "clip")
 
     workers.run(copy, len(values), 2 + 0.3 * values.shape[1])
-    return Rows(values, rows.gaps, grouped.starts), grouped.order
+    return Rows(values, rows.gaps), grouped.order, grouped.starts
 
 
 class Searcher:
     """Matches fixed rows against changing nodes. Bounds change the time taken, never a result."""
 
     def __init__(
-        self, rows: Rows, metric: Metric, workers: Workers, n_nodes: int, n_calls: int
+        self,
+        rows: Rows,
+        metric: Metric,
+        workers: Workers,
+        n_nodes: int,
+        n_calls: int,
+        runs: Array | None = None,
     ) -> None:
         self._rows, self._metric, self._workers = rows, metric, workers
         self._unit_rows = takes_unit_form(rows, metric)
@@ -88,8 +98,8 @@ class Searcher:
         self._tries_for_basis = 2 if n_calls > 1 else 0
 
         self._bounded = _is_large(rows, n_nodes) and (self._unit_rows or metric.name in LP_METRICS)
-        if rows.runs is not None:
-            grouped = Groups(self._tiling.order, rows.runs) if len(rows.runs) else None
+        if runs is not None:
+            grouped = Groups(self._tiling.order, runs) if len(runs) else None
         else:
             grouped = _group(rows, workers, n_nodes, n_calls) if self._bounded else None
         if self._bounded and grouped:

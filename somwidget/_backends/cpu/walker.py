@@ -1,5 +1,6 @@
 """Running the compiled walk, at once or in the background."""
 
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from ..._core.lattice import Lattice
 from ..._core.metrics import Metric
-from ..._types import Array, Bools, Ints
-from ..protocol import Context, Lesson, Matches, Rows, Walk
+from ..._types import Array, Ints
+from ..protocol import EpochOutcome, Matches, OnlineSteps, Rows, StepSchedule, TemporalContext
 from . import layout
 from .alignment import align_room
 from .crew import Job, begin
@@ -18,8 +19,10 @@ from .pulls import lattice_tables
 from .threads import Workers
 from .walk import walk, walk_room
 
+Walk = Callable[[], tuple[Matches, Array]]  # waits for the matches and the nodes
+
 _NO_LESSON = (np.empty(0), np.empty(0), Lattice(1, 1), None)
-_NO_CONTEXT = Context(0, 0, np.empty(0, np.float32))
+_NO_CONTEXT = TemporalContext(0, 0, np.empty(0, bool), np.empty(0, np.float32))
 _NO_NODES = np.empty((0, 0), np.float32)
 _LONGEST_AHEAD_NS = 30e6  # as such a walk cannot be cancelled
 
@@ -53,12 +56,11 @@ def begin_walk(
     metric: Metric,
     workers: Workers,
     *,
-    lesson: Lesson | None = None,
-    context: Context | None = None,
-    starts: Bools | None = None,
+    lesson: StepSchedule | None = None,
+    context: TemporalContext | None = None,
     ahead: bool = False,
 ) -> Walk:
-    """See `Backend.begin_walk`."""
+    """Match rows one by one in `order`. With `ahead`, another thread may start on that at once."""
     # Training keeps nodes at unit length, but a context has none.
     unit = context is None and takes_unit_form(rows, metric) and all_have_length(nodes)
     sigmas, rates, lattice, neighborhood = lesson or _NO_LESSON
@@ -66,8 +68,7 @@ def begin_walk(
         metric, lattice, neighborhood, nodes.shape, unit, rows.gaps, context is not None
     )
     n_steps = len(order)
-    if starts is None:
-        starts = np.zeros(n_steps if context else 0, bool)
+    starts = context.advance(n_steps) if context else _NO_CONTEXT.starts
     context = context or _NO_CONTEXT
     if lesson:
         tiles, moved = layout.unaligned_tiles(*nodes.shape), np.empty_like(nodes)
@@ -93,3 +94,28 @@ def begin_walk(
         return matches, moved if lesson and n_steps else nodes
 
     return complete
+
+
+def run_epochs_ahead(
+    nodes: Array, epochs: Iterable[Iterable[OnlineSteps]], metric: Metric, workers: Workers
+) -> Iterator[EpochOutcome]:
+    """Begin all epochs, of which each goes on in the background while the last is measured."""
+    parts = ((k == 0, steps) for epoch in epochs for k, steps in enumerate(epoch))
+
+    def start(steps: OnlineSteps, nodes: Array) -> Walk:
+        rows, order, schedule, context = steps
+        return begin_walk(
+            rows, order, nodes, metric, workers, lesson=schedule, context=context, ahead=True
+        )
+
+    def outcomes(steps: OnlineSteps, complete: Walk) -> Iterator[EpochOutcome]:
+        for begins_epoch, following in parts:
+            nodes = complete()[1]
+            complete = start(following, nodes)
+            if begins_epoch:
+                yield steps.outcome(nodes)
+            steps = following
+        yield steps.outcome(complete()[1])
+
+    _, first = next(parts)
+    return outcomes(first, start(first, nodes))
