@@ -48,7 +48,9 @@ def main():
     loop, expected = timed(lambda some: [one_window(x) for x in some], windows)
     print(f"{'SciPy and antropy loop':<28}{loop:7.2f} s")
     for title, n_jobs in (("one thread", 1), ("all cores", None)):
-        ours, found = timed(features.FeatureExtractor(NAMES, FS, n_jobs=n_jobs).transform, windows)
+        ours, found = timed(
+            features.FeatureExtractor(NAMES, FS, segment=256, n_jobs=n_jobs).transform, windows
+        )
         np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-10)
         print(f"{'somwidget, ' + title:<28}{ours:7.2f} s  {loop / ours:5.1f}x  (target {TARGET}x)")
     print("All values agree with the loop's to 1e-8.")

@@ -33,7 +33,7 @@ def entropy_backend(backend, monkeypatch):
 def test_features_match_the_reference(reference, case):
     case = reference["features"]["cases"][case]
     expected = {name: value for name, value in case["expected"].items() if name != "mfcc"}
-    found = FeatureExtractor(list(expected), case["fs"]).transform(case["signal"])
+    found = FeatureExtractor(list(expected), case["fs"], segment=256).transform(case["signal"])
     assert found.iloc[0].to_dict() == pytest.approx(expected, rel=1e-8, abs=1e-10)
 
 
@@ -91,6 +91,33 @@ def test_a_tone_on_a_band_edge_keeps_all_its_power():
     found = FeatureExtractor(["theta_power", "alpha_power", "wide_power"], 100)
     theta, alpha, wide = found.set_params(bands={"wide": (4, 13)}).transform(tone).iloc[0]
     assert theta + alpha == pytest.approx(wide) == pytest.approx(0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("fs", [128, 250, 1000, 4000, 44_100])
+def test_a_signal_has_the_same_spectrum_at_any_sampling_rate(fs):
+    time = np.arange(2 * fs) / fs
+    signal = np.sin(2 * np.pi * 10 * time) + 0.5 * np.sin(2 * np.pi * 2 * time)
+    found = FeatureExtractor(features.SPECTRAL, fs).transform(signal).iloc[0]
+    # A sine's power is half its squared amplitude. Hann's window spreads it as 1:4:1 over bins.
+    shares = np.outer([0.2, 0.8], [1 / 6, 4 / 6, 1 / 6])
+    expected = dict.fromkeys(features.SPECTRAL, 0) | {
+        "alpha_power": 0.5,
+        "delta_power": 0.125,
+        "spectral_power": 0.625,
+        "dominant_frequency": 10,
+        "spectral_centroid": 0.2 * 2 + 0.8 * 10,
+        "spectral_rolloff": 10,
+        "spectral_entropy": -(shares * np.log(shares)).sum(),
+    }
+    assert found.to_dict() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("fs", [4, 250])
+def test_narrow_bands_are_told_apart(fs):
+    breathing = np.sin(2 * np.pi * 0.1 * np.arange(300 * fs) / fs)
+    bands = {"low": (0.04, 0.15), "high": (0.15, 0.4)}
+    found = FeatureExtractor(["low_power", "high_power"], fs, bands=bands).transform(breathing)
+    assert found.iloc[0].tolist() == pytest.approx([0.5, 0], abs=0.01)
 
 
 def test_longer_segments_resolve_finer():

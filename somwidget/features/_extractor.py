@@ -28,6 +28,9 @@ from ._windows import check_whole, read_windows
 MAX_ENTROPY_SAMPLES = 500_000  # the time grows with the square of a window's length
 _MAX_SAMPLE = 1e100  # sums of squares must stay finite
 _BATCH_SAMPLES = 2**17  # a batch and its intermediates stay in the cache
+# Welch's segments last a fixed time, so that a signal has one spectrum at any sampling rate.
+_BINS_PER_BAND = 7  # gives the narrowest usual band, delta, segments of two seconds
+_MIN_SEGMENT = 256  # samples; slow signals, such as one reading an hour, still get a spectrum
 _SHORTEST = {
     "mean": 1,
     "rms": 1,
@@ -52,8 +55,10 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Samples per second. The spectral features and "mfcc" need it.
     channels : list of str, optional
         Names that prefix each channel's columns. Several channels are "ch0", "ch1"... by default.
-    segment : int
-        Samples in a segment of Welch's spectrum, whose bins are ``fs / segment`` Hz apart.
+    segment : int, optional
+        Samples in a segment of Welch's spectrum, whose bins are ``fs / segment`` Hz apart. The
+        default is two seconds and at least 256 samples, and longer if a band is under 3.5 Hz wide.
+        No segment is longer than the window.
     bands : dict, optional
         Edges in Hz that add to or replace `BANDS`: ``{"mu": (8, 12)}`` offers "mu_power".
     n_mfcc : int
@@ -74,7 +79,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         fs: float | None = None,
         *,
         channels: Sequence[str] | None = None,
-        segment: int = 256,
+        segment: int | None = None,
         bands: Mapping[str, tuple[float, float]] | None = None,
         n_mfcc: int = 13,
         n_jobs: int | None = None,
@@ -88,15 +93,35 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: ARG002
-        """Check the parameters against `X`, and note its number of channels."""
+        """Check the parameters against `X`, and note its number of channels.
+
+        Parameters
+        ----------
+        X : array, DataFrame or list
+            Windows, as for `transform`.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
         self.n_channels_: int = self._read(X)[0][1].shape[1]
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return a row of features for each window, channel after channel.
 
-        `X` is one window (samples,), many (windows, samples), many of several channels
-        (windows, channels, samples), or a list of windows that differ in length.
+        Parameters
+        ----------
+        X : array, DataFrame or list
+            One window (samples,), many (windows, samples), many of several channels
+            (windows, channels, samples), or a list of windows that differ in length.
+
+        Returns
+        -------
+        DataFrame of shape (windows, channels × features)
+            On the index of `X`, if it has one.
         """
         groups = self._read(X)
         n_channels = groups[0][1].shape[1]
@@ -110,7 +135,17 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return pd.DataFrame(table, X.index if is_table else None, columns, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:  # noqa: ARG002
-        """Return the names of the columns that `transform` gives."""
+        """Return the names of the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+        """
         named = 1 if self.channels is None else len(self.channels)
         return np.array(self._columns(getattr(self, "n_channels_", named)), dtype=object)
 
@@ -124,6 +159,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Measure every channel of every window, shape (windows × channels, features)."""
         n_windows, n_channels, n_samples = block.shape
         names, bands = self._names(), self._bands()
+        segment = self._segment(n_samples)
         precision = float(np.finfo(np.float32 if block.dtype == np.float32 else np.float64).eps)
         result = np.empty((n_windows * n_channels, len(self._columns_of_a_channel())))
         # MFCC pads each window to a whole frame.
@@ -134,7 +170,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 rows = np.arange(first, min(first + size, len(result)))
                 x = np.ascontiguousarray(block[np.divmod(rows, n_channels)], dtype=np.float64)
                 gaps = _blank_gaps(x, positions[rows // n_channels])
-                batch = Batch(x, float(self.fs or 1), self.segment, precision)
+                batch = Batch(x, float(self.fs or 1), segment, precision)
                 result[rows] = np.column_stack([self._measure(batch, n, bands) for n in names])
                 result[rows[gaps]] = np.nan
 
@@ -143,6 +179,12 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         n_batches = math.ceil(len(result) / size)
         run_in_threads(lambda k: measure(k, k + 1), range(1, n_batches), 5e-3, self.n_jobs)
         return result
+
+    def _segment(self, n_samples: int) -> int:
+        """Return the samples in one of Welch's segments, enough to resolve the narrowest band."""
+        narrowest = min(high - low for low, high in [*BANDS.values(), *self._bands().values()])
+        needed = max(_MIN_SEGMENT, float(self.fs or 1) * _BINS_PER_BAND / narrowest)
+        return round(min(self.segment or needed, n_samples))
 
     def _measure(self, batch: Batch, name: str, bands: Mapping[str, tuple[float, float]]) -> Floats:
         if name == "mfcc":
@@ -170,7 +212,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return groups
 
     def _check_settings(self, names: Sequence[str]) -> None:
-        check_whole("segment", self.segment, 2)
+        if self.segment is not None:
+            check_whole("segment", self.segment, 2)
         check_whole("n_mfcc", self.n_mfcc, 1)
         if self.n_mfcc > N_MELS:
             raise ValueError(f"n_mfcc must be at most {N_MELS}, got {self.n_mfcc}.")

@@ -68,7 +68,7 @@ class Batch:
         """The frequencies and Welch's density at each, shapes (bins,) and (windows, bins)."""
         from scipy.signal import welch
 
-        return welch(self.centred, self.fs, nperseg=min(self.segment, self.x.shape[1]))
+        return welch(self.centred, self.fs, nperseg=self.segment)
 
     @cached_property
     def shares(self) -> Floats:
