@@ -1,5 +1,6 @@
 import builtins
 import io
+import struct
 import subprocess
 import sys
 
@@ -79,6 +80,94 @@ def test_negative_indices_count_back_from_their_own_face(write):
     assert mesh.load(write("two.obj", text.encode("latin-1"))).area == pytest.approx(2 + 3)
 
 
+def polygon_file(form, vertices, faces):
+    """Return a name and content. PLY gets further properties before and after those needed."""
+    if form == "obj":
+        lines = [["v", *v] for v in vertices] + [["f", *(i + 1 for i in f)] for f in faces]
+        return "a.obj", "".join(" ".join(map(str, line)) + "\n" for line in lines)
+    header = (
+        f"ply\nformat {form} 1.0\nelement vertex {len(vertices)}\nproperty uchar red\n"
+        "property double x\nproperty double y\nproperty double z\n"
+        f"element face {len(faces)}\nproperty short flags\n"
+        "property list uchar int vertex_indices\nproperty list uchar float texcoord\nend_header\n"
+    )
+    records = [("B3d", [7, *v]) for v in vertices]
+    records += [(f"hB{len(f)}iB2f", [1, len(f), *f, 2, 0.5, 0.5]) for f in faces]
+    if form == "ascii":
+        return "a.ply", header + "".join(" ".join(map(str, r)) + "\n" for _, r in records)
+    order = "<" if "little" in form else ">"
+    return "a.ply", header.encode() + b"".join(struct.pack(order + c, *r) for c, r in records)
+
+
+POLYGON_FORMS = ["obj", "ascii", "binary_little_endian", "binary_big_endian"]
+OUTLINES = {
+    "ell": [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)],
+    "dart": [(0, 0), (2, 1), (4, 0), (2, 3)],
+    "comb": [
+        (0, 0),
+        (2, 0),
+        (5, 0),
+        (5, 3),
+        (4, 3),
+        (4, 1),
+        (3, 1),
+        (3, 3),
+        (2, 3),
+        (2, 1),
+        (0, 1),
+    ],
+    "keyhole": [(0, 0), (4, 0), (4, 4), (0, 4), (0, 0), (1, 1), (1, 3), (3, 3), (3, 1), (1, 1)],
+}
+
+
+def shoelace(outline):
+    x, y = np.transpose(outline)
+    return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+
+
+@pytest.mark.parametrize("form", POLYGON_FORMS)
+@pytest.mark.parametrize("name", OUTLINES)
+def test_a_concave_face_keeps_its_area_from_any_corner_in_any_plane(write, form, name):
+    outline = np.array(OUTLINES[name], dtype=float)
+    rng = np.random.default_rng(0)
+    for start in range(len(outline)):
+        for plane in (
+            np.eye(3)[:2],
+            np.eye(3)[:0:-1],
+            np.linalg.qr(rng.normal(size=(3, 3)))[0][:2],
+        ):
+            face = np.roll(np.arange(len(outline)), start).tolist()
+            model = mesh.load(write(*polygon_file(form, (outline @ plane).tolist(), [face])))
+            assert model.area == pytest.approx(shoelace(outline))
+
+
+def test_random_jagged_faces_keep_their_area(write):
+    rng = np.random.default_rng(0)
+    for size in rng.integers(5, 80, 40):
+        angles = (np.arange(size) + rng.random(size)) * 2 * np.pi / size
+        outline = rng.uniform(0.1, 1, (size, 1)) * np.c_[np.cos(angles), np.sin(angles)]
+        file = polygon_file("obj", np.c_[outline, np.ones(size)].tolist(), [range(size)])
+        assert mesh.load(write(*file)).area == pytest.approx(shoelace(outline))
+
+
+@pytest.mark.parametrize("form", POLYGON_FORMS)
+@pytest.mark.parametrize("sizes", [(4, 3), (3, 4), (4, 3, 5)], ids=str)
+def test_faces_may_differ_in_size(write, form, sizes):
+    house = [[0, 0, 0], [2, 0, 0], [2, 2, 0], [1, 3, 0], [0, 2, 0]]
+    faces = {3: [0, 1, 2], 4: [0, 1, 2, 4], 5: [0, 1, 2, 3, 4]}
+    model = mesh.load(write(*polygon_file(form, house, [faces[size] for size in sizes])))
+    assert model.area == pytest.approx(sum({3: 2, 4: 4, 5: 5}[size] for size in sizes))
+
+
+def test_triangle_strips_are_a_surface(write):
+    text = (
+        "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\n"
+        "property float z\nelement tristrips 1\nproperty list int int vertex_indices\nend_header\n"
+        "0 0 0\n2 0 0\n0 1 0\n2 1 0\n8 0 1 2 3 -1 0 1 2\n"
+    )
+    assert mesh.load(write("strips.ply", text)).area == pytest.approx(3)
+
+
 def test_keywords_in_an_stl_name_are_not_geometry(write):
     named = EXPORTS["text.STL"].replace(b"solid", b"solid my solid vertex") + b"\n"
     assert mesh.load(write("two.stl", 2 * named)).area == pytest.approx(56)
@@ -144,7 +233,7 @@ def test_a_cut_file_is_refused(write, name):
     [
         ("a.obj", "", "is empty"),
         ("a.obj", "<html>Not found</html>\n", "no vertices"),
-        ("a.obj", SQUARE + "f 1 2 9\n", "refers to data it lacks"),
+        ("a.obj", SQUARE + "f 1 2 9\n", "vertex that does not exist"),
         ("a.obj", SQUARE + "f 0 1 2\n", "line 6"),
         ("a.obj", SQUARE + "f -9 1 2\n", "line 6"),
         ("a.obj", SQUARE.replace("v 2 0 0", "v 2,5 0 0"), "line 2"),

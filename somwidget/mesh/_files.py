@@ -6,8 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from .._types import Floats, Ints
-from ._formats import DamagedError, Part, read_obj, read_ply, read_stl
 from ._mesh import Mesh
+from ._obj import read_obj
+from ._parts import DamagedError, Part
+from ._ply import read_ply
+from ._polygons import triangulate
+from ._stl import read_stl
 
 _READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply}
 SUFFIXES = tuple(_READERS)
@@ -18,8 +22,18 @@ _MAX_COORDINATE = 1e60  # areas square a product of two lengths
 def load(path: str | os.PathLike[str]) -> Mesh:
     """Read an OBJ, STL or PLY file.
 
-    Polygons become triangles and all of a file's objects become one model. Only geometry is read:
-    materials and textures that the file names are never opened.
+    Polygons, concave ones too, become triangles, and all of a file's objects become one model.
+    Only geometry is read: materials and textures that the file names are never opened.
+
+    Parameters
+    ----------
+    path : str or path
+        The file. Its suffix, one of `SUFFIXES`, says which format it has.
+
+    Returns
+    -------
+    Mesh
+        The model in the file's own units. It has no faces if the file is a point cloud.
 
     Raises
     ------
@@ -56,16 +70,18 @@ def load(path: str | os.PathLike[str]) -> Mesh:
 
 def _join(parts: list[Part]) -> tuple[Floats, Ints]:
     """Put parts together, keeping each corner once although STL repeats it for every triangle."""
-    if not any(len(vertices) for vertices, _ in parts):
+    if not any(len(part.vertices) for part in parts):
         raise DamagedError("holds no vertices")
-    for vertices, faces in parts:
+    for vertices, corners, sizes in parts:
         if not (np.abs(vertices) < _MAX_COORDINATE).all():
             raise DamagedError("has coordinates that are not finite numbers of a usable size")
-        if faces.size and not 0 <= faces.min() <= faces.max() < len(vertices):
+        if (sizes < 3).any():
+            raise DamagedError("is damaged: a face has fewer than three corners")
+        if corners.size and not 0 <= corners.min() <= corners.max() < len(vertices):
             raise DamagedError(f"has faces that use vertices beyond the {len(vertices):,} it holds")
-    starts = np.cumsum([0] + [len(vertices) for vertices, _ in parts])
-    points = np.concatenate([vertices for vertices, _ in parts])
-    triangles = np.concatenate([faces + starts[i] for i, (_, faces) in enumerate(parts)])
+    starts = np.cumsum([0] + [len(part.vertices) for part in parts])
+    points = np.concatenate([part.vertices for part in parts])
+    triangles = np.concatenate([triangulate(*part) + starts[i] for i, part in enumerate(parts)])
     if not len(triangles):
         return points, triangles
     used = np.flatnonzero(np.bincount(triangles.ravel()))

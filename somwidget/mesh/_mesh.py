@@ -54,6 +54,15 @@ class Mesh:
         """Move and scale `points` as it takes to centre this model in the unit cube.
 
         One factor serves all three axes, so proportions are kept.
+
+        Parameters
+        ----------
+        points : ndarray of shape (points, 3)
+            In the model's own units.
+
+        Returns
+        -------
+        ndarray of shape (points, 3)
         """
         low, high = self.vertices.min(axis=0), self.vertices.max(axis=0)
         fitted: Floats = (points - (low + high) / 2) / ((high - low).max() or 1) + 0.5

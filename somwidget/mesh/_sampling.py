@@ -17,10 +17,28 @@ def sample(
     n: int = 1500,
     random_state: int | np.random.Generator | None = 0,
 ) -> Floats:
-    """Return `n` points spread evenly by area over a mesh or a mesh file, shape (n, 3).
+    """Return `n` points spread evenly by area over a mesh or a mesh file.
 
     The model is centred in the unit cube with its proportions kept. A point cloud has no surface
     to draw from, so it gives all of its own points, whatever `n` is.
+
+    Parameters
+    ----------
+    source : Mesh, str or path
+        The model, or an OBJ, STL or PLY file.
+    n : int
+        The number of points.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    ndarray of shape (n, 3)
+
+    Examples
+    --------
+    >>> sample(shape("cone"), n=200).shape
+    (200, 3)
     """
     import trimesh
 
@@ -35,7 +53,17 @@ def sample(
 
 
 def shape(name: str) -> Mesh:
-    """Return a built-in model, one of `SHAPES`."""
+    """Return a built-in model.
+
+    Parameters
+    ----------
+    name : str
+        One of `SHAPES`.
+
+    Returns
+    -------
+    Mesh
+    """
     from trimesh import creation
 
     if name not in SHAPES:
