@@ -17,7 +17,15 @@ from ._core.codebook import Codebook, TemporalSettings, empty_context
 from ._core.lattice import Lattice
 from ._core.records import HISTORY_COLUMNS, Fit
 from ._encoding.scaling import COLUMN_SCALINGS, Scaler
-from ._input import ArraySource, Source, column_names, is_dask, matching_source, to_pandas
+from ._input import (
+    ArraySource,
+    Source,
+    column_names,
+    is_dask,
+    matching_source,
+    read_matching_table,
+    to_pandas,
+)
 from ._input.columns import fill_column
 from ._types import Array, Floats, Ints
 from .analysis import quality
@@ -220,15 +228,15 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         source = self._open_local(X, "impute")
         task = partial(_fill_gaps, **self._bind(source, lengths))
-        (filled,) = source.per_row(task, [np.empty((0, source.n_features))], self._backend())
+        (filled,) = source.per_row(task, [np.empty((0, source.schema.n_columns))], self._backend())
         if source.index is None:
             return filled
         frame = to_pandas(X).copy()
         if isinstance(X, pd.Series) and len(frame) != len(filled):
             frame = frame.T.infer_objects()  # one row, as df.loc[label] gives it
         names = column_names(frame.columns)
-        for k in np.flatnonzero(np.isnan(source.values).any(axis=0)).tolist():
-            position = names.index(source.columns[k]) if source.columns else k
+        for k in np.flatnonzero(np.isnan(source.table.values).any(axis=0)).tolist():
+            position = names.index(source.schema.names[k]) if source.schema.names else k
             frame.isetitem(position, fill_column(frame.iloc[:, position], filled[:, k]))
         return frame
 
@@ -244,16 +252,15 @@ class FittedMap(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return get_backend(self._learned.codebook.backend, self.n_jobs)
 
     def _open(self, X: Any) -> Source:
-        return matching_source(X, self.scaler_.columns, self.n_features_in_)
+        return matching_source(X, self.scaler_.schema)
 
     def _open_local(self, X: Any, method: str) -> ArraySource:
-        source = None if is_dask(X) else self._open(X)
-        if not isinstance(source, ArraySource):
+        if is_dask(X):
             raise TypeError(
                 f"{method} returns a table in memory, so it takes no Dask collection. Use "
                 f"X.map_partitions(som.{method}) on a DataFrame, or predict or match."
             )
-        return source
+        return ArraySource(read_matching_table(X, self.scaler_.schema))
 
     def _bind(self, source: Source, lengths: Any) -> dict[str, Any]:
         codebook = self._learned.codebook

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._core.lattice import suggest_side
 from ._core.settings import Settings, choice, number, whole
-from ._input import Source, spread_positions, training_source
+from ._input import ColumnChoice, Source, spread_positions, training_source
 from ._types import Array, Floats
 from .som import SOM
 from .temporal import TemporalSOM
@@ -81,7 +81,7 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"som must be a SOM, as in SizeSearch(SOM()); got {som!r:.60}.")
         criterion = choice("criterion", self.criterion, CRITERIA)
         holdout = number("holdout", self.holdout, 0, 0.9)
-        source = training_source(X, som.columns)
+        source = training_source(X, ColumnChoice(som.columns, categories=False))
         sides = self._sides(source.n_rows)
         candidates = [_resized(som, side, turn) for turn, side in enumerate(sides)]
         if isinstance(som, TemporalSOM):
@@ -89,7 +89,7 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         else:
             # Labels have no say in training, so a classifier's trials are plain maps.
             plain = [{name: getattr(c, name) for name in SOM().get_params()} for c in candidates]
-            trials = [SOM(**{**settings, "columns": source.columns}) for settings in plain]
+            trials = [SOM(**{**settings, "columns": source.schema.names}) for settings in plain]
             (train, test), lengths = _split(source, holdout), None
         errors = np.array([_measure(trials.pop(0), train, test, lengths) for _ in sides])
         scores = _score(np.array(sides), errors[:, 0], errors[:, 1], criterion)
@@ -158,9 +158,11 @@ def _split(source: Source, holdout: float) -> tuple[Any, Any]:
     held_out = np.zeros(len(rows), bool)
     held_out[np.random.default_rng(0).permutation(usable)[:n_held_out]] = True
     parts = (rows, rows) if n_held_out < _FEWEST_HELD_OUT else (rows[~held_out], rows[held_out])
-    if source.columns is None:
+    if source.schema.names is None:
         return parts
-    train, test = (pd.DataFrame(part, columns=list(source.columns), copy=False) for part in parts)
+    train, test = (
+        pd.DataFrame(part, columns=list(source.schema.names), copy=False) for part in parts
+    )
     return train, test
 
 

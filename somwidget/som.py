@@ -19,7 +19,7 @@ from ._encoding.fitting import fit_space
 from ._encoding.scaling import Scaler
 from ._encoding.space import Space
 from ._fitted_map import FittedMap
-from ._input import column_names, training_source
+from ._input import ColumnChoice, column_names, training_source
 from ._types import Array
 from .analysis.clusters import Links
 
@@ -252,7 +252,7 @@ class SOM(FittedMap):
 
     def _training(self, X: Any, lengths: Any, cancel: threading.Event | None) -> Training:
         settings, seed = Settings.of(self), make_seed(self.random_state)
-        source = training_source(X, self.columns)
+        source = training_source(X, ColumnChoice(self.columns, categories=False))
         temporal = self._temporal(source, lengths)
         check_trainable(source, settings)
         backend = get_backend(settings.backend, self.n_jobs, cancel)

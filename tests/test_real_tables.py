@@ -78,7 +78,7 @@ def test_penguins_keep_every_row_in_every_library(shared_data):
     table = som.assign(frame, n_clusters=3)
     assert len(table) == 344
     assert table.index[table["node"] < 0].equals(frame.index[frame["body_mass_g"].isna()])
-    assert "text columns 'species', 'island', 'sex'" in som.notes_[0]
+    assert "category columns 'species', 'island', 'sex'" in som.notes_[0]
     assert "2 rows have no measurement" in som.notes_[1]
     assert 2700 < som.prototypes_[..., 3].min() < som.prototypes_[..., 3].max() < 6300
     for other in (

@@ -11,7 +11,14 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from somwidget._input import column_names, read_matching_table, read_training_table, to_pandas
+from somwidget._input import (
+    ColumnChoice,
+    Schema,
+    column_names,
+    read_matching_table,
+    read_training_table,
+    to_pandas,
+)
 
 N = 30
 RNG = np.random.default_rng(0)
@@ -50,7 +57,7 @@ def test_every_library_gives_the_same_table(library):
             }
         )
     )
-    assert table.columns == ("count", "flag", "price", "wait")
+    assert table.schema.names == ("count", "flag", "price", "wait")
     assert_array_equal(
         table.values, [[5, 1, 1.5, 60], [np.nan, np.nan, 2.25, np.nan], [3, 0, np.nan, 2]]
     )
@@ -96,7 +103,7 @@ def test_arrays_pass_through_untouched(tmp_path):
     array = np.arange(60, dtype=np.float32).reshape(30, 2)
     mapped = np.memmap(tmp_path / "rows", np.int16, "w+", shape=(30, 2))
     assert read_training_table(array).values is array
-    assert read_matching_table(mapped, None, 2).values is mapped
+    assert read_matching_table(mapped, Schema(2, None)).values is mapped
 
 
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
@@ -139,7 +146,7 @@ def test_a_frame_is_copied_at_most_once_and_stays_float32(library):
 )
 def test_columns_that_measure_nothing_are_left_out_with_a_note(name, values):
     table = read_training_table(with_column(name, values))
-    assert table.columns == ("length", "mass")
+    assert table.schema.names == ("length", "mass")
     assert len(table.notes) == 1
     assert repr(name) in table.notes[0]
 
@@ -159,7 +166,7 @@ def test_columns_that_measure_nothing_are_left_out_with_a_note(name, values):
         ("age", np.arange(18, 18 + N)),
         ("height", np.sort(RNG.choice(500, N, replace=False))),
         ("rank", RNG.permutation(N) + 1),
-        ("year", [2007, 2008, 2009] * 10),
+        ("year_built", [2007, 2008, 2009] * 10),
         ("sales to date", RNG.integers(20_000, 50_000, N)),
         ("constant", [3] * N),
         ("Unnamed: 2", RNG.integers(0, 99, N)),
@@ -167,12 +174,12 @@ def test_columns_that_measure_nothing_are_left_out_with_a_note(name, values):
 )
 def test_measurements_are_never_left_out(name, values):
     table = read_training_table(with_column(name, values))
-    assert (table.columns, table.notes) == (("length", "mass", name), ())
+    assert (table.schema.names, table.notes) == (("length", "mass", name), ())
 
 
 def test_a_counter_stays_in_a_short_table_or_alone():
-    assert read_training_table({"a": [1, 2, 3], "b": [0, 1, 2]}).columns == ("a", "b")
-    assert read_training_table(pd.Series(range(50), name="t")).columns == ("t",)
+    assert read_training_table({"a": [1, 2, 3], "b": [0, 1, 2]}).schema.names == ("a", "b")
+    assert read_training_table(pd.Series(range(50), name="t")).schema.names == ("t",)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +202,7 @@ def test_a_column_of_mostly_numbers_is_never_dropped(cell, fix):
     assert fix in str(error.value)
 
 
-@pytest.mark.parametrize("cells", [["3,5"] * N, ["12 kg"] * N, ["5%"] * N, ["?", "?", "4"] * 10])
+@pytest.mark.parametrize("cells", [["1,234", "2,500"] * 15, ["?", "?", "4"] * 10])
 def test_a_column_with_few_plain_numbers_is_not_dropped_either(cells):
     with pytest.raises(ValueError, match="'dose' mostly holds numbers"):
         read_training_table(with_column("dose", cells))
@@ -251,7 +258,7 @@ def test_other_misread_files_are_refused_with_their_cause(text, options, fix):
 )
 def test_numbers_can_be_real_column_names(names):
     frame = pd.DataFrame(RNG.uniform(0, 3, (N, 3)), columns=names)
-    assert read_training_table(frame).columns == tuple(map(str, names))
+    assert read_training_table(frame).schema.names == tuple(map(str, names))
 
 
 def test_a_large_last_row_is_no_total():
@@ -285,36 +292,41 @@ def test_what_is_no_table_of_numbers_is_refused(X, kind, words):
 
 def test_named_columns_bypass_the_choice():
     frame = with_cell("?").assign(id=range(N), grade=pd.Categorical([1, 2] * 15), kind="oak")
-    table = read_training_table(frame, ["grade", "id"])
-    assert (table.columns, table.notes) == (("grade", "id"), ())
-    assert_array_equal(table.values[:2], [[1, 0], [2, 1]])
+    table = read_training_table(frame, ColumnChoice(["grade", "id"]))
+    assert (table.schema.names, table.notes) == (("grade", "id"), ())
+    assert_array_equal(table.values[:2], [[0, 0], [1, 1]])
     with pytest.raises(ValueError, match=r"lacks the column 'lenght'.*has 'length'"):
-        read_training_table(frame, ["lenght"])
-    with pytest.raises(ValueError, match="'kind' must hold numbers, but holds 'oak'"):
-        read_training_table(frame, "kind")
+        read_training_table(frame, ColumnChoice(["lenght"]))
+    assert read_training_table(frame, ColumnChoice("kind")).schema.levels[0].values == ("oak",)
     with pytest.raises(ValueError, match="X has no names"):
-        read_training_table(np.eye(2), ["a"])
+        read_training_table(np.eye(2), ColumnChoice(["a"]))
 
 
 def test_repeated_and_odd_labels_get_distinct_names_and_match_again():
     assert column_names(["a", "a", "a.1", 1, "1"]) == ("a", "a.2", "a.1", "1", "1.1")
     frame = pd.DataFrame([[1.5, 2.5, 3.5]], columns=["a", 7, "a"])
-    columns = read_training_table(frame).columns
-    assert_array_equal(read_matching_table(frame.iloc[:, [1, 0, 2]], columns, 3).values, frame)
+    columns = read_training_table(frame).schema.names
+    assert_array_equal(
+        read_matching_table(frame.iloc[:, [1, 0, 2]], Schema(3, columns)).values, frame
+    )
 
 
 def test_new_rows_are_matched_by_name_or_else_by_position():
     columns, row = ("length", "mass"), [[2.5, 40.0]]
     named = {"note": "?", "mass": 40, "length": 2.5}
     for X in (named, pd.Series(named), pl.DataFrame([named]), row, [pd.Series(named)]):
-        assert_array_equal(read_matching_table(X, columns, 2).values, row)
+        assert_array_equal(read_matching_table(X, Schema(2, columns)).values, row)
     batch = pa.record_batch([[40], [2.5], [7]], names=["mass", "length", "mass"])
-    assert_array_equal(read_matching_table(batch, columns, 2).values, row)
-    assert_array_equal(read_matching_table(with_column("kind", "oak"), None, 2).values, MEASURED)
-    assert read_matching_table(MEASURED[:0], columns, 2).values.shape == (0, 2)
-    assert np.isnan(read_matching_table({"length": None, "mass": 1}, columns, 2).values[0, 0])
+    assert_array_equal(read_matching_table(batch, Schema(2, columns)).values, row)
+    assert_array_equal(
+        read_matching_table(with_column("kind", "oak"), Schema(2, None)).values, MEASURED
+    )
+    assert read_matching_table(MEASURED[:0], Schema(2, columns)).values.shape == (0, 2)
+    assert np.isnan(
+        read_matching_table({"length": None, "mass": 1}, Schema(2, columns)).values[0, 0]
+    )
     with pytest.raises(ValueError, match=r"X has 3 features.*expecting 2.*'length', 'mass'"):
-        read_matching_table(np.eye(3), columns, 2)
+        read_matching_table(np.eye(3), Schema(2, columns))
 
 
 def test_to_pandas_keeps_every_column():

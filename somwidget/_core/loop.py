@@ -28,7 +28,7 @@ def check_trainable(source: Source, settings: Settings) -> None:
             "Online training takes rows one after another and cannot be distributed. "
             "Use algorithm='batch' with Dask, or pass X.compute()."
         )
-    check_size(settings.lattice(source.n_rows), source.n_features, settings.metric)
+    check_size(settings.lattice(source.n_rows), source.schema.n_columns, settings.metric)
 
 
 class Training:

@@ -105,7 +105,7 @@ class StreamedPasses:
 
     def in_order(self, codebook: Codebook, order: Ints) -> Iterator[tuple[slice, Rows, Ints]]:
         """Yield parts of `order`, each with prepared rows and their order within those."""
-        for part in slices(len(order), self._source.n_features, BLOCK_VALUES):
+        for part in slices(len(order), self._source.schema.n_columns, BLOCK_VALUES):
             rows = codebook.prepare(self._source.take(order[part]), self._backend)
             yield part, rows, np.arange(len(rows.values))
 

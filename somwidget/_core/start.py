@@ -30,9 +30,10 @@ def initial_nodes(
 ) -> Array:
     """Return the first nodes in working space, to which `prepare` brings raw rows."""
     if not isinstance(init, str):
-        if init.shape[2] != source.n_features:
+        if init.shape[2] != source.schema.n_columns:
             raise ValueError(
-                f"init has {init.shape[2]} features, but X has {source.n_features} to train on."
+                f"init has {init.shape[2]} features, but X has {source.schema.n_columns} "
+                "to train on."
             )
         nodes = space.to_nodes(init)
     elif init == "pca":
@@ -42,7 +43,7 @@ def initial_nodes(
         if init == "random":
             nodes = rng.uniform(typical.min(axis=0), typical.max(axis=0), (n_nodes, space.width))
         elif init == "random_negative":
-            nodes = space.to_nodes(rng.uniform(-1, 1, (n_nodes, source.n_features)))
+            nodes = space.to_nodes(rng.uniform(-1, 1, (n_nodes, source.schema.n_columns)))
         else:
             nodes = prepare(source.take(rng.integers(source.n_rows, size=n_nodes)))
             nodes = np.where(np.isnan(nodes), typical.mean(axis=0), nodes)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._backends import Backend
-from .._input import Source, read_matching_table, slices, spread_positions
+from .._input import Schema, Source, read_matching_table, slices, spread_positions
 from .._types import Array, Floats
 
 COLUMN_SCALINGS = ("zscore", "zscore_trimmed", "robust", "minmax")
@@ -31,6 +31,11 @@ class Scaler:
     scale: Floats
     columns: tuple[str, ...] | None = None
 
+    @property
+    def schema(self) -> Schema:
+        """The columns that are read."""
+        return Schema(len(self.center), self.columns)
+
     @cached_property
     def is_identity(self) -> bool:
         """Whether rows come out as they went in."""
@@ -38,7 +43,7 @@ class Scaler:
 
     def transform(self, X: Any) -> Floats:
         """Return the scaled rows of an array or DataFrame."""
-        values = read_matching_table(X, self.columns, len(self.center)).values
+        values = read_matching_table(X, self.schema).values
         refuse_infinity(values, self.columns)
         return self.apply(values)
 
@@ -77,18 +82,18 @@ def refuse_infinity(values: Array, columns: tuple[str, ...] | None) -> None:
 
 def fit_scaler(name: str, source: Source, sample: Array, backend: Backend) -> Scaler:
     """Fit the scaling called `name` on all rows; `sample` is a spread of them."""
-    center: Floats = np.zeros(source.n_features)
-    scale: Floats = np.ones(source.n_features)
+    center: Floats = np.zeros(source.schema.n_columns)
+    scale: Floats = np.ones(source.schema.n_columns)
     complete = bool(np.isfinite(sample).all())
     if not complete:
-        refuse_infinity(sample, source.columns)
+        refuse_infinity(sample, source.schema.names)
     if name in COLUMN_SCALINGS or (not complete and np.isnan(sample).all(axis=0).any()):
         sums = _sum_columns(source, sample, name, backend)
         if name in COLUMN_SCALINGS:
             center, scale = _quartiles(source) if name == "robust" else sums.describe(name)
         # A column so sparse that the quartiles' sample missed it is left unscaled.
         center = np.where(sums.counts > 0, np.where(np.isnan(center), 0, center), np.nan)
-    return Scaler(name, center, scale, source.columns)
+    return Scaler(name, center, scale, source.schema.names)
 
 
 def quantiles(lines: Floats, shares: tuple[float, ...]) -> list[Floats]:
@@ -192,7 +197,7 @@ def _sum_columns(source: Source, sample: Array, name: str, backend: Backend) -> 
         np.where(varies, half_width, np.where(middle != 0, np.abs(middle), 1.0)),
         np.where(varies & (name == "zscore_trimmed"), _WILD_HALF_WIDTHS, np.inf),
     )
-    task = partial(_sum_block, gauge=gauge, extremes=name == "minmax", columns=source.columns)
+    task = partial(_sum_block, gauge=gauge, extremes=name == "minmax", columns=source.schema.names)
     return source.reduce(task, _Sums.plus, backend)
 
 

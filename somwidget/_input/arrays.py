@@ -10,7 +10,7 @@ from .._types import Array
 from .wording import quote
 
 
-def as_array(X: Any) -> Array:
+def as_array(X: Any, dtype: Any = None) -> Array:
     """Return `X` as an array of one or two dimensions, whatever its cells hold."""
     if isinstance(X, str | os.PathLike):
         raise TypeError(
@@ -21,8 +21,12 @@ def as_array(X: Any) -> Array:
         raise TypeError("X is a sparse matrix, and sparse input is not supported. Use X.toarray().")
     if isinstance(X, np.ma.MaskedArray):
         X = _unmask(X)
+    elif isinstance(X, list | tuple) and any(map(_is_masked, set(map(type, X)))):
+        X = [_unmask(row) if _is_masked(type(row)) else row for row in X]
     try:
         array = X if isinstance(X, np.memmap) else np.asarray(X)
+        if dtype is not None and not isinstance(X, np.ndarray):
+            array = np.asarray(X, dtype)
     except ValueError as error:
         raise ValueError(
             "The rows of X differ in length. Give every row the same number of values, with NaN "
@@ -70,6 +74,10 @@ def complex_error(subject: str) -> ValueError:
     )
 
 
+def _is_masked(kind: type) -> bool:
+    return issubclass(kind, np.ma.MaskedArray)
+
+
 def _unmask(masked: Any) -> Array:
     kind = masked.dtype.kind
     dtype = masked.dtype if kind in "fc" else np.float64 if kind in "iub" else object
@@ -87,5 +95,5 @@ def _refuse_first_bad_cell(cells: Array) -> None:
             raise kind(
                 f"X holds {quote(cell)} in row {row}, column {column}, which is not a usable "
                 f"number{cause}. An array keeps all its columns: use NaN for a gap, or pass a "
-                "DataFrame to have text columns left out."
+                "DataFrame, whose columns may hold text."
             ) from None

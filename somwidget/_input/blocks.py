@@ -1,6 +1,6 @@
 """Visiting rows a block at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, Protocol, TypeVar
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from .._backends import Backend
 from .._types import Array, Ints
-from .reading import Table
+from .schema import Schema
+from .table import Table
 
 T = TypeVar("T")
 BlockTask = Callable[[Array, Backend], T]
@@ -21,18 +22,22 @@ class Source(Protocol):
     """Raw rows that are visited a block at a time. Tasks for Dask must be picklable."""
 
     n_rows: int
-    n_features: int
-    columns: tuple[str, ...] | None
+    schema: Schema
     notes: tuple[str, ...]
+    left_out: Mapping[str, str]
     index: Any
+    in_memory: bool  # whether all rows may be held at once, as a small mapped file's may
     is_distributed: bool  # whether blocks are visited elsewhere, and in no fixed order
 
     @property
     def rows_in_memory(self) -> Array | None:
-        """All rows as one array, or None if they must be read block by block."""
+        """All rows as one array, which may have to be assembled; None unless `in_memory`."""
 
     def take(self, positions: Ints) -> Array:
         """Return the rows at `positions`."""
+
+    def column(self, position: int) -> Array:
+        """Return one column of all rows."""
 
     def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], backend: Backend) -> T:
         """Combine the task's results for all blocks."""
@@ -49,21 +54,24 @@ class ArraySource:
     is_distributed = False
 
     def __init__(self, table: Table) -> None:
-        self.values, self.columns, self.notes = table.values, table.columns, table.notes
+        self.table, self.schema, self.n_rows = table, table.schema, table.n_rows
+        self.notes, self.left_out = table.notes, table.left_out
         self.index: Any = table.index
-        self.n_rows, self.n_features = table.values.shape
+        self._n_values = self.n_rows * self.schema.n_columns
+        self.in_memory = not isinstance(table.rows, np.memmap) or self._n_values <= BLOCK_VALUES
 
     @property
     def rows_in_memory(self) -> Array | None:
-        """See `Source.rows_in_memory`. A small mapped file counts as in memory."""
-        on_disk = isinstance(self.values, np.memmap) and self.values.size > BLOCK_VALUES
-        return None if on_disk else np.asarray(self.values)
+        """See `Source.rows_in_memory`."""
+        return self.table.take(slice(None)) if self.in_memory else None
 
-    def take(self, positions: Ints) -> Array:
-        """See `Source.take`."""
-        values = np.asarray(self.values)
-        # take is quicker than indexing, but would first copy all rows of any other layout.
-        return values.take(positions, axis=0) if values.flags.c_contiguous else values[positions]
+    def take(self, positions: Ints | slice) -> Array:
+        """See `Source.take`; a run of rows may be given as a slice."""
+        return self.table.take(positions)
+
+    def column(self, position: int) -> Array:
+        """See `Source.column`."""
+        return self.table.column(position)
 
     def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], backend: Backend) -> T:
         """See `Source.reduce`."""
@@ -73,8 +81,8 @@ class ArraySource:
         self, task: BlockTask[Sequence[Array]], like: Sequence[Array], backend: Backend
     ) -> Sequence[Any]:
         """See `Source.per_row`."""
-        if 0 < self.values.size <= BLOCK_VALUES:
-            return task(np.asarray(self.values), backend)
+        if 0 < self._n_values <= BLOCK_VALUES:
+            return task(self.table.take(slice(None)), backend)
         joined = [np.empty((self.n_rows, *part.shape[1:]), part.dtype) for part in like]
         for rows, parts in self._visit(task, backend) if self.n_rows else ():
             for whole, part in zip(joined, parts, strict=True):
@@ -82,9 +90,9 @@ class ArraySource:
         return joined
 
     def _visit(self, task: BlockTask[T], backend: Backend) -> Iterator[tuple[slice, T]]:
-        for rows in slices(max(self.n_rows, 1), self.n_features, BLOCK_VALUES):
+        for rows in slices(max(self.n_rows, 1), self.schema.n_columns, BLOCK_VALUES):
             backend.check_cancelled()
-            yield rows, task(np.asarray(self.values[rows]), backend)
+            yield rows, task(self.table.take(rows), backend)
 
 
 def slices(n_rows: int, n_features: int, n_values: int = _CACHED_VALUES) -> list[slice]:

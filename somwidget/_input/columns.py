@@ -1,119 +1,146 @@
-"""One column at a time: its numbers, or why it has none to train on."""
+"""One column of a frame, read as numbers or as the levels of a category."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._types import Array
-from . import identifiers, text
+from .._types import Array, Ints
+from . import text
 from .arrays import complex_error
+from .levels import level_positions
+from .notation import read_number
+from .schema import Levels, NumberFormat
+from .table import CodedColumn
 from .wording import quote
 
+MOST_LEVELS = 10_000
+
 _NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
+_DURATION_OBJECTS = ("timedelta", "timedelta64")
 _DATE_OBJECTS = ("datetime64", "datetime", "date", "time", "period")
 
 
-def measurement(name: str, column: "pd.Series[Any]") -> Array | str:
-    """Return the column's numbers, or else the kind of column that it is instead."""
-    kind = _kind_without_numbers(name, column)
-    if kind:
-        return kind
-    values = numbers(name, column)
-    if values.dtype.kind == "f" and np.isnan(values[0]) and np.isnan(values).all():
-        return "empty"
-    if identifiers.is_identifier(name, values):
-        return "identifier"
-    if identifiers.is_calendar(name, values):
-        return "date"
-    return "row-counter" if identifiers.counter_start(values) in (0, 1) else values
+class FrameColumn:
+    """A named column. Its distinct cells are found once, for judging it and for reading it."""
 
+    def __init__(self, name: str, cells: "pd.Series[Any]") -> None:
+        self.name, self.cells = name, cells
+        self._factors: tuple[Ints, Array] | None = None
 
-def numbers(name: str, column: "pd.Series[Any]") -> Array:
-    """Return the column as real numbers, with NaN for gaps and durations in seconds."""
-    dtype = column.dtype
-    if dtype.kind == "c":
-        raise complex_error(f"column {quote(name)}")
-    if dtype.kind in "fiub":
-        if isinstance(dtype, np.dtype):
-            return column.to_numpy()
-        single = dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4
-        return column.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
-    if dtype.kind == "m":
-        return numbers(name, column.dt.total_seconds())
-    if dtype.kind == "M" and column.notna().any():
-        raise ValueError(
-            f"Column {quote(name)} holds dates, not numbers. Derive a number from it, such as "
-            f"df[{name!r}].dt.dayofyear, or leave it out."
+    def holds(self) -> str:
+        """Return "numbers", "durations", "dates", "nested" or "text", by the type of the cells."""
+        dtype = self.cells.dtype
+        if dtype.kind in "fiubc":
+            return "numbers"
+        if isinstance(dtype, pd.CategoricalDtype | pd.StringDtype):
+            return "text"
+        held = pd.api.types.infer_dtype(self.cells)
+        if dtype.kind == "m" or held in _DURATION_OBJECTS:
+            return "durations"
+        if dtype.kind == "M" or held in _DATE_OBJECTS:
+            return "dates"
+        if held in _NUMBER_OBJECTS:
+            return "numbers"
+        if held in ("mixed", "mixed-integer", "unknown-array"):
+            kinds = set(map(type, self.cells.to_numpy(object)))
+            if any(hasattr(k, "__len__") and not issubclass(k, str | bytes) for k in kinds):
+                return "nested"
+        return "text"
+
+    def factors(self) -> tuple[Ints, Array]:
+        """Return each row's position among the distinct cells, −1 for a gap, and those cells."""
+        if self._factors is not None:
+            return self._factors
+        if isinstance(self.cells.dtype, pd.CategoricalDtype):
+            categorical: Any = self.cells.array
+            codes, distinct = categorical.codes, categorical.categories
+        else:
+            try:
+                codes, distinct = self.cells.factorize()
+            except (TypeError, NotImplementedError):
+                raise ValueError(
+                    f"Column {quote(self.name)} holds lists or other nested values, which are "
+                    "neither numbers nor categories. Leave it out."
+                ) from None
+            codes = codes.astype(np.min_scalar_type(-len(distinct) - 1))
+        found = codes, distinct.to_numpy(object)
+        if len(distinct) <= MOST_LEVELS:
+            self._factors = found
+        return found
+
+    def levels(self, levels: Levels) -> CodedColumn:
+        """Return the position of each cell among `levels`."""
+        codes, distinct = self.factors()
+        return CodedColumn(codes, np.append(level_positions(distinct, levels), np.float32("nan")))
+
+    def numbers(self, written_as: NumberFormat | None = None) -> Array:
+        """Return the cells as real numbers, with NaN for gaps and durations in seconds."""
+        cells, dtype = self.cells, self.cells.dtype
+        if dtype.kind == "c":
+            raise complex_error(f"column {quote(self.name)}")
+        if dtype.kind in "fiub":
+            if isinstance(dtype, np.dtype):
+                return cells.to_numpy()
+            single = dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4
+            return cells.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
+        held = self.holds()
+        if held == "durations":
+            seconds = (cells if dtype.kind == "m" else pd.to_timedelta(cells)).dt.total_seconds()
+            return FrameColumn(self.name, seconds).numbers()
+        if held == "dates" and cells.notna().any():
+            raise ValueError(
+                f"Column {quote(self.name)} holds dates, not numbers. Derive a number from it, "
+                f"such as pandas.to_datetime(df[{self.name!r}]).dt.dayofyear, or leave it out."
+            )
+        if written_as is None or held == "numbers":
+            objects = cells.to_numpy(object, copy=True)
+            objects[pd.isna(objects)] = np.nan
+            if (plain := plain_numbers(objects)) is not None:
+                return plain
+        codes, distinct = self.factors()
+        read = [_read_cell(cell, written_as) for cell in distinct]
+        unread = np.array([number is None for number in read] + [False])[codes]
+        if unread.any():
+            raise self._stray_cell_error(int(unread.argmax()), written_as)
+        values: Array = np.array([*read, np.nan], np.float64)[codes]
+        return values
+
+    def _stray_cell_error(self, row: int, written_as: NumberFormat | None) -> ValueError:
+        name, cell = self.name, self.cells.iloc[row]
+        found = f"{quote(cell)} at index {quote(self.cells.index[row])}"
+        said = text.sample_text(self.cells)
+        if said and not text.mostly_numbers(said):
+            return ValueError(
+                f"Column {quote(name)} must hold numbers, but holds {found}. Correct it, or leave "
+                "the column out."
+            )
+        fix = text.how_to_convert(name, str(cell), written_as)
+        if row == len(self.cells) - 1 and not text.looks_like_number(str(cell).strip()):
+            fix += " If this last row is a footer, read the file with skipfooter=1."
+        return ValueError(
+            f"Column {quote(name)} mostly holds numbers, but {found} cannot be read as one. "
+            f"{fix} If the column holds categories, use df[{name!r}].astype('category')."
         )
-    return _parse(name, column)
 
 
-def _kind_without_numbers(name: str, column: "pd.Series[Any]") -> str | None:
-    dtype = column.dtype
-    if dtype.kind in "fiubcm":
-        return None
-    if isinstance(dtype, pd.CategoricalDtype):
-        return "category"
-    held = pd.api.types.infer_dtype(column)
-    if dtype.kind == "M" or held in _DATE_OBJECTS:
-        return "date"
-    if held in _NUMBER_OBJECTS:
-        return None
-    if held == "mixed" and pd.api.types.is_list_like(column.dropna().iloc[0]):
-        return "nested"
-    cells = text.sample_text(column)
-    if not cells:
-        return "empty"
-    if identifiers.is_identifier_name(name) or _are_padded_codes(cells):
-        return "identifier"
-    if text.mostly_numbers(cells):
-        return None
-    if text.mostly_dates(cells):
-        return "date"
-    return "text" if held == "string" else "non-numeric"
-
-
-def _are_padded_codes(cells: list[str]) -> bool:
-    """Digits kept as text, all of one length and some with leading zeros, as postal codes are."""
-    return (
-        len(cells[0]) > 3
-        and all(cell.isdigit() and len(cell) == len(cells[0]) for cell in cells)
-        and any(cell[0] == "0" for cell in cells)
-    )
-
-
-def _parse(name: str, column: "pd.Series[Any]") -> Array:
-    cells = column.to_numpy(object, copy=True)
-    cells[pd.isna(cells)] = np.nan
+def plain_numbers(cells: Array) -> Array | None:
+    """Return an array of objects as floats, or None if Python cannot read one of them."""
     try:
         return cells.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
-        return np.array([_parse_cell(name, column, row, cell) for row, cell in enumerate(cells)])
+        return None
 
 
-def _parse_cell(name: str, column: "pd.Series[Any]", row: int, cell: Any) -> float:
+def _read_cell(cell: Any, written_as: NumberFormat | None) -> float | None:
     try:
-        return float(cell)
+        if not isinstance(cell, str):
+            return float(cell)
+        if not (said := cell.strip()):
+            return np.nan
+        return float(said) if written_as is None else read_number(said, written_as)
     except (TypeError, ValueError, OverflowError):
-        shown = str(cell).strip()
-    if not shown:
-        return np.nan
-    found = f"{quote(cell)} at index {quote(column.index[row])}"
-    cells = text.sample_text(column)
-    if cells and not text.mostly_numbers(cells):
-        raise ValueError(
-            f"Column {quote(name)} must hold numbers, but holds {found}. Encode it as numbers, "
-            "for example with pandas.get_dummies, or leave it out."
-        )
-    fix = text.how_to_convert(name, str(cell))
-    if row == len(column) - 1 and not text.looks_like_number(shown):
-        fix += " If this last row is a footer, read the file with skipfooter=1."
-    raise ValueError(
-        f"Column {quote(name)} mostly holds numbers, but {found} cannot be read as one. "
-        f"{fix} If the column is no measurement, drop it, or name "
-        "the ones to train on with columns=."
-    )
+        return None
 
 
 def fill_column(column: "pd.Series[Any]", values: Array) -> Any:

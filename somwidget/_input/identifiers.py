@@ -2,77 +2,63 @@
 
 import re
 
-import numpy as np
-
-from .._types import Array
+from .names import words
+from .summary import Summary
 
 # In a shorter table, 1, 2, 3... is too likely to be a measurement.
 _SHORTEST_COUNTER = 20
+_SHORTEST_COUNTER_FROM_ANYWHERE = 200
 _THINGS = (
     "(row|sample|record|case|serial|subject|patient|participant|respondent|customer|client|user"
     "|member|student|employee|account|order|invoice|ticket|item|product|passenger|transaction"
     "|obs|observation|specimen|entry|line|phone|id)"
 )
 _CERTAIN = re.compile(
-    r"(.* )?(id|uuid|guid)( \d+)?|id .*|index|idx|level 0|unnamed 0( \d+)?|identifier|rownames?"
-    rf"|{_THINGS} ?(id|number|num|no|nr|index|idx|key)|(zip|post|postal) ?code"
+    r"(.* )?(id|uuid|guid|uid)( .*)?|index|idx|level 0|unnamed 0( \d+)?|identifier|rownames?"
+    rf"|{_THINGS} ?(id|number|num|no|nr|index|idx|key)|(.* )?(zip|post|postal) ?code"
+)
+# "phone" may say whether there is one, and "zip" how fast: these names need long numbers too.
+_CODE = re.compile(
+    r"(.* )?(phone|telephone|tel|mobile|fax|zip|zip5|plz|sku|ssn|isbn|ean|upc|gtin|barcode|imei"
+    r"|iban|mrn|npi|fips)( (number|num|no|nr|code|\d))?"
 )
 _POSSIBLE = re.compile(rf"|no|nr|num|number|key|pk|{_THINGS}")
-_YEAR = re.compile(r"years?|yr|date")
-_DATE = re.compile(r"(?!.*to date)(.* )?(date|datetime|timestamp)( .*)?")
-# Spreadsheet day numbers, yyyymmdd, and seconds or finer since 1970.
-_DATE_RANGES = ((10_000, 80_000), (18000101, 22001231), (1e8, 5e18))
+_RANK = re.compile(r"(.* )?rank(ing)?( .*)?")
 
 
-def is_identifier_name(name: str) -> bool:
-    """Return whether `name` is one that identifiers go by.
-
-    >>> [is_identifier_name(name) for name in ("PassengerId", "width", "refractive_index")]
-    [True, False, False]
-    """
-    return _CERTAIN.fullmatch(_words(name)) is not None
+def has_identifier_name(name: str) -> bool:
+    """Return whether identifiers go by `name`, so that the values have to be looked at."""
+    return any(pattern.fullmatch(words(name)) for pattern in (_CERTAIN, _CODE, _POSSIBLE))
 
 
-def is_identifier(name: str, values: Array) -> bool:
-    """Return whether a column of numbers names its rows. Fractions are always measurements."""
-    words = _words(name)
-    certain = _CERTAIN.fullmatch(words)
-    if not certain and not _POSSIBLE.fullmatch(words):
+def is_identifier(name: str, summary: Summary) -> bool:
+    """Return whether a column names its rows. Fractions are always measurements."""
+    said = words(name)
+    if summary.is_numeric and not summary.whole:
         return False
-    present = values[~np.isnan(values)].astype(np.float64)
-    if not np.array_equal(present, np.floor(present)) or np.isinf(present).any():
-        return False
+    if _CERTAIN.fullmatch(said):
+        return True
+    if _CODE.fullmatch(said):
+        return summary.high >= 1000 if summary.is_numeric else len(summary.distinct.by_hash) > 12
     # "NO" may be a gas and "key" a musical one: such names also need a number per row.
-    return bool(certain) or _numbers_each_row(present)
+    return (
+        _POSSIBLE.fullmatch(said) is not None
+        and summary.count > 2
+        and summary.high - summary.low < 1.25 * summary.count
+        and summary.distinct.never_repeat
+    )
 
 
-def is_calendar(name: str, values: Array) -> bool:
-    """Return whether a column of numbers, by its name and its range, says when a row was made."""
-    words = _words(name)
-    if _YEAR.fullmatch(words):
-        return counter_start(values) is not None
-    if not _DATE.fullmatch(words):
-        return False
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    return any(first <= low and high <= last for first, last in _DATE_RANGES)
+def is_row_counter(name: str, summary: Summary) -> bool:
+    """Return whether a column numbers the rows, in whatever order they now are."""
+    shortest = _SHORTEST_COUNTER if summary.low in (0, 1) else _SHORTEST_COUNTER_FROM_ANYWHERE
+    return summary.count >= shortest and summary.is_consecutive and not _RANK.fullmatch(words(name))
 
 
-def counter_start(values: Array) -> float | None:
-    """Return the first value of a column that rises by one with every row that is not empty."""
-    head = values[:_SHORTEST_COUNTER].astype(np.float64)
-    with np.errstate(all="ignore"):
-        if (np.abs(np.diff(head) - 1) > 0).any():
-            return None
-        present = values[~np.isnan(values)].astype(np.float64)
-        counts = len(present) >= _SHORTEST_COUNTER and (np.diff(present) == 1).all()
-    return float(present[0]) if counts else None
-
-
-def _numbers_each_row(values: Array) -> bool:
-    n_rows = len(values)
-    return n_rows > 2 and np.ptp(values) < 1.25 * n_rows and len(np.unique(values)) == n_rows
-
-
-def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+def are_padded_codes(cells: list[str]) -> bool:
+    """Return whether `cells` are digits of one length, some led by zeros, as postcodes are."""
+    return (
+        len(cells[0]) > 3
+        and all(cell.isdigit() and len(cell) == len(cells[0]) for cell in cells)
+        and any(cell[0] == "0" for cell in cells)
+    )

@@ -1,7 +1,7 @@
 """Signs that a file was read with the wrong separator or header row."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ import pandas as pd
 
 from .._types import Array
 from . import text
+from .summary import Summary
 from .wording import listing, quote
 
 _SEPARATORS = {";": "';'", "\t": r"'\t'", "|": "'|'", ",": "','", " ": r"r'\s+'"}
-_TOP_ROWS = 60
+TOP_ROWS = 60
 # pandas tells repeated names apart by a suffix, so a row "0.5,0.5" becomes "0.5" and "0.5.1".
 _NUMBER_AS_NAME = re.compile(r"\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)(?:\.\d+)?\s*")
 _MADE_UP_NAME = re.compile(r"Unnamed: \d+|_duplicated_\d+|column_\d+|\d*")
@@ -20,7 +21,7 @@ _MADE_UP_NAME = re.compile(r"Unnamed: \d+|_duplicated_\d+|column_\d+|\d*")
 
 def refuse_misread_layout(frame: pd.DataFrame, names: Sequence[str]) -> None:
     """Raise if the fields were not split, or the header lies among the rows."""
-    top = frame.iloc[:_TOP_ROWS]
+    top = frame.iloc[:TOP_ROWS]
     if names and (hint := re.fullmatch(r"sep=(.?)", names[0])):
         raise ValueError(
             f"The table's header is the spreadsheet hint {quote(names[0])}. Read the file with "
@@ -31,17 +32,24 @@ def refuse_misread_layout(frame: pd.DataFrame, names: Sequence[str]) -> None:
     _refuse_shifted_columns(frame)
 
 
-def refuse_row_as_header(measurements: Mapping[str, Array]) -> None:
+def is_number_name(name: str) -> bool:
+    """Return whether a column's name could be one of its values."""
+    return _NUMBER_AS_NAME.fullmatch(name) is not None
+
+
+def refuse_row_as_header(measurements: Mapping[str, Summary]) -> None:
     """Raise if the columns' names are evidently one more row of their values."""
     header = []
-    for name, values in measurements.items():
+    for name, summary in measurements.items():
         found = _NUMBER_AS_NAME.fullmatch(name)
         if not found:
             return
-        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        low, high = summary.low, summary.high
         header.append(float(found[1]))
         if not low - (high - low) <= header[-1] <= high + (high - low):
             return
+    if not header:
+        return
     # Wavelengths, years and positions are real names: many in order, evenly spaced, or 0, 1, 2...
     steps = np.diff(header)
     are_names = len(header) > 4 and bool((steps > 0).all() or (steps < 0).all())
@@ -55,10 +63,10 @@ def refuse_row_as_header(measurements: Mapping[str, Array]) -> None:
         )
 
 
-def refuse_total_row(measurements: Mapping[str, Array], index: "pd.Index[Any]") -> None:
+def refuse_total_row(measurements: Iterable[Array], index: "pd.Index[Any]") -> None:
     """Raise if the last row is the sum of the others, as at the foot of a spreadsheet."""
     is_total = False
-    for values in measurements.values():
+    for values in measurements:
         if len(values) < 6 or np.isnan(values[-1]):
             continue
         above = values[:-1]

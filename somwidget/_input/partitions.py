@@ -1,26 +1,35 @@
 """A Dask array or DataFrame as a source: tasks go to the partitions, and only sums come back."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask
 import dask.array
 import numpy as np
+import pandas as pd
 
 from .._backends import Backend
 from .._types import Array, Ints
 from .blocks import ArraySource, BlockTask, T
-from .reading import read_matching_table, read_training_table
+from .choice import ChosenColumns, ColumnChoice, choose_columns
+from .frames import column_names, to_pandas
+from .kinds import summarize_column
+from .misreads import TOP_ROWS
+from .reading import check_layout, frame_columns, read_matching_table, read_training_table
+from .schema import Schema
+from .summary import Summary
+from .targets import target_copies
 
 _FAN_IN = 8
-_JUDGED_ROWS = 2000
 
 
 class DaskSource:
     """The non-empty partitions of a collection, each read as an `ArraySource` where it lives."""
 
     index = None
+    in_memory = False
     is_distributed = True
     rows_in_memory = None
 
@@ -28,28 +37,46 @@ class DaskSource:
         self,
         parts: Sequence[Any],
         lengths: Sequence[int],
-        columns: tuple[str, ...] | None,
-        n_features: int,
-        notes: tuple[str, ...] = (),
+        schema: Schema,
+        chosen: ChosenColumns | None = None,
     ) -> None:
-        self.columns, self.n_features, self.notes = columns, n_features, notes
+        self.schema = schema
+        self.notes = chosen.notes if chosen else ()
+        self.left_out = chosen.left_out if chosen else {}
         self._lengths = [length for length in lengths if length]
         self.n_rows = sum(self._lengths)
         self._parts = [part for part, length in zip(parts, lengths, strict=True) if length]
 
     @classmethod
-    def for_training(cls, X: Any, columns: Iterable[Hashable] | None) -> "DaskSource":
-        """Open `X`; a DataFrame's columns are judged by its first rows."""
+    def for_training(cls, X: Any, choice: ColumnChoice) -> "DaskSource":
+        """Open `X`; a DataFrame's columns are judged on all its partitions, in one pass."""
         parts = partitions_of(X)
-        lengths = partition_lengths(X, parts)
-        table = read_training_table(_first_rows(X, min(sum(lengths), _JUDGED_ROWS)), columns)
-        return cls(parts, lengths, table.columns, table.values.shape[1], table.notes)
+        if hasattr(X, "chunks"):
+            lengths = partition_lengths(X, parts)
+            one_row = np.zeros((1, *X.shape[1:]), X.dtype)
+            return cls(parts, lengths, read_training_table(one_row, choice).schema)
+        # The target stays here: it would otherwise be sent along with every task.
+        survey_part = dask.delayed(partial(_survey_part, choice=replace(choice, target=None)))
+        survey = _merge(list(map(survey_part, parts)), _Survey.merge)
+        _refuse_empty(survey.lengths)
+        check_layout(survey.top, choice)
+        chosen = choose_columns(survey.top.columns.tolist(), survey.summaries, choice)
+        source = cls(parts, survey.lengths, chosen.schema, chosen)
+        if choice.target is not None and (copies := target_copies(source, choice.target)):
+            chosen = chosen.without_targets(copies)
+            source = cls(parts, survey.lengths, chosen.schema, chosen)
+        return source
 
     @classmethod
-    def for_matching(cls, X: Any, columns: tuple[str, ...] | None, n_features: int) -> "DaskSource":
+    def for_matching(cls, X: Any, schema: Schema) -> "DaskSource":
         """Open `X` as new rows for a fitted map."""
         parts = partitions_of(X)
-        return cls(parts, partition_lengths(X, parts), columns, n_features)
+        return cls(parts, partition_lengths(X, parts), schema)
+
+    def column(self, position: int) -> Array:
+        """See `Source.column`."""
+        pieces = self._call(partial(ArraySource.column, position=position))
+        return np.concatenate(dask.compute(*pieces))
 
     def take(self, positions: Ints) -> Array:
         """See `Source.take`."""
@@ -70,11 +97,7 @@ class DaskSource:
         results = self._call(
             partial(ArraySource.reduce, task=task, combine=combine, backend=backend.for_partition())
         )
-        merge = dask.delayed(partial(reduce, combine))
-        while len(results) > 1:
-            results = [merge(results[k : k + _FAN_IN]) for k in range(0, len(results), _FAN_IN)]
-        total: T = results[0].compute()
-        return total
+        return _merge(results, combine)
 
     def per_row(
         self, task: BlockTask[Sequence[Array]], like: Sequence[Array], backend: Backend
@@ -95,10 +118,8 @@ class DaskSource:
 
     def _call(self, function: Callable[[ArraySource], Any], homes: Any = None) -> list[Any]:
         # One node of the graph holds the function, and so the codebook, for all partitions.
-        shared = dask.delayed([function], traverse=False)
-        call = dask.delayed(
-            partial(_call_on_part, columns=self.columns, n_features=self.n_features)
-        )
+        shared = dask.delayed([function, self.schema], traverse=False)
+        call = dask.delayed(_call_on_part)
         parts = self._parts if homes is None else [self._parts[home] for home in homes]
         return [call(shared, part) for part in parts]
 
@@ -117,22 +138,48 @@ def partition_lengths(X: Any, parts: Sequence[Any]) -> Sequence[int]:
     """Return the number of rows in each part, counting only where Dask does not know it."""
     known = hasattr(X, "chunks") and not np.isnan(X.shape[0])
     lengths: Sequence[int] = X.chunks[0] if known else dask.compute(*map(dask.delayed(len), parts))
-    if not sum(lengths):
-        raise ValueError("X is empty: the Dask collection has no rows.")
+    _refuse_empty(lengths)
     return lengths
 
 
-def _first_rows(X: Any, count: int) -> Any:
-    if hasattr(X, "chunks"):
-        return np.zeros((1, *X.shape[1:]), X.dtype)  # an array keeps all its columns
-    head = X.head(count, npartitions=-1)
-    if head.ndim == 2:
-        # A column of numbers that only starts empty gets stand-ins, so that it is kept.
-        late = [name for name in head.select_dtypes("number") if head[name].isna().all()]
-        for name in X[late].count().compute().loc[lambda n: n > 0].index if late else ():
-            head = head.astype({name: float}).fillna({name: 0.5})
-    return head
+def _refuse_empty(lengths: Sequence[int]) -> None:
+    if not sum(lengths):
+        raise ValueError("X is empty: the Dask collection has no rows.")
 
 
-def _call_on_part(shared: Any, part: Any, columns: tuple[str, ...] | None, n_features: int) -> Any:
-    return shared[0](ArraySource(read_matching_table(part, columns, n_features)))
+class _Survey(NamedTuple):
+    """Of consecutive partitions: their lengths, their first rows and a summary of each column."""
+
+    lengths: tuple[int, ...]
+    top: pd.DataFrame
+    summaries: dict[str, Summary]
+
+    def merge(self, later: "_Survey") -> "_Survey":
+        top = self.top if len(self.top) else later.top
+        if len(later.top) and 0 < len(self.top) < TOP_ROWS:
+            top = pd.concat([self.top, later.top]).iloc[:TOP_ROWS]
+        merged = {name: own.merge(later.summaries[name]) for name, own in self.summaries.items()}
+        return _Survey(self.lengths + later.lengths, top, merged)
+
+
+def _survey_part(part: Any, choice: ColumnChoice) -> _Survey:
+    frame = to_pandas(part)
+    names = column_names(frame.columns.tolist())
+    wanted = [name for name in choice.candidates(names) if name in names]
+    columns = frame_columns(frame, names, wanted)
+    summaries = {name: summarize_column(column, is_part=True) for name, column in columns.items()}
+    return _Survey((len(frame),), frame.iloc[:TOP_ROWS].copy(), summaries)
+
+
+def _merge(results: list[Any], combine: Callable[[T, T], T]) -> T:
+    """Compute delayed results and combine them in their order, a few at a time."""
+    merge = dask.delayed(partial(reduce, combine))
+    while len(results) > 1:
+        results = [merge(results[k : k + _FAN_IN]) for k in range(0, len(results), _FAN_IN)]
+    total: T = results[0].compute()
+    return total
+
+
+def _call_on_part(shared: Any, part: Any) -> Any:
+    function, schema = shared
+    return function(ArraySource(read_matching_table(part, schema)))

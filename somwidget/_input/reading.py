@@ -1,7 +1,8 @@
-"""Choosing the columns to train on, and finding them again in new data."""
+"""Reading the rows in memory that a map trains on, and finding its columns again in new ones."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,72 +11,152 @@ import pandas as pd
 from .._types import Array
 from . import misreads
 from .arrays import as_array, as_numbers
-from .columns import measurement, numbers
+from .choice import ColumnChoice, choose_columns
+from .columns import FrameColumn
 from .frames import as_frame, column_names, label_text
-from .wording import listing, quote
+from .kinds import summarize_column
+from .schema import Schema
+from .table import ColumnStore, Table
+from .targets import target_copies
+from .wording import listing, plural
+
+_SMALL_FRAME = 2**20
 
 
-@dataclass(frozen=True)
-class Table:
-    """Rows of real numbers, with NaN for gaps. `values` may be the user's memory: never write."""
-
-    values: Array
-    columns: tuple[str, ...] | None = None
-    index: "pd.Index[Any] | None" = None
-    notes: tuple[str, ...] = ()
-
-
-def read_training_table(X: Any, columns: Iterable[Hashable] | None = None) -> Table:
-    """Read the named `columns` of `X`, or else all that hold measurements."""
+def read_training_table(X: Any, choice: ColumnChoice | None = None) -> Table:
+    """Read the columns of `X` that `choice` leads to. An array keeps all its columns."""
+    if isinstance(X, Table):
+        return X
+    choice = choice or ColumnChoice()
     frame = as_frame(X)
     if frame is None:
-        array = as_array(X)
-        if columns is not None:
-            raise ValueError(
-                "columns= picks a DataFrame's columns by name, but X has no names. Slice it "
-                "instead, as in X[:, [0, 2]]."
-            )
-        array = array[:, None] if array.ndim == 1 else array
-        _refuse_empty(array.shape)
-        return Table(as_numbers(array))
+        return _read_training_array(as_array(X), choice)
     _refuse_empty(frame.shape)
-    if columns is None:
-        return _choose_columns(frame)
-    return _take_columns(frame, _requested_names(columns), "named in columns=")
+    names = column_names(frame.columns.tolist())
+    check_layout(frame, choice)
+    columns = frame_columns(frame, names, choice.candidates(names))
+    summaries = {name: summarize_column(column) for name, column in columns.items()}
+    chosen = choose_columns(frame.columns.tolist(), summaries, choice)
+    table = _read_frame(frame, names, chosen.schema, columns)
+    if choice.target is not None and (copies := target_copies(table, choice.target)):
+        chosen = chosen.without_targets(copies)
+        table = _read_frame(frame, names, chosen.schema, columns)
+    if choice.columns is None:
+        numeric = (k for k in range(table.schema.n_columns) if k not in table.schema.levels)
+        misreads.refuse_total_row(map(table.column, numeric), frame.index)
+    return replace(table, notes=chosen.notes, left_out=chosen.left_out)
 
 
-def read_matching_table(X: Any, columns: tuple[str, ...] | None, n_features: int) -> Table:
+def read_matching_table(X: Any, schema: Schema) -> Table:
     """Read new rows for a fitted map: by name if both sides have names, else by position."""
-    if isinstance(X, pd.Series) and columns and _is_a_row(X, columns):
-        X = X.to_frame().T  # one row, as df.loc[label] gives it
+    if isinstance(X, Table):
+        return X
+    if isinstance(X, pd.Series) and schema.names:
+        X = series_as_frame(X, schema.names)
     frame = as_frame(X)
     if frame is None:
-        return Table(_match_array(as_array(X), columns, n_features), columns)
-    if columns is not None:
-        return _take_columns(frame, columns, "that the map was trained on")
-    if frame.shape[1] > n_features and len(frame):
-        table = _choose_columns(frame)
-        if table.values.shape[1] == n_features:
+        return _read_matching_array(X, schema)
+    names = column_names(frame.columns.tolist())
+    if schema.names is not None:
+        _refuse_missing(frame, names, schema.names, "that the map was trained on")
+        return _read_frame(frame, names, schema)
+    if frame.shape[1] > schema.n_columns and len(frame):
+        table = read_training_table(frame, ColumnChoice(categories=False))
+        if table.schema.n_columns == schema.n_columns:
             return table
-    _refuse_other_width(frame.shape[1], None, n_features)
-    return _take_columns(frame, column_names(frame.columns), "")
+    _refuse_other_width(frame.shape[1], schema)
+    return _read_frame(frame, names, replace(schema, names=names))
 
 
-def _is_a_row(series: "pd.Series[Any]", columns: tuple[str, ...]) -> bool:
-    """Return whether the index names the columns; of several, one is enough to tell."""
-    return not set(columns).isdisjoint(column_names(series.index))
+def check_layout(frame: pd.DataFrame, choice: ColumnChoice) -> None:
+    """Raise if the first rows show a misread file, or a column that was asked for is missing."""
+    names = column_names(frame.columns.tolist())
+    if choice.columns is None:
+        misreads.refuse_misread_layout(frame, names)
+    else:
+        _refuse_missing(frame, names, choice.candidates(names), "named in columns=")
 
 
-def _match_array(array: Array, columns: tuple[str, ...] | None, n_features: int) -> Array:
+def frame_columns(
+    frame: pd.DataFrame, names: Sequence[str], wanted: Sequence[str]
+) -> dict[str, FrameColumn]:
+    """Return the `wanted` columns of a frame whose columns have `names`."""
+    if 2 * len(wanted) > len(names):  # going through all is quicker than looking up most
+        cells = dict(zip(names, (column for _, column in frame.items()), strict=True))
+        return {name: FrameColumn(name, cells[name]) for name in wanted}
+    positions = {name: position for position, name in enumerate(names)}
+    return {name: FrameColumn(name, frame.iloc[:, positions[name]]) for name in wanted}
+
+
+def series_as_frame(series: "pd.Series[Any]", names: Sequence[str]) -> pd.DataFrame:
+    """Return a Series as one row, as ``df.loc[label]`` gives it, or as the map's only column."""
+    is_row = not set(names).isdisjoint(column_names(series.index))
+    if len(names) == 1 and len(series) > 1:
+        is_column = label_text(series.name) == names[0]
+        # Whole numbers in the index label rows, unless the Series itself is named as a row is.
+        has_row_labels = series.index.dtype.kind in "iu" and not isinstance(series.name, Integral)
+        is_row = is_row and not is_column and not has_row_labels
+    if is_row:
+        return series.to_frame().T
+    return series.to_frame(names[0] if series.name is None and len(names) == 1 else series.name)
+
+
+def _read_frame(
+    frame: pd.DataFrame,
+    names: tuple[str, ...],
+    schema: Schema,
+    columns: Mapping[str, FrameColumn] | None = None,
+) -> Table:
+    wanted = schema.names or ()
+    if names == wanted and not schema.levels and _is_one_block_of_floats(frame):
+        return Table(frame.to_numpy(), schema, frame.index)
+    columns = columns or frame_columns(frame, names, wanted)
+    read = [
+        columns[name].levels(schema.levels[position])
+        if position in schema.levels
+        else columns[name].numbers(schema.formats.get(position))
+        for position, name in enumerate(wanted)
+    ]
+    return Table(ColumnStore(read), schema, frame.index)
+
+
+def _is_one_block_of_floats(frame: pd.DataFrame) -> bool:
+    """Return whether the frame is floats that pandas gives as one array at little or no cost."""
+    if set(frame.dtypes) not in ({np.dtype(np.float32)}, {np.dtype(np.float64)}):
+        return False
+    if frame.size <= _SMALL_FRAME:
+        return True
+    top = frame.iloc[:1]
+    return np.may_share_memory(top.to_numpy(), top.iloc[:, 0].to_numpy())
+
+
+def _read_training_array(array: Array, choice: ColumnChoice) -> Table:
+    if choice.columns is not None:
+        raise ValueError(
+            "columns= picks a DataFrame's columns by name, but X has no names. Slice it "
+            "instead, as in X[:, [0, 2]]."
+        )
+    array = array[:, None] if array.ndim == 1 else array
+    _refuse_empty(array.shape)
+    return Table(as_numbers(array), Schema(array.shape[1]))
+
+
+def _read_matching_array(X: Any, schema: Schema) -> Table:
+    has_text = bool(schema.levels or schema.formats)
+    # NumPy would turn the numbers and gaps of a list that also holds text into text.
+    array = as_array(X, object if has_text else None)
     if array.ndim == 1:
-        if n_features > 1:
+        if schema.n_columns > 1:
             raise ValueError(
-                f"X is one-dimensional, but the map takes rows of {n_features} features. Reshape "
-                "your data: pass a single row as [row]."
+                f"X is one-dimensional, but the map takes rows of {schema.n_columns} features. "
+                "Reshape your data: pass a single row as [row]."
             )
         array = array[:, None]
-    _refuse_other_width(array.shape[1], columns, n_features)
-    return as_numbers(array)
+    _refuse_other_width(array.shape[1], schema)
+    if not has_text:
+        return Table(as_numbers(array), schema)
+    table = _read_frame(pd.DataFrame(array, copy=False), schema.names or (), schema)
+    return replace(table, index=None)
 
 
 def _refuse_empty(shape: tuple[int, ...]) -> None:
@@ -86,92 +167,22 @@ def _refuse_empty(shape: tuple[int, ...]) -> None:
             )
 
 
-def _refuse_other_width(width: int, columns: tuple[str, ...] | None, n_features: int) -> None:
-    if width != n_features:
-        names = f": {listing(columns)}" if columns else ""
+def _refuse_other_width(width: int, schema: Schema) -> None:
+    if width != schema.n_columns:
+        names = f": {listing(schema.names)}" if schema.names else ""
         raise ValueError(
-            f"X has {width} features, but SOM is expecting {n_features} features as input{names}."
+            f"X has {width} features, but SOM is expecting {schema.n_columns} features as "
+            f"input{names}."
         )
 
 
-def _requested_names(columns: Iterable[Hashable]) -> tuple[str, ...]:
-    if isinstance(columns, str):
-        return (columns,)
-    if not isinstance(columns, Iterable):
-        raise TypeError(f"columns must be a list of column names, got {quote(columns)}.")
-    # A set has no order of its own, and the same call must give the same map.
-    labels = sorted(columns, key=label_text) if isinstance(columns, set | frozenset) else columns
-    names = column_names(labels)
-    if not names:
-        raise ValueError("columns is empty. Name at least one column, or pass None.")
-    return names
-
-
-def _take_columns(frame: pd.DataFrame, wanted: tuple[str, ...], role: str) -> Table:
-    names = column_names(frame.columns.tolist())
-    if names == wanted and _is_one_block_of_floats(frame):
-        return Table(frame.to_numpy(), wanted, frame.index)
-    positions = {name: position for position, name in enumerate(names)}
-    missing = [name for name in wanted if name not in positions]
-    if missing:
+def _refuse_missing(
+    frame: pd.DataFrame, names: Sequence[str], wanted: Sequence[str], role: str
+) -> None:
+    present = set(names)
+    if missing := [name for name in wanted if name not in present]:
         misreads.refuse_misread_layout(frame, names)
         raise ValueError(
-            f"X lacks the {_plural('column', missing)} {listing(missing)} {role}. "
+            f"X lacks the {plural('column', missing)} {listing(missing)} {role}. "
             f"It has {listing(names) or 'no columns'}."
         )
-    values = [numbers(name, frame.iloc[:, positions[name]]) for name in wanted]
-    return Table(_side_by_side(values), wanted, frame.index)
-
-
-def _choose_columns(frame: pd.DataFrame) -> Table:
-    names = column_names(frame.columns.tolist())
-    misreads.refuse_misread_layout(frame, names)
-    kept: dict[str, Array] = {}
-    left_out: dict[str, list[str]] = {}
-    notes = []
-    for name, (_, column) in zip(names, frame.items(), strict=True):
-        found = measurement(name, column)
-        if isinstance(found, str):
-            left_out.setdefault(found, []).append(name)
-            continue
-        kept[name] = found
-        if column.dtype.kind == "m":
-            notes.append(f"Read the durations in {quote(name)} as seconds.")
-    if not kept and "row-counter" in left_out:
-        # With nothing else to train on, 0, 1, 2... is what the user means.
-        counters = left_out.pop("row-counter")
-        kept = {name: numbers(name, frame.iloc[:, names.index(name)]) for name in counters}
-    notes += [
-        f"Left out the {kind} {_plural('column', group)} {listing(group)}."
-        for kind, group in left_out.items()
-    ]
-    if not kept:
-        raise ValueError(
-            f"X has no column of measurements to train on. {' '.join(notes)} Name the columns to "
-            "use with columns=, or, if the file was misread, check sep= and skiprows=."
-        )
-    if all(isinstance(label, str) for label in frame.columns):
-        misreads.refuse_row_as_header(kept)
-    misreads.refuse_total_row(kept, frame.index)
-    whole = len(kept) == len(names) and _is_one_block_of_floats(frame)
-    values = frame.to_numpy() if whole else _side_by_side(list(kept.values()))
-    return Table(values, tuple(kept), frame.index, tuple(notes))
-
-
-def _is_one_block_of_floats(frame: pd.DataFrame) -> bool:
-    return set(frame.dtypes) in ({np.dtype(np.float32)}, {np.dtype(np.float64)})
-
-
-def _side_by_side(columns: Sequence[Array]) -> Array:
-    dtype = np.result_type(np.float32, *{column.dtype for column in columns})
-    # Filling column by column is several times faster in Fortran order.
-    values = np.empty(
-        (len(columns[0]), len(columns)), np.float32 if dtype == np.float32 else np.float64, "F"
-    )
-    for position, column in enumerate(columns):
-        values[:, position] = column
-    return values
-
-
-def _plural(noun: str, things: Sequence[object]) -> str:
-    return noun if len(things) == 1 else f"{noun}s"

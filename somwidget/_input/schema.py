@@ -1,9 +1,11 @@
 """Which columns a map reads from a table, and the levels of those that hold categories."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 Level = str | int | float | bool
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -12,7 +14,8 @@ class Levels:
 
     A cell is read as its level's position in `values`, and as NaN if it is missing or was never
     seen. Levels are sorted, or in their own order if the column was a pandas Categorical, so the
-    order of the rows plays no part.
+    order of the rows plays no part. Only an `ordered` column keeps levels that no row had. A level
+    that is neither text nor a number, such as an interval, is held as its text.
     """
 
     values: tuple[Level, ...]
@@ -21,12 +24,31 @@ class Levels:
 
 
 @dataclass(frozen=True)
+class NumberFormat:
+    """How a column of text writes its numbers: "$1,200.50" has the unit "$" and the mark "."."""
+
+    decimal: str = "."
+    unit: str = ""
+
+
+@dataclass(frozen=True)
 class Schema:
     """The columns that are read, each as one number per row. An array's have no `names`.
 
-    `levels` has an entry for each category column, by its position.
+    `levels` has an entry for each category column, by its position, and `formats` for each column
+    whose numbers are written with a unit or with separators.
     """
 
     n_columns: int
     names: tuple[str, ...] | None = None
     levels: Mapping[int, Levels] = field(default_factory=dict)
+    formats: Mapping[int, NumberFormat] = field(default_factory=dict)
+
+    def select(self, positions: Sequence[int]) -> "Schema":
+        """Return the schema of the columns at `positions`."""
+
+        def kept(entries: Mapping[int, T]) -> dict[int, T]:
+            return {new: entries[old] for new, old in enumerate(positions) if old in entries}
+
+        names = None if self.names is None else tuple(self.names[k] for k in positions)
+        return Schema(len(positions), names, kept(self.levels), kept(self.formats))

@@ -22,3 +22,8 @@ def listing(values: Sequence[object]) -> str:
     """
     more = f" and {len(values) - _MOST:,} more" if len(values) > _MOST else ""
     return ", ".join(map(quote, values[:_MOST])) + more
+
+
+def plural(noun: str, things: Sequence[object]) -> str:
+    """Return `noun` in the number that suits `things`."""
+    return noun if len(things) == 1 else f"{noun}s"

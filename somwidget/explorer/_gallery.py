@@ -83,7 +83,7 @@ def _thumbnail(dataset: datasets.Dataset) -> dict[str, Any]:
     rows = table.values[chosen]
     if rows.shape[1] > 3:
         rows = rows / np.nanstd(rows, axis=0).clip(1e-12)
-    points = Projection.fit(rows, table.columns or ()).transform(rows)
+    points = Projection.fit(rows, table.schema.names or ()).transform(rows)
     if rows.shape[1] == 3:
         points = points @ _OBLIQUE.T
     points -= (points.min(axis=0) + points.max(axis=0)) / 2

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._input import read_matching_table
+from .._input import Schema, read_matching_table
 from ..som import SOM
 from ._origin import Origin
 from ._parameters import DEFAULTS
@@ -38,7 +38,7 @@ def open_source(
         columns = source.choose_columns()
     columns = source.check_columns(columns)
     if fitted is not None:
-        read_matching_table(source.values(columns)[:1], names, fitted.n_features_in_)
+        read_matching_table(source.values(columns)[:1], Schema(fitted.n_features_in_, names))
 
     shape = source.feature_shape
     if shape is not None and math.prod(shape) != len(columns):

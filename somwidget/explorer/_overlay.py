@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._input import read_matching_table, spread_positions
+from .._input import Schema, read_matching_table, spread_positions
 from ._protocol import Message
 from ._run import Run
 from ._source import DRAWN_ROWS
@@ -18,7 +18,7 @@ def lay_over(run: Run, rows: Any) -> tuple[pd.DataFrame, Message]:
     if not run.source.has_names and np.shape(rows)[1:] == (len(run.source.names),):
         rows = pd.DataFrame(np.asarray(rows), columns=list(run.source.names))
         names = run.columns
-    table = read_matching_table(rows, names, len(run.columns))
+    table = read_matching_table(rows, Schema(len(run.columns), names))
     found = som.assign(table.values)
     found["anomaly_score"] = scores = som.anomaly_score(table.values)
     found["anomaly"] = unusual = scores > 1

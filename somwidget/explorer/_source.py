@@ -10,6 +10,7 @@ import pandas as pd
 from .._core.settings import whole
 from .._input import (
     BLOCK_VALUES,
+    ColumnChoice,
     column_names,
     is_dask,
     read_training_table,
@@ -76,8 +77,10 @@ class Source:
         if not self.has_names:
             return self.names
         named = self.table.set_axis(list(self.names), axis=1) if self.label_column else self.table
-        found = read_training_table(named.drop(columns=self.label_column or []))
-        self.usual_columns, self.notes = found.columns or (), found.notes
+        found = read_training_table(
+            named.drop(columns=self.label_column or []), ColumnChoice(categories=False)
+        )
+        self.usual_columns, self.notes = found.schema.names or (), found.notes
         self._last_read = self.usual_columns, found.values
         return self.usual_columns
 
@@ -135,7 +138,10 @@ class Source:
             return np.asanyarray(self._data)
         read = self._last_read
         if read is None or read[0] != columns:
-            read = self._last_read = columns, read_training_table(self.table, columns).values
+            read = self._last_read = (
+                columns,
+                read_training_table(self.table, ColumnChoice(columns)).values,
+            )
         return read[1]
 
     def position(self, name: str) -> int:

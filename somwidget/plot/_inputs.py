@@ -133,7 +133,7 @@ class Sample:
 def take_sample(som: "SOM", X: Any, labels: Any = None, limit: int = MAX_POINTS) -> Sample:
     """Return the trained columns of up to `limit` rows of `X`, the same rows every time."""
     lattice_of(som)
-    source = matching_source(X, som.scaler_.columns, som.n_features_in_)
+    source = matching_source(X, som.scaler_.schema)
     chosen = spread_positions(source.n_rows, limit)
     colouring = colour_rows(resolve_labels(X, labels), source.n_rows)
     return Sample(source.take(chosen), colouring.take(chosen), source.n_rows)

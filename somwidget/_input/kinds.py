@@ -1,0 +1,133 @@
+"""Judging from its summary what kind of column each one is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from . import dates, identifiers, misreads, results, text
+from .columns import FrameColumn
+from .notation import find_format
+from .schema import NumberFormat
+from .summary import Summary, summarize
+
+_JUDGED_VALUES = 2000
+# Up to this many distinct values can be a scale of levels, as "0", "1-2", "3+" is.
+_FEW_VALUES = 15
+_MANY_LEVELS = 100
+_COMMONEST_LEVELS = 20
+_STRAY_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """How a column is read if it is trained on, and its kind, which says whether it is.
+
+    `reading` is "numbers" or "levels". The kinds "measurement" and "category" are trained on.
+    """
+
+    kind: str
+    reading: str = "numbers"
+    written_as: NumberFormat | None = None
+
+
+def summarize_column(column: FrameColumn, *, is_part: bool = False) -> Summary:
+    """Summarize a column as thoroughly as its name calls for."""
+    name = column.name
+    thorough = (
+        identifiers.has_identifier_name(name)
+        or dates.has_calendar_name(name)
+        or results.has_result_name(name)
+        or misreads.is_number_name(name)
+    )
+    return summarize(column, thorough=thorough, is_part=is_part)
+
+
+def judge_columns(summaries: Mapping[str, Summary]) -> dict[str, Judgement]:
+    """Judge each column, by its own cells and name and by the columns beside it."""
+    own_results, calendar = results.result_columns(summaries), dates.calendar_columns(summaries)
+    judged = {}
+    for name, summary in summaries.items():
+        found = _judge_cells(summary)
+        kind = found.kind
+        if name in own_results:
+            kind = "result"
+        elif name in calendar:
+            kind = "calendar"
+        elif summary.holds in ("numbers", "text") and kind not in ("empty", "date"):
+            if identifiers.is_identifier(name, summary):
+                kind = "identifier"
+            elif identifiers.is_row_counter(name, summary):
+                kind = "row-counter"
+        judged[name] = Judgement(kind, found.reading, found.written_as)
+    return judged
+
+
+def _judge_cells(summary: Summary) -> Judgement:
+    if summary.holds != "text":
+        kinds = {"nothing": "empty", "dates": "date", "nested": "nested"}
+        return Judgement(kinds.get(summary.holds, "measurement"))
+    counts: dict[str, int] = {}
+    for value, n_rows in islice(summary.distinct.by_hash.values(), _JUDGED_VALUES):
+        cell = str(value).strip()
+        counts[cell] = counts.get(cell, 0) + n_rows
+    said = [cell for cell in counts if not text.is_placeholder(cell)]
+    if not said and len(counts) == 1:
+        return Judgement("empty")
+    if said and not summary.is_categorical:
+        if identifiers.are_padded_codes(said):
+            return Judgement("identifier", "levels")
+        if all(isinstance(entry.value, bool) for entry in summary.distinct.by_hash.values()):
+            return Judgement("measurement")
+        if found := _judge_as_numbers(counts, said):
+            return found
+    return Judgement("date" if text.mostly_dates(said) else _kind_of_text(summary), "levels")
+
+
+def _judge_as_numbers(counts: Mapping[str, int], said: list[str]) -> Judgement | None:
+    """Return how text is read as a measurement, if it is one. Reading refuses any stray cell."""
+    plain = {cell for cell in said if text.is_plain_number(cell)}
+    if len(plain) == len(said):
+        return Judgement("measurement")
+    quantities = [cell for cell in said if cell in plain or text.looks_like_number(cell)]
+    n_rows = sum(counts[cell] for cell in said)
+    if 2 * sum(counts[cell] for cell in quantities) < n_rows:
+        return None
+    # Among "2.31" and "4.5", a lone "1,234" may well be a slip, so plain cells settle nothing.
+    is_settled = find_format([cell for cell in quantities if cell not in plain])
+    written_as = find_format(quantities) if is_settled or not plain else None
+    regular = set(quantities) if written_as or not any(map(_has_marks, quantities)) else plain
+    odd = [cell for cell in said if cell not in regular]
+    are_rare = sum(counts[cell] for cell in odd) <= max(1, _STRAY_SHARE * n_rows)
+    if len(said) <= _FEW_VALUES and n_rows >= 2 * len(said):
+        has_words = written_as is not None and written_as.unit[:1].isalpha()
+        if has_words or not are_rare or any(map(text.is_band, odd)):
+            return None
+    elif not are_rare and _are_codes(odd, quantities):
+        return None
+    return Judgement("measurement", written_as=written_as)
+
+
+def _has_marks(quantity: str) -> bool:
+    """Return whether a quantity has more than digits, separators and a sign."""
+    return bool(quantity.strip("0123456789.,-'’ \xa0\u202f")) and not text.is_plain_number(quantity)
+
+
+def _are_codes(odd: list[str], quantities: list[str]) -> bool:
+    """Return whether the odd cells are too varied to be marks for gaps, or a few units."""
+    shapes = {cell.strip("0123456789., ") for cell in odd}
+    return len(shapes) > 5 or len(quantities) <= _FEW_VALUES
+
+
+def _kind_of_text(summary: Summary) -> str:
+    counts = sorted(summary.distinct.counts.values(), reverse=True)
+    n_levels = len(counts)
+    if n_levels == 1 and summary.count > 1:
+        return "constant"
+    most = max(summary.count / 2, min(_FEW_VALUES, summary.count - 1))
+    if summary.ordered and summary.distinct.complete:
+        return "category"
+    if not summary.distinct.complete or n_levels > most:
+        return "text"
+    if n_levels > _MANY_LEVELS and 2 * sum(counts[:_COMMONEST_LEVELS]) < summary.count:
+        return "text"
+    return "category"

@@ -1,0 +1,72 @@
+"""The levels of a category column: naming them, ordering them and finding them again."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+from .schema import Level, Levels
+
+
+def as_level(cell: Any) -> Level:
+    """Return a cell as plain text or a plain number, which a model file can hold."""
+    if isinstance(cell, bool | np.bool_):
+        return bool(cell)
+    if isinstance(cell, Integral):
+        return int(cell)
+    if isinstance(cell, Real) and np.isfinite(number := float(cell)):
+        return int(number) if number.is_integer() else number
+    return str(cell)
+
+
+def level_text(level: Level) -> str:
+    """Return what a level says, so that 1 and " 1" are the same level."""
+    return str(level).strip()
+
+
+def collect_levels(
+    counts: Mapping[Level, int], order: Sequence[Level] | None, *, ordered: bool
+) -> Levels:
+    """Return the levels that were counted, in a Categorical's own `order` or else sorted."""
+    if order is None:
+        order, ordered = sorted(counts, key=lambda level: (isinstance(level, str), level)), False
+    spellings: dict[str, list[Level]] = {}
+    for level in order:
+        if level in counts or (ordered and level_text(level)):
+            spellings.setdefault(level_text(level), []).append(level)
+    groups = spellings.values()
+    return Levels(
+        tuple(min(group, key=lambda level: len(repr(level))) for group in groups),
+        tuple(sum(counts.get(level, 0) for level in group) for group in groups),
+        ordered,
+    )
+
+
+def level_positions(cells: Iterable[Any], levels: Levels) -> Array:
+    """Return the position of each cell's level, or NaN.
+
+    A cell that is spelled like no level matches the only one that has its number or, but for
+    case, its text.
+
+    >>> level_positions([2.0, "1.0", "NO", "maybe"], Levels(("1", "2", "no"), (5, 5, 5))).tolist()
+    [1.0, 0.0, 2.0, nan]
+    """
+    exact = {level_text(level): position for position, level in enumerate(levels.values)}
+    texts = [level_text(as_level(cell)) for cell in cells]
+    if not all(text in exact for text in texts):
+        loose: dict[str | float, float] = {}
+        for text, position in exact.items():
+            meaning = _meaning(text)
+            loose[meaning] = np.nan if meaning in loose else position
+        found = [exact.get(text, loose.get(_meaning(text), np.nan)) for text in texts]
+        return np.array(found, np.float32)
+    return np.array([exact[text] for text in texts], np.float32)
+
+
+def _meaning(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text.casefold()

@@ -1,0 +1,91 @@
+"""A table that has been read: raw rows of one number per column."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._types import Array, Ints
+from .schema import Schema
+
+
+@dataclass(frozen=True)
+class CodedColumn:
+    """A column held as small codes into `lookup`, whose last entry, NaN, is for the code −1."""
+
+    codes: Ints
+    lookup: Array
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the numbers that the codes stand for."""
+        return self.lookup.dtype
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice | Ints) -> Array:
+        return self.lookup.take(self.codes[rows])
+
+
+class ColumnStore:
+    """A frame's columns, kept apart. Indexing assembles rows, as it would take an array's."""
+
+    def __init__(self, columns: Sequence[Array | CodedColumn]) -> None:
+        self.columns = columns
+        common = np.result_type(np.float32, *{column.dtype for column in columns})
+        self.dtype = np.dtype(np.float32 if common == np.float32 else np.float64)
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, rows: slice | Ints) -> Array:
+        n_rows = len(range(len(self))[rows]) if isinstance(rows, slice) else len(rows)
+        # Filling column by column is several times faster in Fortran order.
+        block = np.empty((n_rows, len(self.columns)), self.dtype, "F")
+        for position, column in enumerate(self.columns):
+            block[:, position] = column[rows]
+        return block
+
+
+@dataclass(frozen=True)
+class Table:
+    """Raw rows: real numbers, with NaN for gaps and a level's position for a category.
+
+    What the methods return may be the user's own memory, so never write to it. `left_out` gives
+    the kind of each column that is not read, or the reason that the caller gave for it.
+    """
+
+    rows: Array | ColumnStore
+    schema: Schema
+    index: "pd.Index[Any] | None" = None
+    notes: tuple[str, ...] = ()
+    left_out: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return len(self.rows)
+
+    @property
+    def values(self) -> Array:
+        """All rows as one array. Unless they are one already, each call assembles them anew."""
+        return self.rows[:] if isinstance(self.rows, ColumnStore) else self.rows
+
+    def take(self, rows: slice | Ints) -> Array:
+        """Return a run of rows, or those at the given positions."""
+        if isinstance(self.rows, ColumnStore):
+            return self.rows[rows]
+        values = np.asarray(self.rows)
+        # take is quicker than indexing, but would first copy all rows of any other layout.
+        if isinstance(rows, slice) or not values.flags.c_contiguous:
+            return values[rows]
+        return values.take(rows, axis=0)
+
+    def column(self, position: int) -> Array:
+        """Return one column of all rows."""
+        if isinstance(self.rows, ColumnStore):
+            return self.rows.columns[position][:]
+        return np.asarray(self.rows[:, position])
