@@ -16,7 +16,7 @@ export interface Traits {
   /** The row of a sequence at which the path ends. */
   time: number | null;
   /** The epoch at which the timeline was stopped; null while it runs to the end. */
-  _rest: number | null;
+  _paused_epoch: number | null;
   /** The model ids of the ipywidgets, pythreejs and bqplot children, by name. */
   _children: Record<string, string>;
   /** The state so far, for a page that is reloaded or saved. */
@@ -102,7 +102,7 @@ export interface Run {
   bounds: number[];
   points: Float32Array;
   /** The history of a map that was opened already fitted. */
-  earlier: Reading[];
+  history: Reading[];
   code: string;
   caveat: string;
 }

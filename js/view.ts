@@ -108,7 +108,7 @@ class View {
     this.el.classList.toggle("sw-exported", !host);
     this.el.append(
       // The still picture is for readers who cannot see this view.
-      h("style", {}, `.somwidget-still-${session.store.setup?.id} { display: none; }`),
+      h("style", {}, `.somwidget-picture-${session.store.setup?.id} { display: none; }`),
       ...top.map((part) => part.el),
       h("div.sw-panels", {}, this.#message, ...panels.map((part) => part.el)),
       this.#selection.firstRows,

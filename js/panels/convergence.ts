@@ -123,7 +123,7 @@ function epochTicks(end: number): number[] {
 
 function curvesOf(recordings: (Recording | null)[]): Curves[] {
   const runs: Reading[][] = recordings.map((one) =>
-    one ? [...one.run.earlier, ...one.frames] : [],
+    one ? [...one.run.history, ...one.frames] : [],
   );
   const largest = (key: "sigma" | "rate") =>
     runs.flat().reduce((most, reading) => Math.max(most, reading[key] ?? 0), 0) || 1;

@@ -43,11 +43,11 @@ export class Session {
     this.#receive(link.get("_replay"));
     // Whatever was under way when the page loaded may have lost messages.
     if (this.store.training) this.#askToResend();
-    else this.timeline.restAt(link.get("_rest") ?? this.timeline.reached);
+    else this.timeline.restAt(link.get("_paused_epoch") ?? this.timeline.reached);
 
     link.onPacket((packet) => this.#receive(packet));
-    link.onChange("_rest", () => {
-      const rest = link.get("_rest");
+    link.onChange("_paused_epoch", () => {
+      const rest = link.get("_paused_epoch");
       if (rest !== null) this.timeline.restAt(rest);
       else this.timeline.playing = true;
       this.changed();
@@ -160,7 +160,7 @@ export class Session {
   }
 
   #startRun(): void {
-    const rest = this.link.get("_rest");
+    const rest = this.link.get("_paused_epoch");
     const still = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
     this.hover = this.#lastTick = null;
     this.timeline.restAt(rest ?? (still ? Infinity : this.timeline.start));
@@ -188,7 +188,7 @@ export class Session {
   #reportRest(): void {
     clearTimeout(this.#restTimer);
     this.#restTimer = undefined;
-    this.link.set("_rest", this.timeline.playing ? null : this.timeline.epoch);
+    this.link.set("_paused_epoch", this.timeline.playing ? null : this.timeline.epoch);
   }
 
   #leaveSteps(): void {

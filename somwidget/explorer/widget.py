@@ -1,40 +1,20 @@
-"""The explorer's public face."""
+"""`SOMExplorer`, the public interface. Each method hands its work to the controller."""
 
-import contextlib
-import difflib
 import os
-from functools import partial
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._core.records import Step
-from .._core.settings import whole
-from ..analysis.drawing import label_name
 from ..som import SOM
-from ..temporal import TemporalSOM
-from . import _protocol as protocol
-from ._answers import answer, explain
-from ._gallery import cards
-from ._live import LiveMap
-from ._opening import open_source, stand_in
-from ._origin import resolve
-from ._overlay import lay_over
-from ._page import page
-from ._parameters import DEFAULTS, check
-from ._protocol import Message
-from ._settings import CONTEXT_PARAMETERS
-from ._source import Source
-from ._stepper import Stepper
-from ._still import picture
-from ._traits import VIEW_TRAITS, column_of
-from ._wording import code
-from ._worker import weakly
+from .controller.code import training_code
+from .controller.controller import Controller
+from .controller.opening import read_arguments
+from .export.page import write_page
+from .jupyter.binding import ControllerWidget
 
 
-class SOMExplorer(LiveMap):
+class SOMExplorer(ControllerWidget):
     """A self-organizing map to watch, steer and question in a notebook.
 
     Parameters
@@ -100,209 +80,138 @@ class SOMExplorer(LiveMap):
         feature_shape: tuple[int, int] | None = None,
         **parameters: Any,
     ) -> None:
-        _refuse_unknown(parameters)
-        if som is not None and not isinstance(som, SOM):
-            raise TypeError(f"som must be a SOM or a TemporalSOM, got {type(som).__name__}.")
-        fitted = som if som is not None and som.__sklearn_is_fitted__() else None
-        view = {name: parameters.pop(name) for name in VIEW_TRAITS if name in parameters}
-        if fitted is not None and (parameters or columns is not None):
-            raise ValueError(
-                f"som is already fitted, so {', '.join(parameters) or 'columns'} cannot apply. "
-                "Open it first, then set the trait to retrain."
-            )
-        gallery = data is None and fitted is None
-        if data is None:
-            origin = resolve("clusters") if fitted is None else stand_in(fitted)
-        else:
-            origin = resolve(data)
-        temporal = isinstance(som, TemporalSOM) or not parameters.keys().isdisjoint(
-            CONTEXT_PARAMETERS
+        opening = read_arguments(
+            data,
+            labels,
+            columns=columns,
+            som=som,
+            sequence=sequence,
+            lengths=lengths,
+            feature_shape=feature_shape,
+            **parameters,
         )
-        self._is_sequence = bool(sequence) or temporal or lengths is not None
-        options = {
-            "sequence": self._is_sequence,
-            "lengths": lengths,
-            "feature_shape": feature_shape,
-        }
-        self._source, self.columns, given = open_source(origin, labels, columns, som, options)
-        self._assign(DEFAULTS | given | parameters)
-        check(self.parameters()).lattice(self._source.n_rows)
-        self._begin(fitted, cards() if gallery else [], view)
-        self.on_msg(weakly(self._obey))
+        super().__init__(Controller(opening))
 
     @property
     def som(self) -> SOM:
         """The fitted map for the current settings. Waits for training, and raises its error."""
-        return self._wait()[0].som
+        return self._controller.wait()[0].som
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the current settings.
+
+        Returns
+        -------
+        dict
+            Keywords for `SOM`, or for `TemporalSOM` if the rows are a sequence.
+        """
+        return dict(self._controller.state.run.parameters)
 
     def show(self) -> None:
-        """Display the explorer in the current cell."""
-        if self._closed:
-            raise RuntimeError("This explorer is closed. Make a new one.")
-        self._outputs.show(self, self._final_picture)
-        self._renew_later()
-
-    def _ipython_display_(self) -> None:
-        self.show()
-
-    def _final_picture(self) -> bytes | None:
-        with contextlib.suppress(Exception):  # the widget shows the error, and `som` raises it
-            self._wait()
-        self.send_state("_replay")
-        return picture(self._run, self.layer, self.n_clusters)
+        """Display the explorer in the current cell. Outside a notebook, say what to do instead."""
+        self._show()
 
     def play(self) -> None:
-        """Play the timeline on from where it stands, or from the start."""
-        self._leave_steps()
-        self._publisher.post({"type": "play"})
-        self._rest = None
+        """Play the timeline on from where it stands, or from the start if it is at its end."""
+        self._controller.play()
 
     def select(self, *, label: Any = None, cluster: int | None = None) -> None:
-        """Select the nodes on which `label` is the commonest, or those of one `cluster`."""
-        if (label is None) == (cluster is None):
-            raise TypeError("select takes either label= or cluster=.")
-        if cluster is not None:
-            groups = self.som.cluster(self.n_clusters).ravel()
-            chosen = groups == whole("cluster", cluster, 0, int(groups.max()))
-        else:
-            run, frame = self._wait(self._rest)
-            labels = run.source.labels
-            known = (labels and labels.categories) or []
-            if labels is None or label_name(label) not in known:
-                raise ValueError(f"There is no label {label!r}. The labels are {known}.")
-            counts = labels.by_node(run.table_winners(frame), run.stage.lattice.n_nodes)
-            counts = counts.reshape(-1, len(known) + 1)
-            chosen = (counts.argmax(axis=1) == known.index(label_name(label))) & counts.any(axis=1)
-        self.selected_nodes = np.flatnonzero(chosen)
+        """Select the nodes of one label or of one cluster.
+
+        Parameters
+        ----------
+        label : optional
+            Select the nodes on which this label is the commonest, at `epoch`.
+        cluster : int, optional
+            Select this one of the final map's `n_clusters` clusters.
+        """
+        self._controller.select(label=label, cluster=cluster)
 
     def explain(self) -> pd.DataFrame:
-        """Return each trained column's mean in the selected rows and in the rest, in its own units.
+        """Compare the selected rows with the rest, in every column, trained on or not.
 
-        The columns are ranked by `effect`, which is Cohen's d.
+        Returns
+        -------
+        DataFrame
+            A row for each number column and for each level, such as ``island=Biscoe``.
+            `selected` and `rest` are the means or shares, and `effect` is Cohen's d. The largest
+            effects come first; for that order alone, wild values are clipped.
+
+        Examples
+        --------
+        >>> explorer = SOMExplorer("penguins")
+        >>> explorer.select(label="Gentoo")
+        >>> explorer.explain().loc["island=Biscoe"].round(1).to_dict()
+        {'selected': 1.0, 'rest': 0.2, 'effect': 2.5}
+        >>> explorer.close()
         """
-        return explain(*self._wait(self._rest), self.selected_nodes)[0]
+        return self._controller.explain()
 
     def project(self, new_rows: Any) -> pd.DataFrame | None:
-        """Lay new rows over the final map and mark the unusual ones; None takes them away.
+        """Draw new rows over the final map, and mark the unusual ones. Waits for training.
 
-        Returns what `SOM.assign` does, with each row's `anomaly_score` and whether it is an
-        `anomaly`: farther from its node than 99% of the training rows.
+        Parameters
+        ----------
+        new_rows : DataFrame, array or None
+            Rows that have the trained columns. None takes the earlier ones away.
+
+        Returns
+        -------
+        DataFrame or None
+            What `SOM.assign` returns, with each row's `anomaly_score` and whether it is an
+            `anomaly`, which is a score above 1.
         """
-        found, overlay = (None, None) if new_rows is None else lay_over(self._wait()[0], new_rows)
-        self._new_rows = new_rows
-        self._publisher.update(overlay=overlay)
-        self._renew_later()
-        return found
+        return self._controller.project(new_rows)
 
     def pin(self) -> None:
         """Keep the current run on screen, to compare it with the next. Waits for training."""
-        self._publisher.update(pinned=self._wait()[0])
-        self._renew_later()
+        self._controller.pin()
 
     def unpin(self) -> None:
-        """Let go of the pinned run."""
-        self._publisher.update(pinned=None)
-        self._renew_later()
+        """Remove the pinned run."""
+        self._controller.unpin()
 
     def step(self) -> Step | None:
-        """Show the next row of online training and return its update; None after the last.
+        """Show the next row of online training.
 
         Stepping begins at `epoch`, or at the start if the timeline is at its end. A batch map is
         switched to online training first.
-        """
-        return self._step(self._rest)
 
-    def _step(self, epoch: int | None) -> Step | None:
-        if self.algorithm != "online":
-            self.algorithm, epoch = "online", None
-        elif self._run.is_opened:
-            self._retrain()
-        stepper = self._stepper
-        if stepper is None:
-            run, frame = self._wait(epoch or 0)
-            at_end = run.done and frame is run.frames[-1]
-            stepper = self._stepper = Stepper(run, 0 if at_end else frame.epoch)
-        found = stepper.advance()
-        if self._stepper is stepper and found is None:
-            self.epoch = stepper.run.epochs
-        elif self._stepper is stepper and found is not None:
-            self._rest = stepper.after
-            self._publisher.update(step=found[1])
-        return found[0] if found else None
+        Returns
+        -------
+        Step or None
+            The row's update, or None after the last row of the last epoch.
+        """
+        return self._controller.step(self._paused_epoch)
 
     def open_example(self, name: str) -> None:
-        """Switch to a built-in data set or lesson, with the settings that go with it."""
-        origin = resolve(str(name))
-        source = Source(origin, sequence=self._is_sequence)
-        columns = source.choose_columns()
-        with self._lock:
-            self._retrains = False
-            try:
-                self._source, self._new_rows = source, None
-                self._publisher.update(pinned=None)
-                self.columns, self.layer, self.time = columns, "umatrix", None
-                self._assign(DEFAULTS | origin.settings)
-            finally:
-                self._retrains = not self._closed
-            self._retrain()
+        """Switch to a built-in data set or lesson, with the settings that go with it.
+
+        Parameters
+        ----------
+        name : str
+            One of `datasets.NAMES`, or a lesson such as "twisted".
+        """
+        self._controller.open_example(name)
 
     def to_code(self) -> str:
-        """Return Python that trains exactly the current map."""
-        return code(self._run)
+        """Return Python that trains exactly the current map.
+
+        Returns
+        -------
+        str
+            The code. It expects your table under the name ``data``, and names the map ``som``.
+        """
+        return training_code(self._controller.state.run)
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write one page that replays this map without the network or a kernel.
 
         It holds what it draws and nothing else of the data. Waits for training.
+
+        Parameters
+        ----------
+        path : str or path
+            The HTML file to write.
         """
-        self._lay_new_rows(self._wait()[0])
-        traits = {name: getattr(self, name) for name in (*VIEW_TRAITS, "_rest")}
-        Path(path).write_text(page(self._publisher.board, traits, column_of(self.layer)), "utf-8")
-
-    def _toggle_column(self, name: str) -> None:
-        chosen = set(self.columns) ^ {name}
-        self.columns = [column for column in self._source.names if column in chosen]
-
-    def _answer(self, question: Message) -> None:
-        board = self._publisher.board
-        runs = [run for run in (board.run, board.pinned) if run and run.id == question["run"]]
-        self._publisher.post(answer(runs[0], question) if runs else protocol.answer(question, None))
-
-    def _obey(self, _: object, command: Message, _buffers: object) -> None:
-        """Carry out a command from the browser. What may take long goes to the helper thread."""
-        match command:
-            case {"type": "ask", "question": question}:
-                self._later((question["kind"], question["run"]), self._answer, question)
-            case {"type": "step", "epoch": epoch}:
-                self._later(object(), self._step, epoch)
-            case {"type": "pin"}:
-                self._later("pin", self.pin)
-            case {"type": "unpin"}:
-                self.unpin()
-            case {"type": "leave_steps"}:
-                self._leave_steps()
-            case {"type": "toggle_column", "name": name}:
-                self._attempt(self._toggle_column, name)
-            case {"type": "open_example", "name": name}:
-                self._attempt(self.open_example, name)
-            case {"type": "resend"}:
-                self.send_state(["_rest", *VIEW_TRAITS])
-                self._publisher.resend()
-
-    def _later(self, kind: object, action: Any, *arguments: Any) -> None:
-        self._helper.submit(partial(self._attempt, action, *arguments), kind)
-
-    def _attempt(self, action: Any, *arguments: Any) -> None:
-        try:
-            action(*arguments)
-        except Exception as error:  # noqa: BLE001 - no cell is running that could show it
-            self._publisher.post(protocol.notice(str(error)))
-
-
-def _refuse_unknown(parameters: dict[str, Any]) -> None:
-    parameters.pop("verbose", None)  # the timeline is the progress bar
-    known = [*DEFAULTS, *VIEW_TRAITS]
-    for name in parameters.keys() - known:
-        near = difflib.get_close_matches(name, [*known, "labels", "columns", "sequence"], 1)
-        advice = f"Did you mean {near[0]!r}?" if near else f"It takes {', '.join(known)}."
-        raise TypeError(f"SOMExplorer has no parameter {name!r}. {advice}")
+        write_page(self._controller, path)

@@ -431,10 +431,10 @@ var Session = class {
     this.questions = new Questions(link);
     this.#receive(link.get("_replay"));
     if (this.store.training) this.#askToResend();
-    else this.timeline.restAt(link.get("_rest") ?? this.timeline.reached);
+    else this.timeline.restAt(link.get("_paused_epoch") ?? this.timeline.reached);
     link.onPacket((packet) => this.#receive(packet));
-    link.onChange("_rest", () => {
-      const rest = link.get("_rest");
+    link.onChange("_paused_epoch", () => {
+      const rest = link.get("_paused_epoch");
       if (rest !== null) this.timeline.restAt(rest);
       else this.timeline.playing = true;
       this.changed();
@@ -531,7 +531,7 @@ var Session = class {
     this.changed();
   }
   #startRun() {
-    const rest = this.link.get("_rest");
+    const rest = this.link.get("_paused_epoch");
     const still = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
     this.hover = this.#lastTick = null;
     this.timeline.restAt(rest ?? (still ? Infinity : this.timeline.start));
@@ -554,7 +554,7 @@ var Session = class {
   #reportRest() {
     clearTimeout(this.#restTimer);
     this.#restTimer = void 0;
-    this.link.set("_rest", this.timeline.playing ? null : this.timeline.epoch);
+    this.link.set("_paused_epoch", this.timeline.playing ? null : this.timeline.epoch);
   }
   #leaveSteps() {
     if (this.store.step) this.link.send({ type: "leave_steps" });
@@ -1338,7 +1338,7 @@ function epochTicks(end) {
 }
 function curvesOf(recordings) {
   const runs = recordings.map(
-    (one) => one ? [...one.run.earlier, ...one.frames] : []
+    (one) => one ? [...one.run.history, ...one.frames] : []
   );
   const largest = (key) => runs.flat().reduce((most, reading) => Math.max(most, reading[key] ?? 0), 0) || 1;
   const units = { qe: 1, te: 1, sigma: largest("sigma"), rate: largest("rate") };
@@ -3482,7 +3482,7 @@ var View = class {
     this.el.classList.toggle("sw-exported", !host);
     this.el.append(
       // The still picture is for readers who cannot see this view.
-      h("style", {}, `.somwidget-still-${session.store.setup?.id} { display: none; }`),
+      h("style", {}, `.somwidget-picture-${session.store.setup?.id} { display: none; }`),
       ...top.map((part) => part.el),
       h("div.sw-panels", {}, this.#message, ...panels.map((part) => part.el)),
       this.#selection.firstRows,

@@ -122,7 +122,9 @@ def test_a_clicked_cell_is_the_node_that_python_reports(notebook):
         ((5, 1), "hex"),
     ]:
         notebook.execute(f"e.shape, e.topology = {shape}, {topology!r}; e.epoch = 1")
-        expect(view.root).to_have_attribute("data-run", str(notebook.evaluate("e._run.id")))
+        expect(view.root).to_have_attribute(
+            "data-run", str(notebook.evaluate("e._controller.state.run.id"))
+        )
         view.page.mouse.move(0, 0)
         view.settle()
         centers = view.cell_centers(Lattice(*shape, topology))

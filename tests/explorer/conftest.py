@@ -60,7 +60,7 @@ class Listener:
 
     def frames(self):
         """Wait for the current run to end, and return its frames."""
-        run = self.explorer._run.id
+        run = self.explorer._controller.state.run.id
         self.wait("status", run=run, state="done")
         found = []
         for message in self.messages("frames"):
@@ -69,7 +69,7 @@ class Listener:
         return found
 
     def ask(self, kind, **fields):
-        question = {"kind": kind, "run": self.explorer._run.id, **fields}
+        question = {"kind": kind, "run": self.explorer._controller.state.run.id, **fields}
         self.command(type="ask", question=question)
         answer = self.wait("answer", question=question)
         assert not answer["error"]

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 import somwidget
 from somwidget import SOM, SOMClassifier, SOMExplorer, TemporalSOM, mesh
-from somwidget.explorer._gallery import LESSONS
+from somwidget.explorer.data.gallery import LESSONS
 
 MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 

@@ -1,17 +1,23 @@
 """Traits, sliders and the stream of frames."""
 
+import gc
 import json
 import threading
+import time
+import weakref
 
 import numpy as np
 import pytest
-from ipywidgets.widgets.widget import _instances
+from ipywidgets import VBox, Widget
 from numpy.testing import assert_allclose, assert_array_equal
 
 import somwidget
 from somwidget import SOM, SOMExplorer
-from somwidget.explorer import _publisher, _run
-from somwidget.explorer._settings import CONTROLS
+from somwidget.explorer.controller import run
+from somwidget.explorer.controller.controls import CONTROLS
+from somwidget.explorer.controller.parameters import DEFAULTS
+from somwidget.explorer.jupyter import lifetime
+from somwidget.explorer.sync import publisher
 
 
 def test_sliders_and_traits_follow_each_other(explore, rows):
@@ -127,7 +133,7 @@ def test_the_widget_says_when_it_is_compiling(explore, listen, rows, monkeypatch
         return iter_fit(*arguments, **keywords)
 
     monkeypatch.setattr(SOM, "iter_fit", slow_to_start)
-    monkeypatch.setattr(_publisher, "is_compiling", lambda: not compiled.is_set())
+    monkeypatch.setattr(publisher, "is_compiling", lambda: not compiled.is_set())
     browser = listen(explore(rows, epochs=2))
     try:
         assert "Compiling" in browser.wait("status", state="training")["text"]
@@ -144,8 +150,8 @@ def test_a_meaningless_choice_says_why(explore, listen):
 def test_a_long_run_keeps_some_epochs_and_sends_codebooks_on_request(
     explore, listen, rows, monkeypatch
 ):
-    monkeypatch.setattr(_run, "FRAME_BYTES", 20_000)
-    monkeypatch.setattr(_run, "SENT_CODEBOOK_BYTES", 2000)
+    monkeypatch.setattr(run, "FRAME_BYTES", 20_000)
+    monkeypatch.setattr(run, "SENT_CODEBOOK_BYTES", 2000)
     explorer = explore(rows, shape=6, epochs=103)
     browser = listen(explorer)
     frames = browser.frames()
@@ -187,12 +193,53 @@ def test_stepping_replays_the_real_online_fit(explore, rows):
     assert_array_equal(explorer.step().before, steps[5].before)
 
 
+def test_every_parameter_is_a_trait_and_several_can_be_set_at_once(explore, rows):
+    explorer, seen = explore(rows, shape=5, epochs=1), []
+    assert set(DEFAULTS) <= set(explorer.trait_names())
+    explorer.observe(lambda change: seen.append((change.name, change.new)), list(DEFAULTS))
+    with explorer.hold_trait_notifications():
+        explorer.toroidal = True  # not valid for five rows
+        explorer.shape = 4
+    assert sorted(seen) == [("shape", 4), ("toroidal", True)]
+    assert explorer.som.lattice_.toroidal
+
+
+def open_widgets():
+    return {id(item) for item in gc.get_objects() if issubclass(type(item), Widget) and item.comm}
+
+
+def test_a_rerun_cell_frees_its_explorer_unless_it_is_still_in_use(explore, rows, monkeypatch):
+    def show_in_cell(*explorers):
+        request = {"metadata": {"cellId": "a"}, "header": {"msg_id": object()}}
+        monkeypatch.setattr(lifetime, "current_request", lambda: request)
+        for explorer in explorers:
+            lifetime.track_output(explorer)
+
+    monkeypatch.setattr(lifetime, "_forget_as_result", lambda _: None)
+    named, boxed, forgotten = explore(rows), explore(rows), SOMExplorer(rows, epochs=1)
+    box = VBox([boxed])
+    show_in_cell(named, boxed, forgotten)
+    forgotten = weakref.ref(forgotten)
+    show_in_cell(explore(rows))
+    deadline = time.monotonic() + 30
+    while forgotten() is not None and time.monotonic() < deadline:
+        gc.collect()  # its threads hold it for a moment at a time
+    assert (forgotten(), named.comm) == (None, None)
+    assert boxed.comm is not None
+    box.close()
+
+    named.metric = "manhattan"
+    assert named.som.metric == "manhattan"
+    assert named.model_id == named.comm.comm_id
+    assert named._sliders.widgets["metric"].value == "manhattan"
+
+
 def test_close_frees_every_child(rows):
-    before = set(_instances)
+    before = open_widgets()
     explorer = SOMExplorer(rows, epochs=1_000_000)
-    assert len(set(_instances) - before) > 30
+    assert len(open_widgets() - before) > 30
     explorer.close()
     explorer.close()
-    assert set(_instances) <= before
+    assert open_widgets() <= before
     with pytest.raises(RuntimeError, match="closed"):
         _ = explorer.som

@@ -1,0 +1,1 @@
+"""The explorer's state and behaviour. Nothing here knows of widgets or of the browser."""

@@ -1,0 +1,349 @@
+"""The explorer's state, and every command that changes it."""
+
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from ..._core.records import Step
+from ..._core.settings import whole
+from ..data.loading import load_input
+from ..data.table import ExplorerTable
+from . import selection
+from .events import (
+    DisplayChanged,
+    DisplayState,
+    Event,
+    Notice,
+    PlayRequested,
+    RunEnded,
+    SelectedRowsChanged,
+    ValueChanged,
+)
+from .frames import Frame
+from .new_rows import place_new_rows
+from .opening import Opening
+from .parameters import DEFAULTS, is_same, resolve
+from .run import Run
+from .stepping import Stepper
+from .view import VIEW_DEFAULTS, check_view
+from .worker import HAS_THREADS, Worker, weakly
+
+TRAINING_SETTINGS = ("columns", *DEFAULTS)
+
+
+class Controller:
+    """Owns the data, the settings, the runs and the selection of one explorer.
+
+    Commands are its methods. It reports what they change to its listeners, as the `events`.
+    Nothing is trained before `start`. If `threaded`, training runs in the background; otherwise
+    each command returns when its run has ended.
+
+    Examples
+    --------
+    >>> from somwidget.explorer.controller.opening import read_arguments
+    >>> controller = Controller(read_arguments("ring", epochs=2), threaded=False)
+    >>> controller.start()
+    >>> controller.set_parameter("shape", 3)
+    >>> controller.state.run.done, controller.state.run.som.weights_.shape
+    (True, (3, 3, 2))
+    """
+
+    def __init__(self, opening: Opening, *, threaded: bool = HAS_THREADS) -> None:
+        parameters = resolve(opening.parameters)
+        run = Run(opening.table, opening.columns, parameters, opening.fitted)
+        view = VIEW_DEFAULTS | opening.view
+        self.state = DisplayState(run)
+        self.threaded = threaded
+        self.shows_gallery = opening.shows_gallery
+        self.closed = False
+        self._values: dict[str, Any] = {
+            **parameters,
+            **{name: check_view(name, value, run) for name, value in view.items()},
+            "columns": opening.columns,
+            "paused_epoch": None,
+            "epoch": run.epochs,
+        }
+        self._new_rows: Any = None
+        self._stepper: Stepper | None = None
+        self._listeners: list[Callable[[Event], None]] = []
+        self._lock = threading.RLock()
+        self._trainer = Worker("trainer", threaded, interrupt=weakly(self._cancel))
+        self._background = Worker("background", threaded)
+
+    # Listeners and values
+
+    def subscribe(self, listener: Callable[[Event], None]) -> None:
+        """Call `listener` with every event from now on."""
+        self._listeners.append(listener)
+
+    def get(self, name: str) -> Any:
+        """Return one of the `TRAINING_SETTINGS`, a view setting, "epoch" or "paused_epoch".
+
+        "paused_epoch" is where the timeline was stopped, or None while it runs to the end.
+        "epoch" is the kept epoch nearest to that.
+        """
+        return self._values[name]
+
+    def set(self, name: str, value: Any) -> None:
+        """Change any value that `get` returns, through the command that it calls for."""
+        if name == "epoch":
+            self.seek(value)
+        elif name == "paused_epoch":
+            self._pause_at(value)
+        elif name in VIEW_DEFAULTS:
+            self.set_view(name, value)
+        else:
+            self.set_parameter(name, value)
+
+    def attempt(self, command: Callable[..., object], *arguments: Any) -> None:
+        """Carry out a command that has no caller to raise to. A failure becomes a `Notice`."""
+        try:
+            command(*arguments)
+        except Exception as error:  # noqa: BLE001 - no cell is running that could show it
+            self._emit(Notice(str(error)))
+
+    def attempt_later(self, kind: Hashable, command: Callable[..., object], *given: Any) -> None:
+        """`attempt` a slow command in the background, in place of a waiting one of its `kind`."""
+        self._background.submit(partial(self.attempt, command, *given), kind)
+
+    def _emit(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)
+
+    def _store(self, values: Mapping[str, Any]) -> list[ValueChanged]:
+        """Keep values, and return the events for those that differ from before."""
+        changes = [ValueChanged(name, self._values[name], new) for name, new in values.items()]
+        self._values.update(values)
+        return [change for change in changes if not is_same(change.old, change.new)]
+
+    def _change(self, **values: Any) -> bool:
+        changes = self._store(values)
+        for change in changes:
+            self._emit(change)
+        return bool(changes)
+
+    def _display(self, **changes: Any) -> None:
+        # Emitted under the lock, so that no listener gets an older state after a newer one.
+        with self._lock:
+            self.state = replace(self.state, **changes)
+            self._emit(DisplayChanged(self.state))
+
+    # Training
+
+    def start(self) -> None:
+        """Begin the first run."""
+        self._train(self.state.run)
+
+    def set_parameter(self, name: str, value: Any) -> None:
+        """Change "columns" or one of the estimator's parameters, and retrain."""
+        self.set_parameters({name: value})
+
+    def set_parameters(self, changes: Mapping[str, Any]) -> None:
+        """Change several `TRAINING_SETTINGS` and retrain once. A bad value changes nothing."""
+        for name in changes.keys() - TRAINING_SETTINGS:
+            raise ValueError(f"There is no parameter {name!r}.")
+        if not all(is_same(self._values[name], value) for name, value in changes.items()):
+            self._retrain(self.state.run.table, changes)
+
+    def toggle_column(self, name: str) -> None:
+        """Put a column into training, or take it out."""
+        table = self.state.run.table
+        chosen = {*self._values["columns"]} ^ {name}
+        self.set_parameter("columns", sorted(chosen, key=table.position))
+
+    def open_example(self, name: str) -> None:
+        """Switch to a built-in data set or lesson, with the settings that go with it."""
+        example = load_input(str(name))
+        table = ExplorerTable(example, sequence=self.state.run.table.is_sequence)
+        self._new_rows = None
+        self.unpin()
+        self._change(layer="umatrix", time=None)
+        self._retrain(table, {"columns": None, **DEFAULTS, **example.settings})
+
+    def wait(self, epoch: int | None = None) -> tuple[Run, Frame]:
+        """Return the current run and its frame once it has reached `epoch`, or raise its error."""
+        while not (run := self.state.run).wait(epoch):
+            if run is self.state.run:
+                raise RuntimeError("This explorer was closed before its map was trained.")
+        self._update_epoch()  # `tol` may have ended the run early
+        return run, run.frame_at(epoch)
+
+    def close(self) -> None:
+        """Stop training and all background work. A finished map can still be queried."""
+        self.closed = True
+        self._trainer.close()
+        self._background.close()
+
+    def _retrain(self, table: ExplorerTable, changes: Mapping[str, Any]) -> None:
+        with self._lock:
+            parameters = resolve({name: changes.get(name, self._values[name]) for name in DEFAULTS})
+            columns = self._values["columns"]
+            if "columns" in changes:
+                columns = table.check_columns(changes["columns"])
+            old, run = self.state.run, Run(table, columns, parameters)
+            events = self._store({**parameters, "columns": columns})
+            if not self.closed:
+                if (old.table, old.lattice.shape) != (table, run.lattice.shape):
+                    events += self._store({"selected_nodes": []})
+                self._stepper = None
+                self._change(paused_epoch=None)  # the browser must know this when the run arrives
+                self._display(run=run, step=None, overlay=None)
+                old.cancel()
+                self._train(run)
+        for event in events:
+            self._emit(event)
+        self._update_epoch()
+        if any(event.name == "selected_nodes" for event in events):
+            self._report_rows()
+
+    def _train(self, run: Run) -> None:
+        # The threads hold the controller weakly, so that a forgotten explorer can be collected.
+        on_frame, on_end = weakly(self._display), weakly(self._finish)
+
+        def train() -> None:
+            run.train(on_frame)
+            on_end(run)
+
+        self._display()
+        self._trainer.submit(train)
+
+    def _cancel(self) -> None:
+        self.state.run.cancel()
+
+    def _finish(self, run: Run) -> None:
+        if run is not self.state.run or self.closed:
+            return
+        self._emit(RunEnded())
+        if run.done:
+            # Listeners may be slow or fail; neither may hold up the next run.
+            self._background.submit(partial(weakly(self._report_result), run), "result")
+
+    def _report_result(self, run: Run) -> None:
+        if run is self.state.run:
+            self._restore_overlay(run)
+            self._update_epoch()
+            if self._values["selected_nodes"]:
+                self._report_rows()
+
+    # The timeline
+
+    def seek(self, epoch: int) -> None:
+        """Pause the timeline at `epoch`."""
+        run = self.state.run
+        epoch = whole("epoch", epoch, run.epochs if run.is_prefitted else 0, run.epochs)
+        self.leave_steps()
+        self._pause_at(epoch)
+
+    def play(self) -> None:
+        """Play the timeline on from where it stands, or from the start."""
+        self.leave_steps()
+        self._emit(PlayRequested())
+        self._pause_at(None)
+
+    def step(self, epoch: int | None) -> Step | None:
+        """Show the next row of online training. The first step follows `epoch`."""
+        if self._values["algorithm"] != "online" or self.state.run.is_prefitted:
+            epoch = epoch if self._values["algorithm"] == "online" else None
+            self._retrain(self.state.run.table, {"algorithm": "online"})
+        stepper = self._stepper
+        if stepper is None:
+            run, frame = self.wait(epoch or 0)
+            is_at_end = run.done and frame is run.frames[-1]
+            stepper = self._stepper = Stepper(run, 0 if is_at_end else frame.epoch)
+        found = stepper.advance()
+        if self._stepper is stepper and found is None:
+            self.seek(stepper.run.epochs)
+        elif self._stepper is stepper and found is not None:
+            self._pause_at(stepper.last_whole_epoch)
+            self._display(step=found[1])
+        return found[0] if found else None
+
+    def leave_steps(self) -> None:
+        """Go back from single rows to whole epochs."""
+        self._stepper = None
+        self._display(step=None)
+
+    def _pause_at(self, epoch: int | None) -> None:
+        if not self._change(paused_epoch=None if epoch is None else whole("epoch", epoch, 0)):
+            return
+        if self._stepper is not None and self._stepper.last_whole_epoch != epoch:
+            self.leave_steps()
+        self._update_epoch()
+        if self._values["selected_nodes"]:
+            self._report_rows()
+
+    def _update_epoch(self) -> None:
+        run, paused = self.state.run, self._values["paused_epoch"]
+        if run.has(paused):
+            self._change(epoch=run.frame_at(paused).epoch)
+        else:
+            self._change(epoch=run.epochs if paused is None else min(paused, run.epochs))
+
+    def _shown(self) -> tuple[Run, Frame]:
+        return self.wait(self._values["paused_epoch"])
+
+    # The view and the selection
+
+    def set_view(self, name: str, value: Any) -> None:
+        """Change one of the settings in `VIEW_DEFAULTS`."""
+        is_new = self._change(**{name: check_view(name, value, self.state.run)})
+        if is_new and name == "selected_nodes":
+            self._report_rows()
+
+    def select(self, *, label: Any = None, cluster: int | None = None) -> None:
+        """Select the nodes on which `label` is the commonest, or those of one `cluster`."""
+        if (label is None) == (cluster is None):
+            raise TypeError("select takes either label= or cluster=.")
+        if cluster is None:
+            nodes = selection.nodes_of_label(*self._shown(), label)
+        else:
+            som = self.wait()[1].som
+            nodes = selection.nodes_of_cluster(som, self._values["n_clusters"], cluster)
+        self.set_view("selected_nodes", nodes)
+
+    def selected_rows(self) -> pd.DataFrame:
+        """Return the user's rows on the selected nodes, at the epoch shown."""
+        return selection.rows_on(*self._shown(), self._values["selected_nodes"])
+
+    def explain(self) -> pd.DataFrame:
+        """Compare the selected rows with the rest, at the epoch shown."""
+        ranking, _ = selection.explain(*self._shown(), self._values["selected_nodes"])
+        return ranking[["selected", "rest", "effect"]]
+
+    def _report_rows(self) -> None:
+        if self.state.run.has(self._values["paused_epoch"]):
+            self._emit(SelectedRowsChanged())
+
+    # Comparing
+
+    def pin(self) -> None:
+        """Keep the current run on screen beside the next. Waits for training."""
+        self._display(pinned=self.wait()[0])
+
+    def unpin(self) -> None:
+        """Remove the pinned run."""
+        self._display(pinned=None)
+
+    def project(self, rows: Any) -> pd.DataFrame | None:
+        """Draw new rows over the final map, and return their places; None takes them away."""
+        places, overlay = (None, None) if rows is None else place_new_rows(self.wait()[0], rows)
+        self._new_rows = rows
+        self._display(overlay=overlay)
+        return places
+
+    def final_state(self) -> DisplayState:
+        """Wait for training, and return what is then on screen."""
+        self._restore_overlay(self.wait()[0])
+        return self.state
+
+    def _restore_overlay(self, run: Run) -> None:
+        """Place the new rows again, on a map that has been retrained."""
+        if self._new_rows is not None and self.state.overlay is None:
+            try:
+                self._display(overlay=place_new_rows(run, self._new_rows)[1])
+            except ValueError as error:
+                self._emit(Notice(f"The new rows are not shown. {error}"))

@@ -1,0 +1,90 @@
+"""One epoch's map, turned into what the panels draw."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..._core.metrics import LP_METRICS
+from ..._encoding.scaling import ROW_SCALINGS
+from ..._types import Ints
+from ...analysis.drawing import wild_nodes
+from ...analysis.summaries import mean_by_group
+from ...analysis.trajectory import Trajectory
+from ...som import SOM
+from ..data.table import ExplorerTable
+from .coordinates import Coordinates, to_float32
+
+_ARROWS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A map that can be queried, and the `fields` that the browser gets."""
+
+    som: SOM
+    fields: dict[str, Any]
+
+    @property
+    def epoch(self) -> int:
+        """How many epochs the map has had."""
+        return int(self.fields["epoch"])
+
+    @property
+    def nbytes(self) -> int:
+        """About what the fields take on the wire."""
+        return 200 + sum(getattr(value, "nbytes", 0) for value in self.fields.values())
+
+    def with_prototypes(self, wanted: bool) -> "Frame":
+        """Return this frame with or without its codebook among the fields."""
+        prototypes = to_float32(self.som.prototypes_) if wanted else None
+        return replace(self, fields=self.fields | {"prototypes": prototypes})
+
+
+class FrameBuilder:
+    """Makes the frames of one run. They share the drawn rows and their `coordinates`."""
+
+    def __init__(self, table: ExplorerTable, columns: tuple[str, ...], som: SOM) -> None:
+        self._table, self._lattice = table, som.lattice_
+        self.rows = table.values(columns)
+        self._drawn = np.asarray(self.rows[table.drawn_in_loaded])
+        keeps_size = som.metric in (*LP_METRICS, "dtw")
+        self.own_units = keeps_size and som.scaler_.name not in ROW_SCALINGS
+        as_given = self.own_units and som.scaler_.is_identity
+        names = [name if as_given else f"{name} (scaled)" for name in columns]
+        points = som.to_training_space(self._drawn)
+        self.coordinates = Coordinates(points, names, table.input_data.axis_order)
+
+    def build(self, som: SOM, hits: Ints, measures: dict[str, Any]) -> Frame:
+        """Return the frame of `som`, without its codebook."""
+        lattice, table = self._lattice, self._table
+        fields = {"dwell": None, "transitions": None, "prototypes": None, **measures}
+        if table.lengths is None:
+            best, second, distance = som.match(self._drawn)
+        else:
+            # A row's node depends on the rows before it, so none can be skipped.
+            matches = som.match(self.rows, table.lengths)
+            best, second = matches.best[table.drawn], matches.second[table.drawn]
+            distance = matches.distance[table.drawn]
+            path = Trajectory(matches.best, lattice, table.lengths)
+            fields["dwell"] = to_float32(path.dwell_times())
+            fields["transitions"] = np.array(path.top_transitions(_ARROWS, moves_only=True), int)
+        weights = som.weights_
+        fields |= {
+            "positions": self.coordinates.project(weights),
+            "umatrix": to_float32(som.umatrix()),
+            "wild": np.flatnonzero(wild_nodes(weights, lattice)),
+            "hits": hits.astype(np.int32),
+            "winners": best.astype(np.int16 if lattice.n_nodes < 2**15 else np.int32),
+            "errors": to_float32(mean_by_group(distance, best, lattice.n_nodes)),
+            "twists": self._twists(best, second),
+        }
+        return Frame(som, fields)
+
+    def _twists(self, best: Ints, second: Ints) -> Ints:
+        """Return the pairs of best and second-best nodes that are not neighbours."""
+        n_nodes = self._lattice.n_nodes
+        pairs = np.minimum(best, second).astype(np.int64) * n_nodes + np.maximum(best, second)
+        first, other = np.divmod(np.unique(pairs[pairs >= 0]), n_nodes)
+        apart = ~self._lattice.adjacent(first, other)
+        return np.column_stack([first[apart], other[apart]]).astype(np.int32)

@@ -1,0 +1,60 @@
+"""The estimator's parameters: their defaults in the explorer, and their checks."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._core.settings import BACKENDS, Settings, choice, make_seed, number, resolve_scaling
+from ...som import SOM
+from ...temporal import TemporalSOM
+
+CONTEXT_PARAMETERS = ("context_weight", "context_influence")
+DEFAULTS: dict[str, Any] = {
+    name: parameter.default
+    for name, parameter in inspect.signature(TemporalSOM).parameters.items()
+    if name not in ("columns", "verbose")
+} | {"random_state": 0}
+
+
+def resolve(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the parameters with "auto" scaling and a missing seed made definite.
+
+    Otherwise a change of the metric would also change the scaling, and each run would draw a new
+    seed. Arrays, lists and dicts are copied, so that later edits by the user do not reach a run.
+    """
+    resolved: dict[str, Any] = {
+        name: value.copy() if isinstance(value, np.ndarray | list | dict) else value
+        for name, value in parameters.items()
+    }
+    if not isinstance(resolved["random_state"], int | np.integer):
+        resolved["random_state"] = make_seed(resolved["random_state"]) % 2**32
+    if isinstance(resolved["scaling"], str):
+        resolved["scaling"] = resolve_scaling(resolved["scaling"], resolved["metric"])
+    return resolved
+
+
+def check(parameters: Mapping[str, Any]) -> Settings:
+    """Raise the estimator's own error for a bad parameter."""
+    make_seed(parameters["random_state"])
+    for name in parameters.keys() & CONTEXT_PARAMETERS:
+        number(name, parameters[name], 0, 1)
+    choice("backend", parameters["backend"], BACKENDS)
+    # Naming numba would import it, which the training thread can do once the widget is on screen.
+    return Settings.of(SOM(**without_context({**parameters, "backend": "numpy"})))
+
+
+def without_context(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the parameters that a plain `SOM` takes."""
+    return {name: value for name, value in parameters.items() if name not in CONTEXT_PARAMETERS}
+
+
+def is_same(old: Any, new: Any) -> bool:
+    """Return whether setting a value to `new` would change nothing."""
+    if isinstance(old, np.ndarray) or isinstance(new, np.ndarray):
+        return type(old) is type(new) and np.array_equal(old, new)
+    try:
+        return old is new or bool(old == new)
+    except ValueError:  # they hold arrays
+        return False

@@ -1,0 +1,106 @@
+"""A finished map as one HTML page that needs neither the network nor a kernel."""
+
+import base64
+import gzip
+import html
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..controller.controller import Controller
+from ..controller.events import DisplayState
+from ..controller.selection import explain
+from ..controller.view import VIEW_DEFAULTS, column_of
+from ..sync import protocol
+from ..sync.answers import answer, top_features
+from ..sync.protocol import Message
+from ..sync.replay import replay
+
+STATIC = Path(__file__).parents[2] / "static"
+
+_MOST_CLUSTERS = 12
+# On a larger map, clustering for every k would take too long.
+_MOST_NODES_FOR_EVERY_K = 2500
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+<title>{title}</title>
+<style>
+body {{ max-width: 1200px; margin: 0 auto; padding: 16px; background: #fff; color: #1d2430; }}
+h1 {{ margin: 0 0 12px; font: 600 18px system-ui, sans-serif; }}
+@media (prefers-color-scheme: dark) {{ body {{ background: #15181d; color: #e6e9ee; }} }}
+{css}
+</style>
+</head>
+<body>
+<h1>{title}</h1>
+<main><noscript>This page needs JavaScript.</noscript></main>
+<script type="module">
+{script}
+openPage(document.querySelector("main"), "{encoded}");
+</script>
+</body>
+</html>
+"""
+
+
+def write_page(controller: Controller, path: str | os.PathLike[str]) -> None:
+    """Wait for training, and write the page."""
+    state = controller.final_state()
+    traits = {name: controller.get(name) for name in VIEW_DEFAULTS}
+    traits["_paused_epoch"] = controller.get("paused_epoch")
+    Path(path).write_text(_render(state, traits, column_of(traits["layer"])), "utf-8")
+
+
+def _render(state: DisplayState, traits: dict[str, Any], column: str | None) -> str:
+    """Return the page. Of the columns that were not trained on, it holds `column` alone."""
+    messages = [protocol.setup("page", [], []), *replay(replace(state, step=None))]
+    shown = {*state.run.columns, *(state.pinned.columns if state.pinned else ()), column}
+    for message in messages:
+        if message["type"] == "data":
+            message["columns"] = [c for c in message["columns"] if c["name"] in shown]
+        elif message["type"] == "run":
+            message["code"] = ""  # it may hold a path
+        elif message["type"] == "status":
+            message["notes"] = []  # they name the columns left out
+    packet = protocol.pack(messages + _answers(state, traits, column))
+    synced = {**traits, "_children": {}, "_replay": {"messages": packet["messages"]}}
+    content = json.dumps(synced).encode() + b"\n" + packet["buffer"]
+    return _PAGE.format(
+        title=html.escape(state.run.table.input_data.title),
+        css=(STATIC / "explorer.css").read_text("utf-8"),
+        script=(STATIC / "explorer.js").read_text("utf-8"),
+        encoded=base64.b64encode(gzip.compress(content, 6, mtime=0)).decode(),
+    )
+
+
+def _answers(state: DisplayState, traits: dict[str, Any], column: str | None) -> list[Message]:
+    """Answer in advance what the page would ask."""
+    answers = []
+    for run in filter(None, [state.run, state.pinned]):
+        n_nodes, table = run.lattice.n_nodes, run.table
+        sizes: set[int | None] = {traits["n_clusters"]} if traits["layer"] == "clusters" else set()
+        if n_nodes <= _MOST_NODES_FOR_EVERY_K:
+            sizes |= {None, *range(1, min(_MOST_CLUSTERS, n_nodes) + 1)}
+        questions: list[Message] = [{"kind": "clusters", "k": k} for k in sizes]
+        if column is not None:
+            questions.append({"kind": "column", "name": column})
+        if table.labels is not None and len(table.drawn) < table.n_rows and not table.is_dask:
+            questions.append({"kind": "summary", "name": None, "epoch": run.frames[-1].epoch})
+        answers += [answer(run, {"run": run.id, **question}) for question in questions]
+    if nodes := traits["selected_nodes"]:
+        epoch = state.run.frame_at(traits["_paused_epoch"]).epoch
+        question = {"kind": "explanation", "run": state.run.id, "epoch": epoch, "nodes": nodes}
+        shown = [name for name in (*state.run.columns, column) if name is not None]
+        ranking, _ = explain(state.run, state.run.frame_at(epoch), nodes)
+        features = top_features(ranking[ranking["column"].isin(shown)])
+        explanation = {"features": features, "head": {"columns": [], "rows": []}}
+        answers.append(protocol.answer(question, explanation))
+    return answers

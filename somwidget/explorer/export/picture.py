@@ -1,0 +1,85 @@
+"""A static picture of the map, for readers whose notebook cannot show widgets."""
+
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..controller.run import Run
+from ..controller.view import column_of
+from ..data.columns import DrawnColumn
+
+_MOST_PLANES = 12
+_MOST_PROTOTYPES = 900
+
+
+def draw_picture(run: Run, layer: str, n_clusters: int | None) -> bytes | None:
+    """Return a PNG of the final map over its drawn rows, and of `layer`; None if training failed.
+
+    It uses no pyplot, so any thread may ask.
+    """
+    from matplotlib.figure import Figure
+
+    from ... import plot
+
+    if not run.done:
+        return None
+    table, som = run.table, run.frames[-1].som
+    rows = run.rows[table.drawn_in_loaded]
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    if layer == "planes":
+        features = range(min(len(run.columns), _MOST_PLANES))
+        plot.component_planes(som, features, ax=figure.add_subplot())
+    else:
+        left, right = figure.subplots(1, 2)
+        labels = None if table.labels is None else _drawn(table.labels, run)
+        (plot.surface if len(run.columns) == 3 else plot.grid)(som, rows, labels, ax=left)
+        _draw_layer(run, layer, n_clusters, right)
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=90)
+    return png.getvalue()
+
+
+def _draw_layer(run: Run, layer: str, n_clusters: int | None, ax: Any) -> None:
+    from ... import _palette, plot
+
+    table, frame, name = run.table, run.frames[-1], column_of(layer)
+    som, n_nodes = frame.som, run.lattice.n_nodes
+    per_node = {
+        "hits": ("hits", "Rows per node", _palette.COUNTS),
+        "error": ("errors", "Mean distance of a node's rows", _palette.ERRORS),
+        "dwell": ("dwell", "Mean stay, in rows", _palette.COUNTS),
+    }
+    if layer in per_node:
+        field, title, colors = per_node[layer]
+        plot.node_values(som, frame.fields[field].ravel(), title, cmap=colors, ax=ax)
+    elif layer == "clusters" and (n_clusters or 1) <= n_nodes:
+        plot.clusters(som, n_clusters, ax=ax)
+    elif layer == "prototypes" and n_nodes <= _MOST_PROTOTYPES:
+        shape = table.feature_shape
+        fits = shape is not None and shape[0] * shape[1] == len(run.columns)
+        plot.prototypes(som, shape if fits else None, ax=ax)
+    elif layer == "transitions":
+        plot.trajectory(som, run.rows, table.lengths, ax=ax)
+    elif name in run.columns and run.own_units:
+        plot.node_values(som, som.prototypes_[..., run.columns.index(name)], name, ax=ax)
+    elif name is not None or layer == "labels":
+        column = table.column(name)
+        if column.categories is None:
+            plot.node_values(
+                som, column.by_node(run.loaded_winners(frame), n_nodes), column.name, ax=ax
+            )
+        else:
+            rows = run.rows[table.drawn_in_loaded]
+            lengths = table.lengths if len(rows) == table.n_rows else None
+            plot.label_map(som, rows, _drawn(column, run), lengths=lengths, ax=ax)
+    else:
+        plot.umatrix(som, ax=ax)
+
+
+def _drawn(column: DrawnColumn, run: Run) -> "pd.Series[Any]":
+    values = column.values[run.table.drawn_in_loaded]
+    if column.categories is not None:
+        values = np.array([*column.categories, None], object)[values]
+    return pd.Series(values, name=column.name)

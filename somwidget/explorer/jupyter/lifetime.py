@@ -1,0 +1,70 @@
+"""Freeing widgets. ipywidgets keeps every open one alive, whether or not anybody can see it."""
+
+import contextlib
+import gc
+import weakref
+from collections.abc import Iterable
+from typing import Any
+
+from IPython.core.getipython import get_ipython
+from ipywidgets import Box, Widget
+
+from .outputs import current_request
+
+# The explorers that each notebook cell displayed, with the id of the execution in which it did.
+_shown_by_cell: dict[str, tuple[str, "weakref.WeakSet[Any]"]] = {}
+
+
+def close_all(values: Iterable[Any]) -> None:
+    """Close the widgets among `values`, with their layouts, styles, scales and other parts."""
+    for value in values:
+        if isinstance(value, Widget) and value.comm is not None:
+            parts = [getattr(value, name) for name in value.keys]
+            value.close()
+            close_all(parts)
+        elif isinstance(value, dict):
+            close_all(value.values())
+        elif isinstance(value, list | tuple):
+            close_all(value)
+
+
+def track_output(explorer: Widget) -> None:
+    """Record that the running cell displays `explorer`, and suspend those that it replaces.
+
+    A suspended explorer has no comm, so it lives only as long as the user has a name for it.
+    """
+    request = current_request() or {}
+    cell = request.get("metadata", {}).get("cellId", "")
+    # Outputs that belong to no cell are never known to be gone.
+    execution = request["header"]["msg_id"] if cell else ""
+    before, shown = _shown_by_cell.get(cell, (execution, weakref.WeakSet()))
+    if before == execution:
+        shown.add(explorer)
+        _shown_by_cell[cell] = execution, shown
+        return
+    _shown_by_cell[cell] = execution, weakref.WeakSet([explorer])
+    _suspend_unseen(shown)
+    gc.collect()
+
+
+def _suspend_unseen(explorers: Iterable[Any]) -> None:
+    for explorer in list(explorers):
+        is_in_a_cell = any(explorer in shown for _, shown in _shown_by_cell.values())
+        if explorer.comm is not None and not is_in_a_cell and not _is_in_a_box(explorer):
+            explorer._suspend()
+            _forget_as_result(explorer)
+
+
+def _is_in_a_box(widget: Widget) -> bool:
+    boxes = (item for item in gc.get_objects() if issubclass(type(item), Box))
+    return any(box.comm is not None and widget in box.children for box in boxes)
+
+
+def _forget_as_result(widget: Widget) -> None:
+    """Remove the widget from IPython's ``Out``, where it has a number that no prompt showed."""
+    shell: Any = get_ipython()
+    results = shell.history_manager.output_hist
+    for count in [count for count, value in results.items() if value is widget]:
+        del results[count]
+        with contextlib.suppress(NameError):
+            shell.del_var(f"_{count}", by_name=True)

@@ -1,0 +1,1 @@
+"""The messages between a controller and the browser, over any transport."""

@@ -1,0 +1,162 @@
+"""Everything that crosses between Python and the browser. js/protocol.ts gives each field's type.
+
+Python sends packets: a list of messages as JSON, and one buffer that holds all their arrays.
+The browser sends commands, which `Connection.receive` lists.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ... import _palette
+from ..._types import Array
+from ..controller.code import training_code
+from ..controller.descriptions import caveat, notes, settings, summary
+from ..controller.frames import Frame
+from ..controller.run import Run
+from ..data.columns import DrawnColumn
+from ..data.table import ExplorerTable
+
+Message = dict[str, Any]
+
+RANKED_FEATURES = 6
+
+_SCALE_STEPS = 128
+
+
+def pack(messages: Sequence[Message]) -> Message:
+    """Return a packet. Floats become float32, and integers the narrower of int16 and int32."""
+    buffer = bytearray()
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            array = _narrow(value)
+            buffer.extend(array.tobytes())
+            at = len(buffer) - array.nbytes
+            return {"$array": array.dtype.name, "at": at, "bytes": array.nbytes}
+        if isinstance(value, dict):
+            return {key: encode(part) for key, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [encode(part) for part in value]
+        if isinstance(value, np.generic):
+            value = value.item()
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    return {"messages": encode(messages), "buffer": bytes(buffer)}
+
+
+def _narrow(array: Array) -> Array:
+    if array.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return array.astype("<f4", copy=False)
+    return array.astype("<i2" if array.max(initial=0) < 2**15 else "<i4", copy=False)
+
+
+def setup(widget_id: str, controls: list[Message], gallery: list[Message]) -> Message:
+    """Describe what stays the same for the life of a widget."""
+    palette = {"categories": _palette.GROUPS, "missing": _palette.MISSING, "scales": _scales()}
+    parts = {"palette": palette, "controls": controls, "gallery": gallery}
+    return {"type": "setup", "id": widget_id, **parts}
+
+
+@cache
+def _scales() -> dict[str, Array]:
+    from matplotlib import colormaps
+
+    steps = np.linspace(0, 1, _SCALE_STEPS)
+    scales = {
+        "umatrix": _palette.UMATRIX,
+        "counts": _palette.COUNTS,
+        "errors": _palette.ERRORS,
+        "values": _palette.VALUES,
+        "signed": _palette.SIGNED,
+    }
+    return {name: colormaps[scale](steps, bytes=True)[:, :3] for name, scale in scales.items()}
+
+
+def data(table: ExplorerTable) -> Message:
+    """Describe the table."""
+    sequence = None
+    if table.lengths is not None:
+        parts = np.searchsorted(np.cumsum(table.lengths), table.drawn, side="right")
+        sequence = {"times": table.drawn, "parts": parts}
+    return {
+        "type": "data",
+        "id": table.id,
+        "title": table.input_data.title,
+        "description": table.input_data.description,
+        "example": table.input_data.example,
+        "rows": table.n_rows,
+        "drawn": len(table.drawn),
+        "exact": not table.is_dask,
+        "columns": [{"name": name, "trainable": table.can_toggle(name)} for name in table.names],
+        "labels": None if table.labels is None else column(table.labels, table),
+        "featureShape": table.feature_shape,
+        "sequence": sequence,
+    }
+
+
+def column(found: DrawnColumn, table: ExplorerTable) -> Message:
+    """Give a column's values in the drawn rows."""
+    values = found.values[table.drawn_in_loaded]
+    if found.categories is None:
+        return {"kind": "number", "name": found.name, "values": values, "isDate": found.is_date}
+    parts = {
+        "categories": found.categories,
+        "colors": found.colors,
+        "codes": values,
+        "missing": (found.values < 0).any(),
+    }
+    return {"kind": "category", "name": found.name, **parts}
+
+
+def header(run: Run, *, pinned: bool = False) -> Message:
+    """Describe a run that has its first frame."""
+    coordinates, lattice = run.coordinates, run.lattice
+    geometry = {name: getattr(lattice, name) for name in ("rows", "cols", "positions", "cell")}
+    return {
+        "type": "run",
+        "id": run.id,
+        "pinned": pinned,
+        "epochs": run.epochs,
+        "settings": settings(run),
+        "lattice": {**geometry, "edges": lattice.edges(), "triangles": lattice.triangles},
+        "features": run.columns,
+        "ownUnits": run.own_units,
+        "axes": coordinates.axes,
+        "bounds": coordinates.bounds,
+        "points": coordinates.points,
+        "history": run.history,
+        "code": training_code(run),
+        "caveat": caveat(run),
+    }
+
+
+def frames(run: Run, first: int, sent: Sequence[Frame]) -> Message:
+    """Carry consecutive frames, of which `first` have gone before."""
+    return {"type": "frames", "run": run.id, "first": first, "frames": [f.fields for f in sent]}
+
+
+def status(run: Run, state: str, text: str, n_frames: int) -> Message:
+    """Say how a run stands."""
+    parts = {"trained": run.columns, "summary": summary(run), "notes": notes(run)}
+    return {
+        "type": "status",
+        "run": run.id,
+        "state": state,
+        "text": text,
+        "frames": n_frames,
+    } | parts
+
+
+def answer(question: Message, value: Any, error: str = "") -> Message:
+    """Reply to a question, which is sent back as it came."""
+    return {"type": "answer", "question": question, "value": value, "error": error}
+
+
+def notice(text: str) -> Message:
+    """Say why a command was not carried out."""
+    return {"type": "notice", "text": text}
