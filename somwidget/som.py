@@ -54,7 +54,7 @@ class SOM(FittedMap):
         Bend η's curve by how QE develops.
     sigma : float or (start, end), optional
         The neighbourhood's radius, by default from half the longer side to 0.8 (1 for a square
-        lattice or a bubble). At 0 the winner alone moves.
+        lattice or a bubble), and down to 0.3 on a small map. At 0 the winner alone moves.
     learning_rate : float or (start, end), optional
         η, from 0 to 1. By default it is 1 for batch training, and 0.5 to 0.01 online.
     algorithm : {"batch", "online"}

@@ -16,7 +16,8 @@ from .codebook import Codebook, TemporalSettings, check_size
 from .online import OnlineEpochs
 from .passes import ResidentPasses, StreamedPasses
 from .records import Epoch, Fit, Step
-from .schedules import EpochPlan, Rate, along
+from .relocation import RELOCATION_SIGMAS, relocate
+from .schedules import EpochPlan, Rate, along, rate_range, sigma_range
 from .settings import Settings
 from .start import initial_nodes, pca_nodes, typical_sample
 
@@ -46,10 +47,16 @@ class Training:
     ) -> None:
         self._source, self._space, self._settings, self._backend = source, space, settings, backend
         self._lattice = settings.lattice(source.n_rows)
-        self._sigmas = settings.sigma_range(self._lattice)
-        self._rate = Rate(settings.schedule, settings.rate_range(), adaptive=settings.adaptive)
+        self._sigmas = sigma_range(settings, self._lattice, source.n_rows)
+        self._rate = Rate(settings.schedule, rate_range(settings), adaptive=settings.adaptive)
         self._shuffle_seed = seed if settings.shuffle and temporal is None else None
-        self._typical = typical_sample(self._prepare(sample), space)
+        self._sample = space.prepare(sample, backend)
+        self._typical = typical_sample(self._sample.values, space)
+        # A σ that the user gives is obeyed as it stands, and at η = 0 nothing is to move.
+        may_relocate = not settings.sigma and any(rate_range(settings))
+        self._relocation_sigmas = [
+            s for s in RELOCATION_SIGMAS if may_relocate and s > self._sigmas[1]
+        ]
         self._set_nodes(
             initial_nodes(
                 settings.init,
@@ -74,7 +81,7 @@ class Training:
         online = OnlineEpochs(
             self._codebook, self._passes, settings, self._rate, self._shuffle_seed, self._backend
         )
-        is_steered = settings.adaptive or settings.tol is not None
+        is_steered = settings.adaptive or settings.tol is not None or self._relocation_sigmas
         outcomes = None if batch or is_steered or steps_from else online.run_all()
         # The search that measures one epoch also gives the sums for the next batch, or the result.
         sums = self._passes.node_sums(self._codebook, features=batch)
@@ -83,6 +90,8 @@ class Training:
         history, plan = [_measures(epoch)], EpochPlan(settings.epochs)
         yield epoch
         for index, turn in enumerate(plan, 1):
+            if self._relocation_sigmas and self._relocate(turn, sums) and batch:
+                sums = self._passes.node_sums(self._codebook, features=True)
             before = self._codebook.nodes
             if batch:
                 nodes, sigma, rate = self._batch_epoch(turn, sums)
@@ -108,9 +117,21 @@ class Training:
     def _set_nodes(self, nodes: Array) -> None:
         self._codebook = Codebook(self._lattice, self._space, nodes, self._settings.backend)
 
+    def _progress(self, turn: int) -> float:
+        return (turn - 1) / max(self._settings.epochs - 1, 1)
+
+    def _relocate(self, turn: int, sums: NodeSums) -> bool:
+        """Move spare nodes if σ has fallen far enough for that; return whether any moved."""
+        sigma = along(self._settings.schedule, self._sigmas, self._progress(turn))
+        if sigma > max(self._relocation_sigmas):
+            return False
+        self._relocation_sigmas = [lower for lower in self._relocation_sigmas if lower < sigma]
+        before = self._codebook
+        self._codebook = relocate(before, self._sample, sums.hits, self._backend)
+        return self._codebook is not before
+
     def _batch_epoch(self, turn: int, sums: NodeSums) -> EpochOutcome:
-        settings = self._settings
-        u = (turn - 1) / max(settings.epochs - 1, 1)
+        settings, u = self._settings, self._progress(turn)
         sigma, rate = along(settings.schedule, self._sigmas, u), self._rate.at(u)
         nodes = self._backend.batch_update(
             self._codebook.nodes,

@@ -12,7 +12,7 @@ from .._types import Array, Ints
 from .codebook import Codebook
 from .passes import StreamedPasses
 from .records import Step
-from .schedules import Rate, along
+from .schedules import Rate, along, sigma_range
 from .settings import Settings
 
 _STEPS_AT_ONCE = 4096
@@ -36,7 +36,7 @@ class OnlineEpochs:
     ) -> None:
         self._start, self._passes, self._settings = start, passes, settings
         self._rate, self._seed, self._backend = rate, seed, backend
-        self._sigmas = settings.sigma_range(start.lattice)
+        self._sigmas = sigma_range(settings, start.lattice, passes.n_rows)
         self._planned, self._curves = range(0), (np.empty(0), np.empty(0))
 
     def run(self, nodes: Array, turn: int) -> EpochOutcome:

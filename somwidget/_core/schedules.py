@@ -6,7 +6,47 @@ from typing import Any
 
 import numpy as np
 
+from .lattice import Lattice, suggest_side
+from .settings import Settings
+
+DEFAULT_RATES = {"batch": (1.0, 1.0), "online": (0.5, 0.01)}
+
 _LEVEL = 1e-4  # a relative change in QE below this is a plateau
+# At this σ a neighbour pulls with 0.4% of the winner's strength, so prototypes keep their size.
+_SMALL_MAP_SIGMA = 0.3
+# A map with this many nodes is never small, however many rows it has.
+_AMPLE_NODES = 400
+
+
+def sigma_range(settings: Settings, lattice: Lattice, n_rows: int) -> tuple[float, float]:
+    """Return σ at the first and the last epoch."""
+    init = settings.init if isinstance(settings.init, str) else None
+    if lattice.toroidal:
+        # A torus is half as far across. A wider σ would also flatten the PCA start's tube.
+        is_tube = init == "pca" and min(lattice.shape) > 1
+        widest = (min if is_tube else max)(lattice.shape) / 4
+    else:
+        # A start without order needs a far wider σ, or about one map in fifteen ends twisted.
+        widest = max(lattice.shape) * (0.5 if init in ("pca", None) else 1.5)
+    # Four neighbours keep order less firmly than six; a bubble under 1 holds only the winner.
+    usual = 0.8 if (settings.topology, settings.neighborhood) == ("hex", "gaussian") else 1.0
+    usual = min(usual, max(lattice.shape) / 3)  # or the nodes of a tiny map would not part
+    # Each node of a small map stands for a type of its own, which its neighbours would blur.
+    size = lattice.n_nodes / min(suggest_side(n_rows) ** 2, _AMPLE_NODES)
+    final = float(np.interp(size, (0.4, 0.75), (_SMALL_MAP_SIGMA, usual)))
+    if settings.neighborhood == "bubble" and final > 0.65 * usual:
+        final = usual  # a bubble has no strength between all and nothing
+    return _fill(settings.sigma, (max(widest, usual), final))
+
+
+def rate_range(settings: Settings) -> tuple[float, float]:
+    """Return η at the first and the last epoch."""
+    return _fill(settings.learning_rate, DEFAULT_RATES[settings.algorithm])
+
+
+def _fill(given: tuple[float, ...], default: tuple[float, float]) -> tuple[float, float]:
+    start = given[0] if given else default[0]
+    return start, given[1] if len(given) == 2 else min(start, default[1])
 
 
 def along(schedule: str, ends: tuple[float, float], u: Any) -> Any:

@@ -24,7 +24,6 @@ NEIGHBORHOODS = ("gaussian", "bubble")
 SCALINGS = ("auto", "none", *COLUMN_SCALINGS, *ROW_SCALINGS)
 
 MAX_EPOCHS = 1_000_000
-DEFAULT_RATES = {"batch": (1.0, 1.0), "online": (0.5, 0.01)}
 
 _lattice = lru_cache(maxsize=8)(Lattice)  # refits share its neighbour tables
 
@@ -96,22 +95,6 @@ class Settings:
         """Return the lattice of one `side`; a hex torus gets an even number of rows."""
         rows = side + side % 2 * (self.toroidal and self.topology == "hex")
         return _lattice(rows, side, self.topology, self.toroidal)
-
-    def sigma_range(self, lattice: Lattice) -> tuple[float, float]:
-        """Return σ at the first and the last epoch."""
-        widest = max(lattice.shape) / 2
-        if lattice.toroidal:
-            # A torus is half as far across. A wider σ would also flatten the PCA start's tube.
-            is_tube = isinstance(self.init, str) and self.init == "pca" and min(lattice.shape) > 1
-            widest = (min if is_tube else max)(lattice.shape) / 4
-        # Four neighbours keep order less firmly than six; a bubble under 1 holds only the winner.
-        final = 0.8 if (self.topology, self.neighborhood) == ("hex", "gaussian") else 1.0
-        final = min(final, max(lattice.shape) / 3)  # or the nodes of a tiny map would not part
-        return _fill(self.sigma, (max(widest, final), final))
-
-    def rate_range(self) -> tuple[float, float]:
-        """Return η at the first and the last epoch."""
-        return _fill(self.learning_rate, DEFAULT_RATES[self.algorithm])
 
 
 def choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
@@ -193,8 +176,3 @@ def _ends(name: str, value: Any, high: float) -> tuple[float, ...]:
 
 def _is_sequence(value: Any) -> bool:
     return isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim == 1)
-
-
-def _fill(given: tuple[float, ...], default: tuple[float, float]) -> tuple[float, float]:
-    start = given[0] if given else default[0]
-    return start, given[1] if len(given) == 2 else min(start, default[1])
