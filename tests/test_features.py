@@ -25,7 +25,7 @@ def noise():
 
 @pytest.fixture
 def entropy_backend(backend, monkeypatch):
-    monkeypatch.setattr(entropy, "has_numba", lambda: backend == "numba")
+    monkeypatch.setattr(entropy, "can_compile", lambda: backend == "numba")
 
 
 @pytest.mark.usefixtures("entropy_backend")
@@ -54,7 +54,7 @@ def test_template_matches_equal_a_count_of_all_pairs(count, samples, radius):
     templates = windows(x, 3, 1)
     gaps = np.abs(templates[:, None] - templates)[np.triu_indices(len(templates), 1)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(entropy, "has_numba", lambda: count == "compiled")
+        patch.setattr(entropy, "can_compile", lambda: count == "compiled")
         short, long = entropy.count_matches(x[None], np.array([radius], dtype=float))
     assert short == (gaps[:, :2].max(axis=1) <= radius).sum()
     assert long == (gaps.max(axis=1) <= radius).sum()

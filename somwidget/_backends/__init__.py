@@ -7,9 +7,9 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from .cpu.codegen.jit import can_compile, give_up, has_numba, is_compiling, uninterrupted
 from .cpu.entropy import count_matches as count_template_matches
-from .cpu.jit import has_numba, is_compiling
-from .cpu.threads import CancelledError, serial_blas
+from .cpu.parallel.thread_pool import CancelledError, serial_blas
 from .numpy import NumpyBackend
 from .protocol import Backend, T
 
@@ -34,11 +34,11 @@ def get_backend(
     """Return a backend for one fit or query; "auto" is numba where it is installed.
 
     It uses up to `n_jobs` threads, counted as in scikit-learn but all cores for None, and raises
-    `CancelledError` once `cancel` is set.
+    `CancelledError` once `cancel` is set. Once compiling has failed, every name gives NumPy.
     """
     if name == "numba" and not has_numba():
         raise ValueError("backend='numba' needs numba: install it, or use backend='numpy'.")
-    kind = _compiled_backend() if name != "numpy" and has_numba() else NumpyBackend
+    kind = _compiled_backend() if name != "numpy" and can_compile() else NumpyBackend
     return kind(n_jobs, cancel)
 
 
@@ -51,6 +51,10 @@ def run_in_threads(
 
 @cache
 def _compiled_backend() -> type[NumpyBackend]:
-    from .cpu.backend import CpuBackend  # imports numba, which takes a while
-
+    try:
+        with uninterrupted():
+            from .cpu.backend import CpuBackend
+    except Exception as error:  # noqa: BLE001 - it rests on numba's and llvmlite's internals
+        give_up(error)
+        return NumpyBackend
     return CpuBackend

@@ -9,8 +9,7 @@ import numpy as np
 from .._core.lattice import Lattice
 from .._core.metrics import Metric
 from .._types import Array, Floats, Ints
-from .cpu.threads import Workers
-from .formulas import align_rows, distance_table, values_per_row
+from .cpu.parallel.thread_pool import Threads
 from .protocol import (
     Backend,
     EpochOutcome,
@@ -31,7 +30,7 @@ class NumpyBackend:
     """The reference implementation of `Backend`, which documents the methods."""
 
     def __init__(self, n_jobs: int | None = None, cancel: threading.Event | None = None) -> None:
-        self._n_jobs, self._workers = n_jobs, Workers(n_jobs, cancel)
+        self._n_jobs, self._threads = n_jobs, Threads(n_jobs, cancel)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._n_jobs,)  # an event cannot reach another process
@@ -41,7 +40,7 @@ class NumpyBackend:
         return "numpy"
 
     def check_cancelled(self) -> None:
-        self._workers.check()
+        self._threads.check()
 
     def for_partition(self) -> Self:
         return type(self)(1)
@@ -51,7 +50,7 @@ class NumpyBackend:
             for item in items[start:stop]:
                 task(item)
 
-        self._workers.run(run, len(items), seconds * 1e9)
+        self._threads.run(run, len(items), seconds * 1e9)
 
     def moments(self, block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -72,8 +71,8 @@ class NumpyBackend:
 
     def distances(self, rows: Rows, nodes: Array, metric: Metric, factor: float = 1.0) -> Floats:
         table = np.empty((len(rows.values), len(nodes)))
-        for block in self._blocks(len(table), values_per_row(nodes, metric)):
-            table[block] = distance_table(rows.values[block], nodes, metric) * factor
+        for block in self._blocks(len(table), _values_per_row(nodes, metric)):
+            table[block] = metric.distances(rows.values[block], nodes) * factor
         table[rows_without_value(rows)] = np.nan
         return table
 
@@ -87,8 +86,8 @@ class NumpyBackend:
                 found = _match_row(row, nodes, metric, context)
                 matches.best[k], matches.second[k], matches.distance[k] = found
             return matches
-        for block in self._blocks(len(rows.values), values_per_row(nodes, metric)):
-            table = distance_table(rows.values[block], nodes, metric)
+        for block in self._blocks(len(rows.values), _values_per_row(nodes, metric)):
+            table = metric.distances(rows.values[block], nodes)
             matches.best[block], matches.second[block] = _two_least(table)
             matches.distance[block] = table.min(axis=1)
         return unmatch(matches, rows_without_value(rows))
@@ -96,8 +95,7 @@ class NumpyBackend:
     def align(self, rows: Array, nodes: Array, best: Ints, metric: Metric) -> Array:
         aligned = np.empty_like(rows)
         for block in self._blocks(len(rows), rows.shape[1] ** 2):
-            targets = nodes[best[block]].astype(np.float64)
-            aligned[block] = align_rows(rows[block].astype(np.float64), targets, metric)
+            aligned[block] = metric.align(rows[block], nodes[best[block]])
         return aligned
 
     def node_sums(
@@ -234,6 +232,11 @@ def unmatch(matches: Matches, positions: Ints) -> Matches:
     return matches
 
 
+def _values_per_row(nodes: Array, metric: Metric) -> int:
+    """Return about how many values `Metric.distances` holds at once for each row."""
+    return nodes.size * (nodes.shape[1] // 8 + 1 if metric.definition.slides else 1)
+
+
 def _two_least(scores: Floats) -> tuple[Ints, Ints]:
     best = scores.argmin(axis=-1)
     others = np.where(np.arange(scores.shape[-1]) == best[..., None], np.inf, scores)
@@ -248,10 +251,10 @@ def _match_row(
         context.vector[:] = np.nan
     if np.isnan(row).all():
         return -1, -1, np.nan
-    scores = distances = distance_table(row[None], nodes, metric)[0]
+    scores = distances = metric.distances(row[None], nodes)[0]
     has_context = context is not None and not np.isnan(context.vector[0])
     if context and has_context:
-        from_context = distance_table(context.vector[None], nodes, metric)[0]
+        from_context = metric.distances(context.vector[None], nodes)[0]
         scores = (1 - context.influence) * distances + context.influence * from_context
     best, second = _two_least(scores)
     if context:

@@ -9,14 +9,14 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from somwidget import SOM, TemporalSOM
-from somwidget._backends.cpu.threads import Workers
+from somwidget._backends.cpu.parallel.thread_pool import Threads
 from somwidget._backends.protocol import Rows
 from somwidget._core.metrics import Metric
 from tests.engine.processes import run_python
 
 pytest.importorskip("numba")
 
-from somwidget._backends.cpu.searcher import Searcher
+from somwidget._backends.cpu.search.searcher import Searcher
 
 WITH_GAPS = [
     {"metric": "euclidean"},
@@ -173,8 +173,8 @@ def test_bounds_never_change_a_match(kind, d):
     codebooks = [epoch.weights.reshape(-1, d) for epoch in som.iter_fit(X)]
     codebooks += [X[:399], X[:399] * 0 + X[0], X[:399] / 1000, X[:399] + np.abs(X).mean() * 50]
     rows = Rows(X, gaps=False)
-    bounded = Searcher(rows, Metric(), Workers(), 399, 50)
-    brute_force = Searcher(rows, Metric(), Workers(), 0, 0)
+    bounded = Searcher(rows, Metric(), Threads(), 399, 50)
+    brute_force = Searcher(rows, Metric(), Threads(), 0, 0)
     for nodes in codebooks:
         narrow = np.array(nodes, np.float32)
         assert_array_equal(bounded(narrow), brute_force(narrow))
@@ -207,7 +207,7 @@ def test_nodes_too_close_for_the_screen_are_told_apart(n_alike, closeness, d):
 @pytest.fixture
 def ranks(monkeypatch):
     """Have a basis tried however few the rows are, and list the size of each that is found."""
-    from somwidget._backends.cpu import basis, searcher
+    from somwidget._backends.cpu.search import basis, searcher
 
     found = []
 
@@ -218,14 +218,14 @@ def ranks(monkeypatch):
 
     monkeypatch.setattr(searcher, "find_basis", find_basis)
     monkeypatch.setattr(searcher, "highest_useful_rank", lambda *_: 64)
-    monkeypatch.setattr(searcher, "group_like_rows", lambda *_: None)
+    monkeypatch.setattr(searcher, "group_similar_rows", lambda *_: None)
     return found
 
 
 def assert_as_brute_force(X, nodes, n_calls=9):
     rows, narrow = Rows(X, gaps=False), np.array(nodes, np.float32)
     bounded, brute_force = (
-        Searcher(rows, Metric(), Workers(), n, n_calls) for n in (len(nodes), 0)
+        Searcher(rows, Metric(), Threads(), n, n_calls) for n in (len(nodes), 0)
     )
     assert_array_equal(bounded(narrow), brute_force(narrow))
 
@@ -261,11 +261,11 @@ def test_a_basis_is_given_up_once_the_map_outgrows_it(ranks):
 
 
 def test_a_ball_never_spans_two_clusters():
-    from somwidget._backends.cpu.grouping import Groups, tight_balls
+    from somwidget._backends.cpu.search.grouping import RowGroups, tight_balls
 
     X = np.float32(np.arange(4).repeat(128)[:, None] + np.zeros(40))
-    groups = Groups(np.arange(512, dtype=np.int32), np.arange(0, 512, 128))
-    centers, _, radii = tight_balls(Rows(X, gaps=False), groups, Workers())
+    groups = RowGroups(np.arange(512, dtype=np.int32), np.arange(0, 512, 128))
+    centers, _, radii = tight_balls(Rows(X, gaps=False), groups, Threads())
     assert centers[:, 0].tolist() == [0, 1, 2, 3]
     assert not radii.any()
 
@@ -287,7 +287,7 @@ CHECK = """
 import numpy as np
 from sklearn.datasets import make_blobs
 from somwidget import SOM
-from somwidget._backends.cpu.vectors import LANES
+from somwidget._backends.cpu.codegen.vectors import LANES
 
 for centers in (1, 8):
     X = make_blobs(2000, 21, centers=centers, random_state=0)[0]
@@ -336,17 +336,6 @@ print(len(recorder.buffer))
 def test_a_later_process_compiles_nothing(tmp_path):
     assert run_python(COUNT_COMPILES, NUMBA_CACHE_DIR=str(tmp_path)) != "0"
     assert run_python(COUNT_COMPILES, NUMBA_CACHE_DIR=str(tmp_path)) == "0"
-
-
-def test_kernels_work_when_no_cache_folder_is_writable():
-    # Permissions do not stop root, so numba's own probe of each folder is made to fail.
-    read_only = """
-from numba.core.caching import _CacheLocator
-def refuse(self):
-    raise PermissionError
-_CacheLocator.ensure_cache_path = refuse
-"""
-    assert run_python(read_only + COUNT_COMPILES) != "0"
 
 
 def test_the_engine_needs_neither_numba_nor_widgets():

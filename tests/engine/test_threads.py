@@ -21,8 +21,8 @@ ONLINE = {"algorithm": "online", "epochs": 6, "random_state": 0}
 MANY_THREADS = """
 import numpy as np
 from sklearn.datasets import make_blobs
-from somwidget._backends.cpu import threads
-threads.cpu_count = lambda: 7
+from somwidget._backends.cpu.parallel import thread_pool
+thread_pool.cpu_count = lambda: 7
 from somwidget import SOM
 
 for d, centers, params in [
@@ -38,7 +38,7 @@ for d, centers, params in [
         np.testing.assert_array_equal(som.weights_, alone.weights_)
         np.testing.assert_array_equal(som.history_, alone.history_)
         np.testing.assert_array_equal(som.transform(X), alone.transform(X))
-print(threads.Workers().count)
+print(thread_pool.Threads().count)
 """
 
 
@@ -55,7 +55,7 @@ def fit(algorithm):
     return SOM(epochs=9, algorithm=algorithm, random_state=0).fit(X).weights_.tolist()
 
 for algorithm in ["batch", "online"] * 3:
-    expected = fit(algorithm)  # its helpers are still waiting for more
+    expected = fit(algorithm)  # its workers are still waiting for more
     with multiprocessing.get_context("fork").Pool(1) as pool:
         print(pool.apply(fit, [algorithm]) == expected)
 """
@@ -67,12 +67,12 @@ def test_a_forked_process_trains():
 
 
 @pytest.mark.parametrize("algorithm", ["batch", "online"])
-def test_helpers_leave_when_the_work_is_done(algorithm):
-    from somwidget._backends.cpu import crew
+def test_workers_leave_when_the_work_is_done(algorithm):
+    from somwidget._backends.cpu.parallel import jobs
 
     SOM(algorithm=algorithm).fit(X)
     deadline = time.monotonic() + 30
-    while any(own and own.board[crew.PRESENT] for own in (crew._own.crew, crew._own.spare)):
+    while any(group and group.queue[jobs.N_SPINNING] for group in vars(jobs._per_thread).values()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
 
@@ -118,7 +118,7 @@ def test_online_fits_can_be_interleaved_abandoned_and_handed_on():
 def test_kernels_keep_to_their_scratch_and_read_none_of_it_unwritten(
     n_features, shape, params, monkeypatch
 ):
-    from somwidget._backends.cpu import crew
+    from somwidget._backends.cpu.parallel import jobs
 
     margins = []
 
@@ -130,7 +130,7 @@ def test_kernels_keep_to_their_scratch_and_read_none_of_it_unwritten(
     rows = np.random.default_rng(0).standard_normal((1700, n_features)).cumsum(axis=1)
     som = SOM(shape, epochs=2, n_jobs=1, random_state=0, **params)
     expected = som.fit(rows).weights_, som.transform(rows[:9])
-    monkeypatch.setattr(crew, "np", SimpleNamespace(empty=fenced, float32=np.float32))
+    monkeypatch.setattr(jobs, "np", SimpleNamespace(empty=fenced, float32=np.float32))
     assert_array_equal(som.fit(rows).weights_, expected[0])
     assert_array_equal(som.transform(rows[:9]), expected[1])
     assert margins

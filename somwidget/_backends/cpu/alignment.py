@@ -1,30 +1,36 @@
-"""Bringing a row into step with a prototype, so that averaging does not blur it."""
+"""Aligning a row to a prototype, so that averaging does not blur it."""
 
 from math import inf
 from operator import add
 
-from .board import Share, shared
-from .vectors import F32, F64, I8, I64, Code, Memory, Value, Variable
+from .codegen.vectors import F32, F64, I8, I64, Code, Memory, Value, Variable
+from .parallel.work_queue import ThreadWork, parallel_kernel
 
 _DIAGONAL, _UP, _LEFT = range(3)
+_SHIFTS_AND_FLIPS = {
+    "cross_correlation": (True, False),
+    "abs_correlation": (False, True),
+    "abs_cross_correlation": (True, True),
+}
 
 
-def align_room(form: str, n_features: int) -> int:
-    """Return the room that `align_row` needs: for DTW, features² bytes and more."""
+def align_scratch_size(form: str, n_features: int) -> int:
+    """Return the scratch size that `align_row` needs: for DTW, features² bytes and more."""
     side = n_features if form == "dtw" else 0
     return side * side // 4 + 2 * side + 32
 
 
 def align_row(
-    code: Code, form: str, row: Memory, node: Memory, band: Value, room: Memory, out: Memory
+    code: Code, form: str, row: Memory, node: Memory, band: Value, scratch: Memory, out: Memory
 ) -> None:
     """Write `row` aligned to `node` into `out`."""
     if form == "dtw":
-        _warp(code, row, node, band.to(I64), room, out)
+        _warp(code, row, node, band.to(I64), scratch, out)
     elif form in ("cosine", "correlation"):
         _resize(code, row, node, out, centered=form == "correlation")
     else:
-        _shift(code, row, node, out, shifts=form != "abs_correlation", flips="abs" in form)
+        shifts, flips = _SHIFTS_AND_FLIPS[form]
+        _shift(code, row, node, out, shifts=shifts, flips=flips)
 
 
 def _resize(code: Code, row: Memory, node: Memory, out: Memory, *, centered: bool) -> None:
@@ -44,10 +50,10 @@ def _resize(code: Code, row: Memory, node: Memory, out: Memory, *, centered: boo
         out.store(f, complete.choose(row.load(f), (row.load(f).to(F64) * gain + level).to(F32)))
 
 
-def _warp(code: Code, row: Memory, node: Memory, band: Value, room: Memory, out: Memory) -> None:
+def _warp(code: Code, row: Memory, node: Memory, band: Value, scratch: Memory, out: Memory) -> None:
     """Set out[j] to the mean of the row's values that the DTW path pairs with node[j]."""
     length, infinity = row.shape[0], code.constant(inf, F64, 0)
-    costs = room.cast(F64)  # holds D(i − 1, j) at j + 1
+    costs = scratch.cast(F64)  # holds D(i − 1, j) at j + 1
     moves = costs.at(length + 1).cast(I8)
     with code.loop(length + 1) as j:
         costs.store(j, j.equals(0).choose(0.0, infinity))
@@ -101,7 +107,7 @@ def _shift(
         out.store(i, ((source >= 0) & (source < length)).choose(value, 0.0))
 
 
-@shared("f4:: f4:: i4: f4 f4::!")
+@parallel_kernel("f4:: f4:: i4: f4 f4::!")
 def align(
     code: Code,
     form: str,
@@ -110,9 +116,9 @@ def align(
     best: Memory,
     band: Value,
     out: Memory,
-    share: Share,
+    work: ThreadWork,
 ) -> None:
     """Align the rows to their best nodes."""
-    with share.items() as row:
+    with work.items() as row:
         node = nodes.line(best.load(row).max(0))  # a row without a node is all gaps
-        align_row(code, form, rows.line(row), node, band, share.scratch, out.line(row))
+        align_row(code, form, rows.line(row), node, band, work.scratch, out.line(row))

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, wraps
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
@@ -17,22 +18,58 @@ from ..protocol import (
     NodeSums,
     OnlineSteps,
     Rows,
+    T,
     TemporalContext,
     TrainingRows,
 )
-from . import alignment, batch, layout, scaling
-from .crew import Job, count_threads
-from .forms import as_floats, choose_form, normalize, pair_ns, parameter, takes_unit_form
-from .search import room_for, table
-from .searcher import Searcher, sort_rows
-from .tally import TALLY_ROOM, sum_by_winner
-from .threads import Workers
-from .vectors import LANES
-from .walker import begin_walk, run_epochs_ahead
+from . import alignment, layout, scaling
+from .batch.node_sums import SUMS_SCRATCH_SIZE, sum_by_node
+from .batch.update import batch_update
+from .codegen.jit import NoKernelError
+from .codegen.vectors import LANES
+from .forms import (
+    ANGLE_FORMS,
+    as_floats,
+    choose_form,
+    form_of,
+    normalize,
+    pair_ns,
+    parameter,
+    takes_unit_form,
+)
+from .online.steps import run_epochs_ahead, start_steps
+from .parallel.jobs import Job, count_threads
+from .parallel.thread_pool import Threads
+from .search.kernels import search_scratch_size, table
+from .search.searcher import Searcher, sort_rows
 
 
+def _or_else(compiled: Callable[..., Any], plain: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(compiled)
+    def method(*arguments: Any, **options: Any) -> Any:
+        try:
+            return compiled(*arguments, **options)
+        except NoKernelError:
+            pass  # so that an error below is not shown as a consequence of this one
+        return plain(*arguments, **options)
+
+    return method
+
+
+def _with_fallback(kind: type[T]) -> type[T]:
+    """Let each method of a class call the one that it overrides, where it has no kernel."""
+    for name, member in list(vars(kind).items()):
+        if isfunction(member) and name != "__init__" and hasattr(kind.__mro__[1], name):
+            setattr(kind, name, _or_else(member, getattr(kind.__mro__[1], name)))
+    return kind
+
+
+@_with_fallback
 class CpuBackend(NumpyBackend):
-    """`Backend` on SIMD kernels that numba compiles."""
+    """`Backend` on SIMD kernels that numba compiles.
+
+    NumPy takes any step whose metric has no compiled formula, or whose kernel fails to compile.
+    """
 
     @property
     def name(self) -> str:
@@ -54,11 +91,14 @@ class CpuBackend(NumpyBackend):
 
     def distances(self, rows: Rows, nodes: Array, metric: Metric, factor: float = 1.0) -> Floats:
         form, nodes = choose_form(nodes, metric, unit_rows=takes_unit_form(rows, metric))
-        (n_nodes, n_features), workers = nodes.shape, self._workers
+        (n_nodes, n_features), threads = nodes.shape, self._threads
         out, tiles = np.empty((len(rows.values), n_nodes)), layout.shared_tiles(nodes)
-        row_ns, room = n_nodes * (2 * pair_ns(form, n_features) + 1), room_for(n_features, n_nodes)
-        job = Job(table(form, rows.gaps), workers.count, len(out), row_ns, room)
-        job.run(workers, rows.values, tiles, parameter(metric, n_features), factor, out)
+        row_ns, scratch = (
+            n_nodes * (2 * pair_ns(form, n_features) + 1),
+            search_scratch_size(n_features, n_nodes),
+        )
+        job = Job(table(form, rows.gaps), threads.count, len(out), row_ns, scratch)
+        job.run(threads, rows.values, tiles, parameter(metric, n_features), factor, out)
         out[rows_without_value(rows)] = np.nan
         return out
 
@@ -67,25 +107,26 @@ class CpuBackend(NumpyBackend):
     ) -> Matches:
         if context is not None:
             order = np.arange(len(rows.values))
-            return begin_walk(rows, order, nodes, metric, self._workers, context=context)()[0]
-        search = _searcher(rows, metric, self._workers, len(nodes), 1)
+            return start_steps(rows, order, nodes, metric, self._threads, context=context)()[0]
+        search = _searcher(rows, metric, self._threads, len(nodes), 1)
         return unmatch(search(nodes), rows_without_value(rows))
 
     def align(self, rows: Array, nodes: Array, best: Ints, metric: Metric) -> Array:
-        n_features, kernel, out = rows.shape[1], alignment.align(metric.name), np.empty_like(rows)
+        n_features, form = rows.shape[1], form_of(metric)
+        kernel, out = alignment.align(form), np.empty_like(rows)
         row_ns = 2.0 * n_features * (n_features if metric.aligns else 1)
-        room = alignment.align_room(metric.name, n_features)
-        job = Job(kernel, self._workers.count, len(rows), row_ns, room)
-        job.run(self._workers, rows, nodes, best, parameter(metric, n_features), out)
+        scratch = alignment.align_scratch_size(form, n_features)
+        job = Job(kernel, self._threads.count, len(rows), row_ns, scratch)
+        job.run(self._threads, rows, nodes, best, parameter(metric, n_features), out)
         return out
 
     def _sum_by_node(self, rows: Rows, matches: Matches, lattice: Lattice) -> NodeSums:
-        neighbors, workers = lattice.neighbors(diagonal=True), self._workers
+        neighbors, threads = lattice.neighbors(diagonal=True), self._threads
         n_nodes, n_features = len(neighbors), rows.values.shape[1]
-        job, width = _plan_tally(workers.count, rows.values.shape, rows.gaps, n_nodes)
+        job, width = _plan_sums(threads.count, rows.values.shape, rows.gaps, n_nodes)
         totals = layout.aligned((n_nodes, width), np.float64)
         hits, errors = np.empty(n_nodes, np.int64), np.empty(n_nodes)
-        apart = job.run(workers, rows.values, *matches, neighbors, totals, hits, errors)
+        apart = job.run(threads, rows.values, *matches, neighbors, totals, hits, errors)
         counts = totals[:, n_features : 2 * n_features if rows.gaps else n_features + 1]
         return _PaddedSums(totals[:, :n_features], counts, hits, errors, apart, totals)
 
@@ -94,7 +135,7 @@ class CpuBackend(NumpyBackend):
     ) -> TrainingRows:
         # Online training keeps the rows in their own order, so a sorted copy would be a second one.
         may_sort = algorithm == "batch"
-        return _SortedRows(self, rows, metric, lattice, self._workers, epochs + 1, may_sort)
+        return _SortedRows(self, rows, metric, lattice, self._threads, epochs + 1, may_sort)
 
     def batch_update(
         self,
@@ -109,24 +150,42 @@ class CpuBackend(NumpyBackend):
         totals, moved = totals.reshape(lattice.rows, lattice.cols, -1), np.empty_like(nodes)
         # Where the winner alone moves, the Gaussian is exact and running sums are not.
         neighborhood = neighborhood if sigma > 1e-3 else "gaussian"
-        gaps, workers = sums.counts.shape[1] > 1, self._workers
-        job, squares = _plan_step(workers.count, lattice, neighborhood, totals.shape[2], gaps)
-        job.run(workers, nodes, totals, squares, sigma, rate, moved)
+        gaps, threads = sums.counts.shape[1] > 1, self._threads
+        job, squares = _plan_step(threads.count, lattice, neighborhood, totals.shape[2], gaps)
+        job.run(threads, nodes, totals, squares, sigma, rate, moved)
         return moved
 
     def online_update(self, nodes: Array, steps: OnlineSteps, metric: Metric) -> tuple[Array, Ints]:
         rows, order, schedule, context = steps
-        matches, nodes = begin_walk(
-            rows, order, nodes, metric, self._workers, lesson=schedule, context=context
+        matches, nodes = start_steps(
+            rows, order, nodes, metric, self._threads, schedule=schedule, context=context
         )()
         return nodes, matches.best
 
     def online_epochs(
         self, nodes: Array, epochs: Iterable[Iterable[OnlineSteps]], metric: Metric
     ) -> Iterator[EpochOutcome]:
-        return run_epochs_ahead(nodes, epochs, metric, self._workers)
+        def start(steps: OnlineSteps, nodes: Array) -> Callable[[], Array]:
+            rows, order, schedule, context = steps
+            try:
+                wait = start_steps(
+                    rows,
+                    order,
+                    nodes,
+                    metric,
+                    self._threads,
+                    schedule=schedule,
+                    context=context,
+                    ahead=True,
+                )
+            except NoKernelError:
+                return lambda: self.online_update(nodes, steps, metric)[0]
+            return lambda: wait()[1]
+
+        return run_epochs_ahead(nodes, epochs, start)
 
 
+@_with_fallback
 class _SortedRows(PlainTrainingRows):
     """`TrainingRows` in an order that is quick to search, with the bounds that it allows."""
 
@@ -136,15 +195,15 @@ class _SortedRows(PlainTrainingRows):
         rows: Rows,
         metric: Metric,
         lattice: Lattice,
-        workers: Workers,
+        threads: Threads,
         n_calls: int,
         may_sort: bool,
     ) -> None:
         self._order, runs = None, None
         if may_sort:
-            rows, self._order, runs = sort_rows(rows, metric, workers, lattice.n_nodes, n_calls)
+            rows, self._order, runs = sort_rows(rows, metric, threads, lattice.n_nodes, n_calls)
         super().__init__(backend, rows, metric, lattice)
-        self._searcher = _searcher(rows, metric, workers, lattice.n_nodes, n_calls, runs)
+        self._searcher = _searcher(rows, metric, threads, lattice.n_nodes, n_calls, runs)
         self._without_value = rows_without_value(rows)
 
     def labels(self) -> Ints:
@@ -179,54 +238,56 @@ def _pad(sums: NodeSums) -> Floats:
 def _searcher(
     rows: Rows,
     metric: Metric,
-    workers: Workers,
+    threads: Threads,
     n_nodes: int,
     n_calls: int,
     runs: Ints | None = None,
 ) -> Callable[[Array], Matches]:
     n_rows, n_features = rows.values.shape
-    row_ns = n_nodes * pair_ns(metric.form, n_features)
+    row_ns = n_nodes * pair_ns(form_of(metric), n_features)
     # A few rows would leave a tile nearly empty, and a tile of very long rows could not be stopped.
     by_row = row_ns > 1e6 or (n_rows <= 4 and n_nodes * n_features >= 20_000)
-    if not by_row or metric.name in ("cosine", "correlation"):
-        return Searcher(rows, metric, workers, n_nodes, n_calls, runs)
+    if not by_row or form_of(metric) in ANGLE_FORMS:
+        return Searcher(rows, metric, threads, n_nodes, n_calls, runs)
 
     def search_by_row(nodes: Array) -> Matches:
         matches = Matches.empty(n_rows)
 
         def task(start: int, stop: int) -> None:
-            found, _ = begin_walk(rows, np.arange(start, stop), nodes, metric, workers)()
+            found, _ = start_steps(rows, np.arange(start, stop), nodes, metric, threads)()
             for whole, part in zip(matches, found, strict=True):
                 whole[start:stop] = part
 
-        workers.run(task, n_rows, row_ns)
+        threads.run(task, n_rows, row_ns)
         return matches
 
     return search_by_row
 
 
 @lru_cache(maxsize=8)
-def _plan_tally(
-    n_workers: int, shape: tuple[int, int], gaps: bool, n_nodes: int
+def _plan_sums(
+    max_threads: int, shape: tuple[int, int], gaps: bool, n_nodes: int
 ) -> tuple[Job, int]:
     n_rows, n_features = shape
     width = layout.padded(2 * n_features if gaps else n_features + 1, 8)
     total_ns = n_rows * (2 + 0.1 * n_features) + n_nodes * width / 8
     # Each batch looks through all the winners. With wide rows, smaller ones keep sums in the cache.
-    n_threads = count_threads(min(n_workers, 8), total_ns / 4)
+    n_threads = count_threads(min(max_threads, 8), total_ns / 4)
     size = -(-n_nodes // (n_threads * (1 + n_features // 64)))
-    return Job(sum_by_winner(gaps), n_threads, n_nodes, total_ns / n_nodes, TALLY_ROOM, size), width
+    return Job(
+        sum_by_node(gaps), n_threads, n_nodes, total_ns / n_nodes, SUMS_SCRATCH_SIZE, size
+    ), width
 
 
 @lru_cache(maxsize=8)
 def _plan_step(
-    n_workers: int, lattice: Lattice, neighborhood: str, width: int, gaps: bool
+    max_threads: int, lattice: Lattice, neighborhood: str, width: int, gaps: bool
 ) -> tuple[Job, Array]:
     (rows, cols), squares = lattice.shape, layout.offset_squares(lattice)
     parities = 2 if lattice.row_shift else 1
     row_ns = 0.6 / LANES * cols * width * (rows + parities * cols)
     # A bubble's running sums serve all the rows of a batch.
-    size = -(-rows // count_threads(n_workers, rows * row_ns)) if neighborhood == "bubble" else 1
-    room = 2 * (((size + 3) * cols + 1) * width + len(squares))
-    kernel = batch.step(gaps, neighborhood, parities, lattice.toroidal)
-    return Job(kernel, n_workers, rows, row_ns, room, size), squares
+    size = -(-rows // count_threads(max_threads, rows * row_ns)) if neighborhood == "bubble" else 1
+    scratch = 2 * (((size + 3) * cols + 1) * width + len(squares))
+    kernel = batch_update(gaps, neighborhood, parities, lattice.toroidal)
+    return Job(kernel, max_threads, rows, row_ns, scratch, size), squares

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from .elementary import exp2, log2
+from .codegen.elementary import exp2, log2
+from .codegen.vectors import I64, LANES, TILE, Code, Memory, Value, Variable
 from .tiles import transposed
-from .vectors import I64, LANES, TILE, Code, Memory, Value, Variable
 
 Features = Callable[[Value], Value]
 
@@ -38,8 +38,9 @@ def store_scores(out: Memory, tile: Value, scores: Value, n_nodes: Value) -> Non
 class Formula:
     """A distance as a *score*, which ranks as the distance does and is cheaper.
 
-    `form` is a `Metric.form`, or "unit" for cosine between vectors of length 1. `parameter` is
-    Minkowski's p or DTW's band. `scratch` holds (features + 1) × `TILE` values for DTW.
+    `form` comes from `forms.form_of`, or is "unit" for cosine between vectors of length 1.
+    `parameter` is Minkowski's p or DTW's band. `scratch` holds (features + 1) × `TILE` values for
+    DTW.
     """
 
     code: Code
@@ -68,7 +69,10 @@ class Formula:
             "dtw": self._dtw,
             "cross_correlation": self._cross_correlation,
             "abs_cross_correlation": self._cross_correlation,
-        }.get(self.form, self._angle)
+            "cosine": self._angle,
+            "correlation": self._angle,
+            "abs_correlation": self._angle,
+        }[self.form]
         return [formula(row, node) for node in nodes]
 
     def of_pairs(self, rows: Sequence[Memory], nodes: Sequence[Memory]) -> Value:

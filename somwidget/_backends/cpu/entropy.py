@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from ..._types import Floats, Ints
-from .jit import Kernel, compile_kernel, has_numba
+from .codegen.jit import Kernel, NoKernelError, can_compile, compile_kernel
 
 
 def count_matches(x: Floats, radius: Floats) -> tuple[Ints, Ints]:
@@ -19,7 +19,10 @@ def count_matches(x: Floats, radius: Floats) -> tuple[Ints, Ints]:
     samples = x.ravel()
     first, second, third = (samples[offset:].take(starts) for offset in range(3))
     counts = np.zeros((2, len(x)), np.int64)
-    count = _compiled() if has_numba() else _count_by_lag
+    try:
+        count = _compiled() if can_compile() else _count_by_lag
+    except NoKernelError:
+        count = _count_by_lag
     count(first, second, third, radius, counts)
     return counts[0], counts[1]
 

@@ -6,7 +6,25 @@ from ..._core.metrics import Metric
 from ..._types import Array
 from ..protocol import Rows
 from . import scaling
-from .vectors import LANES
+from .codegen.jit import NoKernelError
+from .codegen.vectors import LANES
+
+# The metrics that `distances.Formula` has a form for. NumPy takes all others.
+_COMPILED_METRICS = {
+    "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "correlation", "dtw",
+    "cross_correlation", "abs_correlation", "abs_cross_correlation",
+}  # fmt: skip
+_MINKOWSKI_FORMS = {1: "manhattan", 2: "euclidean", 3: "cubic", np.inf: "chebyshev"}
+LP_FORMS = ("minkowski", *_MINKOWSKI_FORMS.values())
+ANGLE_FORMS = ("cosine", "correlation")
+
+
+def form_of(metric: Metric) -> str:
+    """Return the simplest compiled formula for a metric, or raise `NoKernelError`."""
+    form = metric.name
+    if form not in _COMPILED_METRICS:
+        raise NoKernelError
+    return _MINKOWSKI_FORMS.get(metric.p, form) if form == "minkowski" else form
 
 
 def as_floats(block: Array) -> tuple[str, Array]:
@@ -24,7 +42,7 @@ def normalize(block: Array, metric: Metric) -> Array:
 
 def parameter(metric: Metric, n_features: int) -> float:
     """Return Minkowski's p or DTW's band."""
-    if metric.name != "dtw":
+    if form_of(metric) != "dtw":
         return min(metric.p, 1e30)
     return n_features if metric.band is None else min(metric.band, n_features)
 
@@ -44,12 +62,11 @@ def all_have_length(vectors: Array) -> bool:
 
 def takes_unit_form(rows: Rows, metric: Metric) -> bool:
     """Return whether an angle between these rows and unit nodes is a Euclidean distance."""
-    angle = metric.name in ("cosine", "correlation")
-    return angle and not rows.gaps and all_have_length(rows.values)
+    return form_of(metric) in ANGLE_FORMS and not rows.gaps and all_have_length(rows.values)
 
 
 def choose_form(nodes: Array, metric: Metric, *, unit_rows: bool) -> tuple[str, Array]:
     """Return the formula to use, and the nodes as it wants them."""
     if metric.angular:
         nodes = normalize(nodes, metric)
-    return "unit" if unit_rows and all_have_length(nodes) else metric.form, nodes
+    return "unit" if unit_rows and all_have_length(nodes) else form_of(metric), nodes

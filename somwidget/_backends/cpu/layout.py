@@ -9,8 +9,8 @@ import numpy as np
 
 from ..._core.lattice import Lattice
 from ..._types import Array
+from .codegen.vectors import TILE
 from .tiles import pack
-from .vectors import TILE
 
 _kept_tiles: dict[int, Array] = {}
 
@@ -20,9 +20,9 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32, least: int = 2048) 
     size = math.prod(shape)
     if size < least:
         return np.empty(shape, dtype)  # finding the address would cost more than it saves
-    room = np.empty(size + 16, dtype)
+    scratch = np.empty(size + 16, dtype)
     return np.ndarray(
-        shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64
+        shape, dtype, scratch, -ctypes.addressof(ctypes.c_char.from_buffer(scratch.data)) % 64
     )
 
 
@@ -32,7 +32,7 @@ def padded(count: int, unit: int = TILE) -> int:
 
 
 def empty_tiles(n_nodes: int, n_features: int) -> Array:
-    """Return room for nodes as (tiles, features, TILE)."""
+    """Return an empty array for nodes as (tiles, features, TILE)."""
     return aligned((padded(n_nodes) // TILE, n_features, TILE), least=0)
 
 

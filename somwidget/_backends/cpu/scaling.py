@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from operator import add
 
-from .functions import generated
-from .vectors import F32, F64, Code, Memory, Value, Variable
+from .codegen.kernels import generated
+from .codegen.vectors import F32, F64, Code, Memory, Value, Variable
 
 Combine = Callable[[Value, Value], Value]
 

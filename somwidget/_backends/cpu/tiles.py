@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from math import inf
 
-from .functions import generated
-from .vectors import I32, LANES, TILE, Code, Memory, Value, Variable
+from .codegen.kernels import generated
+from .codegen.vectors import I32, LANES, TILE, Code, Memory, Value, Variable
 
 WIDTH, BLOCK = 2 * LANES, 2 * TILE // LANES  # rows and nodes whose sums fill half the registers
 _CACHED_VALUES = 500_000
@@ -88,7 +88,7 @@ class Tile:
             for k, out in enumerate(outs):
                 out.store(row, results.load(lane + k * TILE))
 
-    def look_ahead(self, n_turns: Value) -> None:
+    def prefetch_next(self, n_turns: Value) -> None:
         """Fetch the next tile's rows in so many calls, so that memory and arithmetic overlap."""
         code = self._code
         with code.when(self._fetched.value < self._last):

@@ -1,4 +1,4 @@
-"""The batch update: blur the winners' sums over the lattice, and move the nodes.
+"""The batch update: smooth the node sums over the lattice, and move the nodes.
 
 m_j = Σ_i h(b_i, j)·x_i / Σ_i h(b_i, j),    w_j ← w_j + η(m_j − w_j)
 """
@@ -6,8 +6,8 @@ m_j = Σ_i h(b_i, j)·x_i / Σ_i h(b_i, j),    w_j ← w_j + η(m_j − w_j)
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .board import Share, shared
-from .vectors import F32, F64, I64, LANES, Code, Memory, Value, Variable
+from ..codegen.vectors import F32, F64, I64, LANES, Code, Memory, Value, Variable
+from ..parallel.work_queue import ThreadWork, parallel_kernel
 
 _WIDE = max(16, 2 * LANES)  # float64 values in four registers, enough to hide an add's latency
 
@@ -31,12 +31,12 @@ def _weighted_sum(
 
 
 @dataclass
-class _Blur:
-    """Blurring `totals`, shape (rows, cols, width), over the lattice.
+class _Smoother:
+    """Smoothing of `totals`, shape (rows, cols, width), over the lattice.
 
     `squares` holds Δy² for row offsets 1 − rows … rows − 1, then Δx² for offsets of half a column,
     ½ − cols … cols − ½. A hex lattice has two `parities`, as its even and odd rows differ in x.
-    `room` holds three rows of `totals` and one line more, and a copy of `squares`.
+    `scratch` holds three rows of `totals` and one line more, and a copy of `squares`.
     """
 
     code: Code
@@ -45,11 +45,11 @@ class _Blur:
     totals: Memory
     squares: Memory
     sigma: Value
-    room: Memory
+    scratch: Memory
 
     def __post_init__(self) -> None:
         _, cols, width = self.totals.shape
-        self._factors = self.room.at((cols * 3 + 1) * width)
+        self._factors = self.scratch.at((cols * 3 + 1) * width)
 
     def find_factors(self) -> None:
         """Prepare for `gaussian`."""
@@ -60,8 +60,8 @@ class _Blur:
             self._factors.store(k, factor)
 
     def gaussian(self, start: Value, stop: Value, out: Memory) -> None:
-        """Blur into some rows by h = exp(−Δy²/2σ²)·exp(−Δx²/2σ²): down the columns, then along."""
-        code, totals, parities, line = self.code, self.totals, self.parities, self.room
+        """Smooth some rows by h = exp(−Δy²/2σ²)·exp(−Δx²/2σ²), first in y and then in x."""
+        code, totals, parities, line = self.code, self.totals, self.parities, self.scratch
         rows, cols, width = totals.shape
         reach = rows + cols if self.toroidal else (self.sigma * 31.0).to(I64) + 2  # then all is 0
         with code.loop(stop, start) as row, code.loop(parities) as parity:
@@ -90,8 +90,11 @@ class _Blur:
                 )
 
     def bubble(self, start: Value, stop: Value, out: Memory) -> None:
-        """Blur into some rows by h = [g ≤ σ]. A disc cuts a run from each row: two running sums."""
-        code, totals, parities, running = self.code, self.totals, self.parities, self.room
+        """Smooth some rows by h = [g ≤ σ].
+
+        A disc cuts one run of nodes from each row, whose sum is a difference of two prefix sums.
+        """
+        code, totals, parities, running = self.code, self.totals, self.parities, self.scratch
         rows, cols, width = totals.shape
         length, zeros = cols * width, code.constant(0.0, F64, 8)
         with code.loop((stop - start) * length, step=8) as offset:
@@ -99,19 +102,19 @@ class _Blur:
         with code.loop(width, step=8) as f:
             running.store(f, zeros)
         with code.loop(rows) as source:
-            # The row lies between two rows' worth of zeros, or on a torus of itself.
+            # The row is padded on both sides with zeros, or on a torus with copies of itself.
             with code.loop(3) as copy, code.loop(length, step=8) as offset:
                 value, here = totals.line(source).load(offset, 8), copy * length + offset
                 value = value if self.toroidal else copy.equals(1).choose(value, 0.0)
                 running.store(here + width, running.load(here, 8) + value)
             with code.loop(stop, start) as row:
                 down = self.squares.load(rows - 1 - row + source)
-                room, sums = (
+                slack, sums = (
                     self.sigma * self.sigma * (1 + 2e-6) - down,
                     out.at((row - start) * length),
                 )
-                with code.when(room >= 0.0):
-                    reach = room.call("sqrt").min(cols.to(F64) - 0.5)
+                with code.when(slack >= 0.0):
+                    reach = slack.call("sqrt").min(cols.to(F64) - 0.5)
                     shift = (row % parities - source % parities).to(F64) * 0.5
                     low = (shift - reach).call("ceil").to(I64)
                     high = (shift + reach).call("floor").to(I64) + 1
@@ -122,8 +125,8 @@ class _Blur:
                         sums.store(offset, sums.load(offset, 8) + run)
 
 
-@shared("f4:: f8::: f8: f8 f8 f4::!")
-def step(
+@parallel_kernel("f4:: f8::: f8: f8 f8 f4::!")
+def batch_update(
     code: Code,
     gaps: bool,
     neighborhood: str,
@@ -135,19 +138,21 @@ def step(
     sigma: Value,
     rate: Value,
     out: Memory,
-    share: Share,
+    work: ThreadWork,
 ) -> None:
-    """Move each row of the lattice towards the blurred means; what no row reaches stays put."""
+    """Move each row of the lattice towards the smoothed means; a node without data stays."""
     (_, cols, width), n_features = totals.shape, nodes.shape[1]
-    blurred = share.scratch.cast(F64)
-    room = blurred.at(share.batch * cols * width)
-    blur = _Blur(code, parities, toroidal, totals, squares, sigma.max(1e-3), room)
+    smoothed = work.scratch.cast(F64)
+    scratch = smoothed.at(work.batch * cols * width)
+    smoother = _Smoother(code, parities, toroidal, totals, squares, sigma.max(1e-3), scratch)
     if neighborhood == "gaussian":
-        blur.find_factors()
-    with share.batches() as (start, stop):
-        (blur.gaussian if neighborhood == "gaussian" else blur.bubble)(start, stop, blurred)
+        smoother.find_factors()
+    with work.batches() as (start, stop):
+        (smoother.gaussian if neighborhood == "gaussian" else smoother.bubble)(
+            start, stop, smoothed
+        )
         with code.loop(stop * cols, start * cols) as node:
-            sums = blurred.at((node - start * cols) * width)
+            sums = smoothed.at((node - start * cols) * width)
             for f, size in code.sweep(n_features, (8, 4, 0)):
                 count = sums.load(n_features + f, size) if gaps else sums.load(n_features)
                 w = nodes.line(node).load(f, size).to(F64)

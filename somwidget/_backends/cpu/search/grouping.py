@@ -1,4 +1,4 @@
-"""Putting like rows into the same tile, without which a tile would need every node."""
+"""Sorting similar rows into the same tile. The bounds prune nodes for a whole tile at once."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._types import Array
-from ..protocol import Matches, Rows
-from . import layout
+from ...._types import Array
+from ...protocol import Matches, Rows
+from .. import layout
+from ..codegen.kernels import generated
+from ..codegen.vectors import I32, TILE, Code, Memory
+from ..distances import Formula
+from ..parallel.jobs import Job
+from ..parallel.thread_pool import Threads
+from ..tiles import least
 from .balls import enclose
-from .crew import Job
-from .distances import Formula
-from .functions import generated
-from .threads import Workers
-from .tiles import least
-from .vectors import I32, TILE, Code, Memory
 
 _MAX_LANDMARKS = 256
 
@@ -34,8 +34,8 @@ class Tiling(NamedTuple):
         return cls(np.arange(n_rows, dtype=np.int32), edges)
 
 
-class Groups(NamedTuple):
-    """The rows in an `order`, in which like ones form runs from each of `starts` on."""
+class RowGroups(NamedTuple):
+    """The rows in an `order`, in which similar ones form runs from each of `starts` on."""
 
     order: Array
     starts: Array
@@ -46,9 +46,9 @@ class Groups(NamedTuple):
         return np.concatenate([*map(partial(np.arange, step=size), edges, edges[1:]), edges[-1:]])
 
 
-def group_like_rows(
+def group_similar_rows(
     rows: Rows, n_comparisons: int, search: Callable[[Array], tuple[Matches, float]]
-) -> Groups | None:
+) -> RowGroups | None:
     """Order the rows by their nearest landmark along a tour, and start runs at its long hops.
 
     Return None if that would not pay beside the `n_comparisons` of each row in brute force.
@@ -73,7 +73,7 @@ def group_like_rows(
     cells = search(landmarks[stops[kept]])[0].best.astype(np.uint8)
     order = np.argsort(cells, kind="stable").astype(np.int32)
     first_cells = np.append(0, np.flatnonzero(is_long[kept])).astype(np.uint8)
-    return Groups(order, np.searchsorted(cells[order], first_cells))
+    return RowGroups(order, np.searchsorted(cells[order], first_cells))
 
 
 def _across(points: Array) -> Array:
@@ -87,7 +87,7 @@ def _quantile(values: Array, share: float) -> float:
     return float(np.sort(values)[int(len(values) * share)])
 
 
-def tight_balls(rows: Rows, groups: Groups, workers: Workers) -> tuple[Array, ...] | None:
+def tight_balls(rows: Rows, groups: RowGroups, threads: Threads) -> tuple[Array, ...] | None:
     """Return centres, each tile's ball and radii, if the balls are small beside their spread."""
     # A ball takes a few tiles. With many features, part of a cluster is hardly smaller than all.
     n_features = rows.values.shape[1]
@@ -95,8 +95,8 @@ def tight_balls(rows: Rows, groups: Groups, workers: Workers) -> tuple[Array, ..
     edges = groups.cut(ball_rows)
     n_balls = len(edges) - 1
     centers, radii = np.zeros((n_balls, n_features), np.float32), np.empty(n_balls, np.float32)
-    job = Job(enclose(), workers.count, n_balls, ball_rows * (3 + 0.2 * n_features))
-    job.run(workers, rows.values, groups.order, edges, centers, radii)
+    job = Job(enclose(), threads.count, n_balls, ball_rows * (3 + 0.2 * n_features))
+    job.run(threads, rows.values, groups.order, edges, centers, radii)
     if _quantile(radii, 0.75) > 0.4 * _quantile(_across(centers), 0.5):
         return None
     return centers, edges[1:].searchsorted(groups.cut(TILE)[:-1], "right").astype(np.int32), radii

@@ -1,24 +1,24 @@
-"""The winner search: tiles of rows against blocks of nodes, with no table of distances."""
+"""The search kernels, which score tiles of rows against blocks of nodes."""
 
 from dataclasses import replace
 
+from ..codegen.vectors import F32, F64, I32, I64, LANES, TILE, Code, Memory, Value, Variable
+from ..distances import Formula, tile_features
+from ..parallel.work_queue import ThreadWork, parallel_kernel
+from ..tiles import BLOCK, WIDTH, BestTwo, Tile
 from .balls import Balls
-from .board import Share, shared
-from .distances import Formula, tile_features
-from .leaders import Leaders
+from .pivots import Pivots
 from .rounding import RoundedNodes
 from .screen import Screen
-from .tiles import BLOCK, WIDTH, BestTwo, Tile
-from .vectors import F32, F64, I32, I64, LANES, TILE, Code, Memory, Value, Variable
 
 
-def room_for(n_features: int, n_nodes: int, n_leaders: int = 0) -> int:
+def search_scratch_size(n_features: int, n_nodes: int, n_pivots: int = 0) -> int:
     """Return a thread's scratch for two tiles, the list and a pruner; the screen's is extra."""
-    vectors = 2 * (n_features + LANES) + 3 + n_leaders
-    return vectors * TILE + 2 * n_leaders + 3 * (n_nodes + 64) + 128
+    vectors = 2 * (n_features + LANES) + 3 + n_pivots
+    return vectors * TILE + 2 * n_pivots + 3 * (n_nodes + 64) + 128
 
 
-@shared("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: f4:: i8")
+@parallel_kernel("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: f4:: i8")
 def search(
     code: Code,
     form: str,
@@ -43,45 +43,47 @@ def search(
     terms: Memory,
     directions: Memory,
     fewest_to_screen: Value,
-    share: Share,
+    work: ThreadWork,
 ) -> Value:
     """Find the two best nodes for the rows of each tile; return how many nodes were listed.
 
     A `pruner` shortens the list of nodes. Its `anchors` are the "balls" of the tiles or the
-    "leaders" of the nodes. If it `screens`, a long list goes through the screen, which for
+    "pivots" of the nodes. If it `screens`, a long list goes through the screen, which for
     `wide` rows may work along the `directions` of a basis.
     """
     n_nodes, n_features = nodes.shape
     length = (n_nodes + 63) & -64
-    room = share.scratch.at((n_features + LANES) * TILE)
-    results = room.at((n_features + LANES) * TILE)
+    scratch = work.scratch.at((n_features + LANES) * TILE)
+    results = scratch.at((n_features + LANES) * TILE)
     shortlist = results.at(3 * TILE).cast(I32)
-    pruner_room = shortlist.at(length).cast(F32)
-    n_leaders = anchors.shape[0] if pruner == "leaders" else 0
-    last_room = pruner_room.at(n_leaders * (TILE + 2) + length * 2 + 64).aligned()
+    pruner_scratch = shortlist.at(length).cast(F32)
+    n_pivots = anchors.shape[0] if pruner == "pivots" else 0
+    screen_scratch = pruner_scratch.at(n_pivots * (TILE + 2) + length * 2 + 64).aligned()
 
-    formula = Formula(code, form, gaps, n_features, parameter, room)
+    formula = Formula(code, form, gaps, n_features, parameter, scratch)
     if screens:
         rank = directions.shape[0] if wide else code.integer(0)
         rounded_nodes = RoundedNodes(middle, rounded, terms, directions, rank)
-        screen = Screen(formula, nodes, node_tiles, rounded_nodes, last_room, keeps_all_keys=wide)
-    if pruner == "leaders":
+        screen = Screen(
+            formula, nodes, node_tiles, rounded_nodes, screen_scratch, keeps_all_keys=wide
+        )
+    if pruner == "pivots":
         lengths = replace(formula, form="euclidean") if form == "unit" else formula
-        leaders = Leaders(lengths, anchors, anchor_of, radii, pruner_room)
+        pivots = Pivots(lengths, anchors, anchor_of, radii, pruner_scratch)
     with code.loop(n_nodes) as node:
         shortlist.store(node, node.to(I32))
     n_listed = Variable(n_nodes)
     listed_ball, all_listed, credit = (Variable(code.integer(n)) for n in (-1, 0, 2))
 
-    with share.items() as t:
-        tile = Tile(rows, order, edges.load(t), edges.load(t + 1), share.scratch)
-        if pruner == "leaders":
+    with work.items() as t:
+        tile = Tile(rows, order, edges.load(t), edges.load(t + 1), work.scratch)
+        if pruner == "pivots":
             with code.when(anchors.shape[0] > 0):
-                n_listed.value = leaders.list_needed(tile.values, shortlist)
+                n_listed.value = pivots.list_needed(tile.values, shortlist)
         elif pruner == "balls":
             ball = anchor_of.load(t).to(I64)
             with code.when(ball.differs(listed_ball.value)):
-                balls = Balls(formula, anchors, radii, nodes, node_tiles, pruner_room)
+                balls = Balls(formula, anchors, radii, nodes, node_tiles, pruner_scratch)
                 n_listed.value, listed_ball.value = balls.list_needed(ball, shortlist), ball
         all_listed.value += n_listed.value
         found = Variable(code.false)
@@ -107,7 +109,7 @@ def _scan(
     with code.loop(TILE, step=width) as lane:
         top, features = BestTwo(code, width), tile_features(tile.values.at(lane), width)
         with code.loop(n_listed, step=size) as slot:
-            tile.look_ahead(n_listed * (TILE // width) // size + 1)
+            tile.prefetch_next(n_listed * (TILE // width) // size + 1)
             block = [shortlist.load((slot + k).min(n_listed - 1)) for k in range(size)]
             scores = formula.scores(features, [nodes.line(node).load for node in block], width)
             for k, score in enumerate(scores):
@@ -116,7 +118,7 @@ def _scan(
         top.store(results.at(lane))
 
 
-@shared("f4:: f4::: f4 f8 f8::!")
+@parallel_kernel("f4:: f4::: f4 f8 f8::!")
 def table(
     code: Code,
     form: str,
@@ -126,13 +128,13 @@ def table(
     parameter: Value,
     factor: Value,
     out: Memory,
-    share: Share,
+    work: ThreadWork,
 ) -> None:
     """Fill `out` with the rows' distances to all nodes, times `factor`."""
-    n_nodes, n_features, room = out.shape[1], rows.shape[1], share.scratch
-    line = room.at((n_features + LANES) * TILE)
-    formula = Formula(code, form, gaps, n_features, parameter, room)
-    with share.items() as row:
+    n_nodes, n_features, scratch = out.shape[1], rows.shape[1], work.scratch
+    line = scratch.at((n_features + LANES) * TILE)
+    formula = Formula(code, form, gaps, n_features, parameter, scratch)
+    with work.items() as row:
         formula.to_all(rows.line(row), tiles, n_nodes, line, as_distance=True)
         for node, width in code.sweep(n_nodes, (LANES, 0)):
             out.line(row).store(node, line.load(node, width).to(F64) * factor)

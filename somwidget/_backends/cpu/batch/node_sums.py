@@ -1,14 +1,14 @@
-"""Summing the rows by their winners."""
+"""Summing the rows by their best matching units."""
 
-from .board import Share, shared
-from .vectors import F64, I32, I64, Code, Memory, Value, Variable
+from ..codegen.vectors import F64, I32, I64, Code, Memory, Value, Variable
+from ..parallel.work_queue import ThreadWork, parallel_kernel
 
 _ROWS_AT_ONCE = 4096
-TALLY_ROOM = 2 * _ROWS_AT_ONCE
+SUMS_SCRATCH_SIZE = 2 * _ROWS_AT_ONCE
 
 
-@shared("f4:: i4: i4: f4: i4:: f8::! i8:! f8:!")
-def sum_by_winner(
+@parallel_kernel("f4:: i4: i4: f4: i4:: f8::! i8:! f8:!")
+def sum_by_node(
     code: Code,
     gaps: bool,
     rows: Memory,
@@ -19,15 +19,15 @@ def sum_by_winner(
     totals: Memory,
     hits: Memory,
     errors: Memory,
-    share: Share,
+    work: ThreadWork,
 ) -> Value:
-    """Sum the features, hits and errors by winner, and return the number of twists.
+    """Sum the features, hits and errors by node, and return the number of topographic errors.
 
     Threads take nodes, not rows, so that every sum is made in row order.
     """
-    (n_rows, n_features), twists = rows.shape, Variable(code.integer(0))
-    listed, ahead = share.scratch.cast(I64), code.integer(1024) // (n_features + 32) + 2
-    with share.batches() as (start, stop):
+    (n_rows, n_features), n_apart = rows.shape, Variable(code.integer(0))
+    listed, ahead = work.scratch.cast(I64), code.integer(1024) // (n_features + 32) + 2
+    with work.batches() as (start, stop):
         with code.loop(stop * totals.shape[1], start * totals.shape[1], 8) as offset:
             totals.store(offset, code.constant(0.0, F64, 8))
         with code.loop(stop, start) as node:
@@ -43,11 +43,11 @@ def sum_by_winner(
                 hits.store(node, hits.load(node) + 1)
                 errors.store(node, errors.load(node) + distance.load(row).to(F64))
                 near = neighbors.line(node).load(0, 8).equals(other).any() | other.equals(node)
-                twists.value += (~near).convert("zext", I64)
+                n_apart.value += (~near).convert("zext", I64)
         if not gaps:
             with code.loop(stop, start) as node:
                 totals.line(node).store(n_features, hits.load(node).to(F64))
-    return twists.value
+    return n_apart.value
 
 
 def _list_rows(

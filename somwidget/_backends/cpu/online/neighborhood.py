@@ -1,4 +1,4 @@
-"""How hard an online step pulls each node: η·h, from a part by row and a part by column.
+"""Each node's online step size η·h, from one factor by lattice row and one by column.
 
 h = exp(−Δy²/2σ²)·exp(−Δx²/2σ²)    or    h = [Δy² + Δx² ≤ σ²]
 """
@@ -8,17 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._core.lattice import Lattice
-from ..._types import Array
-from .elementary import exp2
-from .layout import offset_squares
-from .vectors import LANES, Memory, Value
+from ...._core.lattice import Lattice
+from ...._types import Array
+from ..codegen.elementary import exp2
+from ..codegen.vectors import LANES, Memory, Value
+from ..layout import offset_squares
 
-NO_PULL = 2.0**-26  # below which a float32 weight does not move
+SMALLEST_STEP = 2.0**-26  # A smaller step does not change a float32 weight.
 
 
 def lattice_tables(lattice: Lattice) -> tuple[Array, Array]:
-    """Return the `squares` and `places` of `Pulls`."""
+    """Return the `squares` and `places` of `StepSizes`."""
     rows, cols = lattice.shape
     down, across = np.split(offset_squares(lattice), [2 * rows - 1])
     has_shifts = lattice.row_shift and rows > 1
@@ -33,12 +33,12 @@ def lattice_tables(lattice: Lattice) -> tuple[Array, Array]:
 
 
 @dataclass
-class Pulls:
-    """The pulls of one step. What needs no winner is done first, to overlap with its search.
+class StepSizes:
+    """The step sizes for one row. The factors need no winner, so they overlap with its search.
 
     `squares` holds Δy² for every offset in rows, and Δx² for every offset in columns. For each
     winner, `places` says where in them to begin for the rows, for the columns of an even row, and
-    for those of an odd one. `room` holds a copy of `squares` and one more vector.
+    for those of an odd one. `scratch` holds a copy of `squares` and one more vector.
     """
 
     neighborhood: str
@@ -46,33 +46,37 @@ class Pulls:
     places: Memory
     sigma: Value
     rate: Value
-    room: Memory
+    scratch: Memory
 
     def __post_init__(self) -> None:
-        """Fill the room with the parts."""
+        """Fill the scratch with the factors."""
         self._variance = (self.sigma * self.sigma).max(1e-6)
         decay = -0.5 * math.log2(math.e) / self._variance
         with self.rate.code.loop(self.squares.shape[0], step=LANES) as k:
             squares = self.squares.load(k, LANES)
             is_bubble = self.neighborhood == "bubble"
-            self.room.store(k, squares if is_bubble else exp2(squares * decay, math.log2(NO_PULL)))
+            self.scratch.store(
+                k, squares if is_bubble else exp2(squares * decay, math.log2(SMALLEST_STEP))
+            )
 
     def write(self, winner: Value, out: Memory) -> None:
         """Fill `out` by node, and write over up to a row and a vector after that."""
         code, (rows, cols, _) = winner.code, self.places.shape
-        down, even, odd = (self.room.at(self.places.load(winner * 3 + k)) for k in range(3))
+        down, even, odd = (self.scratch.at(self.places.load(winner * 3 + k)) for k in range(3))
         # From right to left, since a row's last vector runs over into the next row.
         with code.loop(cols, step=LANES) as offset:
             col = ((cols - 1) & -LANES) - offset
             across = [self._across(parts.load(col, LANES)) for parts in (even, odd)]
             with code.loop(rows, step=2) as row:
                 for k in range(2):
-                    out.store((row + k) * cols + col, self._pull(across[k], down.load(row + k)))
+                    out.store(
+                        (row + k) * cols + col, self._step_size(across[k], down.load(row + k))
+                    )
 
     def _across(self, parts: Value) -> Value:
         return parts if self.neighborhood == "bubble" else parts * self.rate
 
-    def _pull(self, across: Value, down: Value) -> Value:
+    def _step_size(self, across: Value, down: Value) -> Value:
         if self.neighborhood == "bubble":
             return (across + down <= self._variance * (1 + 2e-6)).choose(self.rate, 0.0)
         return across * down

@@ -59,11 +59,14 @@ def _wrap(code: Code, context: Any, kind: Any, value: Any) -> Value | Memory:
 
 
 def outline(
-    code: Code, write: Callable[..., Value | None], values: Sequence[Value | Memory], room: Memory
+    code: Code,
+    write: Callable[..., Value | None],
+    values: Sequence[Value | Memory],
+    scratch: Memory,
 ) -> Value:
     """Make ``write(code, integer, values)`` a function, and return its address for `Code.call`.
 
-    The values are copied to `room`, whose address is the function's first argument.
+    The values are copied to `scratch`, whose address is the function's first argument.
     """
     parts: list[Any] = []
     for value in values:
@@ -72,7 +75,7 @@ def outline(
         else:
             parts.append(value.llvm)
     packed, module = cgutils.make_anonymous_struct(code.builder, parts), code.builder.module
-    code.builder.store(packed, code.builder.bitcast(room.pointer, packed.type.as_pointer()))
+    code.builder.store(packed, code.builder.bitcast(scratch.pointer, packed.type.as_pointer()))
     function = ir.Function(module, ir.FunctionType(I64, [I64, I64]), module.get_unique_name("job"))
     function.linkage = "internal"
     function.attributes.add("noinline")

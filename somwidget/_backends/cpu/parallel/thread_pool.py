@@ -1,15 +1,17 @@
-"""The thread pool, and Python tasks on it. Compiled kernels are shared through `crew`.
+"""The thread pool, and Python tasks on it. Compiled kernels run through `jobs`.
 
 numba's own ``parallel=True`` aborts the process when two threads enter it at once, as two
 explorers would. Short slices also let Ctrl-C and cancellation through.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -31,11 +33,11 @@ def usable_cores() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    # Threads start only when needed. There is room for a few fits at once.
+    # Threads start only when needed. There are enough for a few fits at once.
     return ThreadPoolExecutor(4 * usable_cores(), thread_name_prefix="somwidget")
 
 
-def start_helper(task: Callable[..., object], *arguments: object) -> Future[object] | None:
+def start_worker(task: Callable[..., object], *arguments: object) -> Future[object] | None:
     """Start a task on another thread, unless the interpreter is exiting or has none to spare."""
     try:
         return _pool().submit(task, *arguments)
@@ -43,29 +45,65 @@ def start_helper(task: Callable[..., object], *arguments: object) -> Future[obje
         return None
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
-
-
 _blas_lock = threading.RLock()
 _blas = cache(ThreadpoolController)
+_blas_limits: list[Any] = []  # those in force, outermost first
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS on one thread. On a busy machine its threads make small products 50× slower."""
-    with _blas_lock, _blas().limit(limits=1, user_api="blas"):
-        yield
+    with _blas_lock, _blas().limit(limits=1, user_api="blas") as limit:
+        limits = _blas_limits
+        limits.append(limit)
+        try:
+            yield
+        finally:
+            limits.pop()
 
 
-class Workers:
-    """Up to `n_jobs` threads, counted as in scikit-learn but all cores for None."""
+def _reset_after_fork() -> None:
+    """Drop what other threads held, since they do not exist in a forked process."""
+    global _blas_lock, _blas_limits
+    _pool.cache_clear()
+    if _blas_limits:
+        _blas_limits[0].restore_original_limits()
+    _blas_lock, _blas_limits = threading.RLock(), []
+    if sys.version_info < (3, 12):  # where each cached_property has a lock for all instances
+        for member in _class_members():
+            if isinstance(member, cached_property):
+                vars(member)["lock"] = threading.RLock()
+
+
+def _class_members() -> Iterator[object]:
+    for name, module in list(sys.modules.items()):
+        if name.startswith("somwidget.") and module is not None:
+            classes = (value for value in vars(module).values() if isinstance(value, type))
+            yield from (member for kind in classes for member in vars(kind).values())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_reset_after_fork)
+
+
+def _default_count() -> int:
+    """Return the usable cores, or fewer where a scheduler or joblib has set a limit."""
+    count = usable_cores()
+    for variable in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"):
+        limit = os.environ.get(variable, "").partition(",")[0].strip()  # OpenMP takes a list
+        if limit.isdecimal() and int(limit):
+            count = min(count, int(limit))
+    return count
+
+
+class Threads:
+    """The threads of one fit or query: `n_jobs` as in scikit-learn, but None stands for −1."""
 
     def __init__(self, n_jobs: int | None = None, cancel: threading.Event | None = None) -> None:
-        cores = usable_cores()
-        wanted = cores if n_jobs is None else n_jobs if n_jobs > 0 else cores + 1 + n_jobs
-        self.count = max(1, min(wanted, cores))
-        self.unshared_ns = 0.0  # work done without helpers; many small jobs are worth waking them
+        n_jobs = n_jobs or -1
+        wanted = n_jobs if n_jobs > 0 else _default_count() + 1 + n_jobs
+        self.count = max(1, min(wanted, usable_cores()))
+        self.serial_ns = 0.0  # Many small jobs together are worth waking the workers for.
         self._cancel = cancel
 
     def check(self) -> None:
@@ -105,12 +143,12 @@ class Workers:
                 self.check()
                 task(start, min(start + size, n_items))
 
-        helpers: list[Future[object]] = []
+        workers: list[Future[object]] = []
         try:
-            helpers.extend(filter(None, (start_helper(drain) for _ in range(threads - 1))))
+            workers.extend(filter(None, (start_worker(drain) for _ in range(threads - 1))))
             drain()
         finally:
             starts.clear()
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
+            for worker in workers:
+                if not worker.cancel():
+                    worker.result()

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from functools import reduce
 from math import inf
 
-from .distances import Formula
+from ..codegen.vectors import F32, I32, I64, LANES, TILE, Memory, Value, Variable
+from ..distances import Formula
+from ..tiles import BLOCK, WIDTH, BestTwo, Tile, least, next_least
 from .rounding import LENGTH, RoundedNodes, round_rows
-from .tiles import BLOCK, WIDTH, BestTwo, Tile, least, next_least
-from .vectors import F32, I32, I64, LANES, TILE, Memory, Value, Variable
 
 _DEPTH = 10  # keys ranked for each row
 _MOST_PAIRS = 32 * TILE  # beyond which brute force is as quick
@@ -29,15 +29,15 @@ def is_wide(n_nodes: int, n_features: int) -> bool:
     return n_features >= 128 and n_nodes <= n_features * 32
 
 
-def screen_room(n_nodes: int, n_features: int) -> int:
-    """Return the size of `Screen.room`."""
+def screen_scratch_size(n_nodes: int, n_features: int) -> int:
+    """Return the size of `Screen.scratch`."""
     all_keys = is_wide(n_nodes, n_features) * n_nodes
     return 3 * (_MOST_PAIRS + TILE) + (_DEPTH + 2 + BLOCK + all_keys) * TILE + n_nodes
 
 
 @dataclass
 class Screen:
-    """The `nodes`, also as `tiles` and `rounded`. It takes lists of at least 60.
+    """Screens lists of at least 60 of the `nodes`, which are also given as `tiles` and `rounded`.
 
     The formula's scratch holds a tile. A *pair* is a row and a node that are to be scored exactly.
     """
@@ -46,18 +46,18 @@ class Screen:
     nodes: Memory
     tiles: Memory
     rounded: RoundedNodes
-    room: Memory
+    scratch: Memory
     keeps_all_keys: bool
 
     def __post_init__(self) -> None:
-        """Lay out the room."""
+        """Lay out the scratch."""
         n_bits = self.nodes.shape[0].bit_length()
         self._node_bits = ((self.formula.code.integer(1) << n_bits) - 1).to(I32)
-        self._pair_nodes, self._pair_rows, self._scores, self._bars = (
-            self.room.at((_MOST_PAIRS + TILE) * k).cast(kind)
+        self._pair_nodes, self._pair_rows, self._scores, self._thresholds = (
+            self.scratch.at((_MOST_PAIRS + TILE) * k).cast(kind)
             for k, kind in enumerate((I32, I32, F32, F32))
         )
-        self._keys = self._bars.at(TILE)  # the ranked ones, and then all
+        self._keys = self._thresholds.at(TILE)  # the ranked ones, and then all
 
     def search(self, tile: Tile, shortlist: Memory, n_listed: Value, results: Memory) -> Value:
         """Put the best two into `results`, as `BestTwo.store` does; return whether that was done.
@@ -82,17 +82,21 @@ class Screen:
             self._ceiling(key, self._scores.load(k * TILE, TILE), step, error)
             for k, key in enumerate(keys)
         )
-        bar, present = first.max(second), code.first_lanes(tile.n_rows).bitmask()
-        self._bars.store(0, bar)
-        crowded = (rest <= bar).bitmask() & present
+        threshold, present = first.max(second), code.first_lanes(tile.n_rows).bitmask()
+        self._thresholds.store(0, threshold)
+        crowded = (rest <= threshold).bitmask() & present
         unscreened = code.integer(0) if self.keeps_all_keys else crowded
-        doubts = (((keys[1] <= first) | (third <= bar)).bitmask() | crowded) & present & ~unscreened
-        n_pairs = self._list_pairs(tile, doubts, crowded, n_listed, results)
+        ambiguous = (
+            (((keys[1] <= first) | (third <= threshold)).bitmask() | crowded)
+            & present
+            & ~unscreened
+        )
+        n_pairs = self._list_pairs(tile, ambiguous, crowded, n_listed, results)
         # One row against all nodes is slower than its part in a tile, and more so out of cache.
         in_tiles = unscreened.call("ctpop") * n_nodes * (2 + n_features // 128)
         succeeds = (n_pairs < _MOST_PAIRS) & (in_tiles <= n_listed * TILE)
         with code.when(succeeds):
-            self._settle(tile, doubts, n_pairs, results)
+            self._settle(tile, ambiguous, n_pairs, results)
             for lane in code.set_bits(unscreened):
                 self._search_all(tile.rows.line(tile.row_in(lane)), results.at(lane))
         return succeeds
@@ -119,7 +123,7 @@ class Screen:
         stride, rank = (n_listed + BLOCK - 1) // BLOCK, self.rounded.rank
         length = (rank > 0).choose(rank, self.nodes.shape[1])
         with code.loop(stride) as first:
-            tile.look_ahead(stride * (TILE // WIDTH))
+            tile.prefetch_next(stride * (TILE // WIDTH))
             *slots, last = (first + stride * k for k in range(BLOCK))
             block = [shortlist.load(slot) for slot in (*slots, last.min(n_listed - 1))]
             sums = [Variable(start) for _ in block]
@@ -154,32 +158,36 @@ class Screen:
         return key + node_step * error * 2.0 + squares * rounding + lost_bits
 
     def _list_pairs(
-        self, tile: Tile, doubts: Value, crowded: Value, n_listed: Value, results: Memory
+        self, tile: Tile, ambiguous: Value, crowded: Value, n_listed: Value, results: Memory
     ) -> Value:
-        """Pair each row with its best node, and one in doubt with its other candidates.
+        """Pair each row with its best node, and an ambiguous row with its other candidates.
 
-        Return the number of pairs. A row's bar is replaced by where its own pairs end.
+        Return the number of pairs. A row's threshold is replaced by where its own pairs end.
         """
         code, n_pairs = self.formula.code, Variable(self.formula.code.integer(TILE))
         self._pair_nodes.store(0, results.cast(I32).load(0, TILE))
         with code.loop(TILE) as lane:
             self._pair_rows.store(lane, tile.row_in(lane))
-        for lane in code.set_bits(doubts):
+        for lane in code.set_bits(ambiguous):
             is_crowded, keys = ((crowded >> lane) & 1).differs(0), self._keys.at(lane)
             start = is_crowded.choose(code.integer(_DEPTH), 1)
-            bar, best, row = self._bars.load(lane), keys.load(0), self._pair_rows.load(lane)
+            threshold, best, row = (
+                self._thresholds.load(lane),
+                keys.load(0),
+                self._pair_rows.load(lane),
+            )
             with code.loop(is_crowded.choose(n_listed + _DEPTH, _DEPTH - 1), start) as rank:
                 key = keys.load(rank * TILE)
                 self._pair_nodes.store(n_pairs.value, self._node_of(key))
                 self._pair_rows.store(n_pairs.value, row)
-                counts = (key <= bar) & key.differs(best) & (n_pairs.value < _MOST_PAIRS)
+                counts = (key <= threshold) & key.differs(best) & (n_pairs.value < _MOST_PAIRS)
                 n_pairs.value += counts.convert("zext", I64)
-            self._bars.store(lane, n_pairs.value.to(I32))
+            self._thresholds.store(lane, n_pairs.value.to(I32))
         return n_pairs.value
 
-    def _settle(self, tile: Tile, doubts: Value, n_pairs: Value, results: Memory) -> None:
-        """Score the pairs, and rank those of each row in doubt."""
-        code, ends = self.formula.code, self._bars.cast(I32)
+    def _settle(self, tile: Tile, ambiguous: Value, n_pairs: Value, results: Memory) -> None:
+        """Score the pairs, and rank those of each ambiguous row."""
+        code, ends = self.formula.code, self._thresholds.cast(I32)
         for indices in (self._pair_rows, self._pair_nodes):
             indices.store(n_pairs, code.broadcast(indices.load(0), LANES))
         with code.loop(n_pairs, step=LANES) as first:
@@ -191,7 +199,7 @@ class Screen:
         results.store(2 * TILE, self._scores.load(0, TILE))
 
         first_pair = Variable(code.integer(TILE))
-        for lane in code.set_bits(doubts):
+        for lane in code.set_bits(ambiguous):
             top, end = BestTwo(code, width=0), ends.load(lane).to(I64)
             top.offer(self._scores.load(lane), self._pair_nodes.load(lane), in_order=True)
             with code.loop(end, first_pair.value) as k:

@@ -1,19 +1,22 @@
-"""Rows and nodes as int16 for the screen, measured from the middle of the map."""
+"""Quantizing rows and nodes to int16 for the screen, as offsets from the middle of the map.
+
+A *step* is the length that one unit of int16 stands for. Each row and node has its own.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import add
 from typing import NamedTuple
 
-from .board import Share, shared
-from .distances import Features, tile_features
-from .functions import generated
-from .tiles import BLOCK, WIDTH, Tile, pack_tile
-from .vectors import F32, I16, I32, TILE, Code, Memory, Value, Variable
+from ..codegen.kernels import generated
+from ..codegen.vectors import F32, I16, I32, TILE, Code, Memory, Value, Variable
+from ..distances import Features, tile_features
+from ..parallel.work_queue import ThreadWork, parallel_kernel
+from ..tiles import BLOCK, WIDTH, Tile, pack_tile
 
 LENGTH = 45_000.0  # in steps, so that a product fits in int32
 _MOST_STEPS = 32_000.0  # in one feature, so that it fits in int16
-_LONGEST_REST = 8.0  # in steps
+_LONGEST_RESIDUAL = 8.0  # in steps
 
 
 class Terms(NamedTuple):
@@ -52,7 +55,7 @@ class RoundedNodes:
         return Terms(line.load(0), line.load(1), line.cast(I32).load(2), line.load(3))
 
 
-@shared("f4:: f4:::! f4:! i2::! f4::!")
+@parallel_kernel("f4:: f4:::! f4:! i2::! f4::!")
 def round_nodes(
     code: Code,
     nodes: Memory,
@@ -60,23 +63,23 @@ def round_nodes(
     middle: Memory,
     weights: Memory,
     table: Memory,
-    share: Share,
+    work: ThreadWork,
 ) -> None:
-    """Fill `tiles` and the arrays of `RoundedNodes`. Features are padded with 0 to sixteens."""
-    (n_nodes, n_features), own_middle = nodes.shape, share.scratch
+    """Fill `tiles` and the arrays of `RoundedNodes`, padded with zeros to multiples of 16."""
+    (n_nodes, n_features), own_middle = nodes.shape, work.scratch
     few = [nodes.line((n_nodes * 0x9E37 * k >> 16) % n_nodes) for k in range(1, 10)]
     with code.loop(n_features, step=16) as f:
         values = [node.load_some(f, n_features - f, 16) for node in few]
         # A median of medians, which stray nodes cannot drag away.
         own_middle.store(f, _median(*(_median(*values[k::3]) for k in range(3))))
-        with code.when(share.seat.equals(0)):
+        with code.when(work.thread.equals(0)):
             middle.store(f, own_middle.load(f, 16))
 
     def offsets(node: Value) -> Iterator[tuple[Value, Value]]:
         with code.loop(n_features, step=16) as f:
             yield f, own_middle.load(f, 16) - nodes.line(node).load_some(f, n_features - f, 16)
 
-    with share.items() as t:
+    with work.items() as t:
         pack_tile(nodes, tiles, t)
         # Two loops, so that no node waits for its own square root.
         end = (t * TILE + TILE).min(n_nodes)
@@ -93,7 +96,7 @@ def round_nodes(
 def round_coordinates(
     code: Code,
     coordinates: Memory,
-    rest_squares: Memory,
+    residual_squares: Memory,
     n_features: Value,
     weights: Memory,
     table: Memory,
@@ -106,12 +109,14 @@ def round_coordinates(
 
     drift = n_features.to(F32) * (6e-8 * LENGTH)  # of the float32 sums behind both coordinates
     with code.loop(table.shape[0]) as node:
-        terms, rest = table.line(node), rest_squares.load(node).call("sqrt")
+        terms, residual = table.line(node), residual_squares.load(node).call("sqrt")
         square, peak = _measure_node(code, values(node))
-        # A long rest gets a long step, so that it blunts the bound for its own node alone.
-        step = _step(square.max(terms.load(0) * 2.0), peak).max(rest / _LONGEST_REST)
+        # A long residual gets a long step, which loosens the bound for its own node alone.
+        step = _step(square.max(terms.load(0) * 2.0), peak).max(residual / _LONGEST_RESIDUAL)
         terms.store(1, step)
-        terms.store(3, _round_node(values(node), step, weights.line(node)) + rest / step + drift)
+        terms.store(
+            3, _round_node(values(node), step, weights.line(node)) + residual / step + drift
+        )
 
 
 def _measure(code: Code, vectors: Iterator[Value], width: int = TILE) -> tuple[Value, Value]:
@@ -123,7 +128,7 @@ def _measure(code: Code, vectors: Iterator[Value], width: int = TILE) -> tuple[V
 
 
 def _measure_node(code: Code, parts: Iterator[tuple[Value, Value]]) -> tuple[Value, Value]:
-    """Return the squared length and the peak of a node that comes in sixteens."""
+    """Return the squared length and the peak of a node given as vectors of 16."""
     squares, peaks = _measure(code, (v for _, v in parts), 16)
     return squares.fold(add), peaks.fold(Value.max)
 

@@ -9,13 +9,13 @@ So a node w loses to both of c's two best nodes, a and b, everywhere in the ball
 from dataclasses import dataclass
 from operator import add
 
-from .board import Share, shared
-from .distances import Formula
-from .tiles import least, next_least
-from .vectors import F32, LANES, TILE, Code, Memory, Value, Variable
+from ..codegen.vectors import F32, LANES, TILE, Code, Memory, Value, Variable
+from ..distances import Formula
+from ..parallel.work_queue import ThreadWork, parallel_kernel
+from ..tiles import least, next_least
 
 
-@shared("f4:: i4: i8: f4::! f4:!")
+@parallel_kernel("f4:: i4: i8: f4::! f4:!")
 def enclose(
     code: Code,
     rows: Memory,
@@ -23,11 +23,11 @@ def enclose(
     edges: Memory,
     centers: Memory,
     radii: Memory,
-    share: Share,
+    work: ThreadWork,
 ) -> None:
     """Set each ball's centre, zero at first, to its rows' mean, and its radius to reach them."""
     n_features = rows.shape[1]
-    with share.items() as ball:
+    with work.items() as ball:
         first, end, center = edges.load(ball), edges.load(ball + 1), centers.line(ball)
         part = 1.0 / (end - first).to(F32)
         with code.loop(end, first) as position:
@@ -46,29 +46,31 @@ def enclose(
 
 @dataclass
 class Balls:
-    """The balls, and the `nodes` also as `tiles`. `room` holds two numbers for each node."""
+    """The balls, and the `nodes` also as `tiles`. `scratch` holds two numbers for each node."""
 
     formula: Formula
     centers: Memory
     radii: Memory
     nodes: Memory
     tiles: Memory
-    room: Memory
+    scratch: Memory
 
     def list_needed(self, ball: Value, shortlist: Memory) -> Value:
         """List, in order, the nodes that can be first or second in a ball; return their count."""
         code, n_nodes, length = self.formula.code, self.nodes.shape[0], self.tiles.shape[0] * TILE
-        to_center, to_best = self.room, self.room.at(length)
+        to_center, to_best = self.scratch, self.scratch.at(length)
         self.formula.to_all(self.centers.line(ball), self.tiles, n_nodes, to_center)
         best = least(code, to_center, length)
         second = next_least(code, to_center, length, best)
         self.formula.to_all(self.nodes.line(best), self.tiles, n_nodes, to_best)
 
         count, diameter = Variable(code.integer(0)), self.radii.load(ball) * 2.0
-        between, bar = to_best.load(second).call("sqrt"), to_center.load(second)
+        between, threshold = to_best.load(second).call("sqrt"), to_center.load(second)
         with code.loop(n_nodes, step=LANES) as first:
             reach = (to_best.load(first, LANES).call("sqrt") + between) * diameter
-            kept = to_center.load(first, LANES) <= (bar + reach) * 1.001 + 1e-34  # for rounding
+            kept = (
+                to_center.load(first, LANES) <= (threshold + reach) * 1.001 + 1e-34
+            )  # for rounding
             kept &= code.first_lanes(n_nodes - first, LANES)
             code.list_lanes(kept, first, shortlist, count)
         return count.value

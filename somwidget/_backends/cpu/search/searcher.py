@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.metrics import LP_METRICS, Metric
-from ..._types import Array
-from ..protocol import Matches, Rows
-from . import layout
+from ...._core.metrics import Metric
+from ...._types import Array
+from ...protocol import Matches, Rows
+from .. import layout
+from ..codegen.vectors import TILE
+from ..forms import ANGLE_FORMS, LP_FORMS, choose_form, form_of, pair_ns, parameter, takes_unit_form
+from ..parallel.jobs import Job
+from ..parallel.thread_pool import Threads
 from .basis import find_basis, highest_useful_rank
-from .crew import Job
-from .forms import choose_form, pair_ns, parameter, takes_unit_form
-from .grouping import Groups, Tiling, group_like_rows, tight_balls
-from .leaders import AT_ONCE
+from .grouping import RowGroups, Tiling, group_similar_rows, tight_balls
+from .kernels import search, search_scratch_size
+from .pivots import AT_ONCE
 from .rounding import round_coordinates, round_nodes
-from .screen import is_wide, screen_room
-from .search import room_for, search
-from .threads import Workers
-from .vectors import TILE
+from .screen import is_wide, screen_scratch_size
 
 _NOTHING = np.empty((0, 0), np.float32)
 _NO_NODES = _NOTHING[..., None], _NOTHING.ravel(), _NOTHING.astype(np.int16), _NOTHING, _NOTHING
@@ -47,23 +47,23 @@ def _is_large(rows: Rows, n_nodes: int) -> bool:
     return n_rows >= 512 and n_nodes >= 100 and n_nodes * (n_features + 4) >= 2000
 
 
-def _group(rows: Rows, workers: Workers, n_nodes: int, n_calls: int) -> Groups | None:
-    nearest = partial(_search, rows, Tiling.in_order(len(rows.values)), "euclidean", 0, workers)
-    return group_like_rows(rows, n_nodes * n_calls, nearest)
+def _group(rows: Rows, threads: Threads, n_nodes: int, n_calls: int) -> RowGroups | None:
+    nearest = partial(_search, rows, Tiling.in_order(len(rows.values)), "euclidean", 0, threads)
+    return group_similar_rows(rows, n_nodes * n_calls, nearest)
 
 
 def sort_rows(
-    rows: Rows, metric: Metric, workers: Workers, n_nodes: int, n_calls: int
+    rows: Rows, metric: Metric, threads: Threads, n_nodes: int, n_calls: int
 ) -> tuple[Rows, Array | None, Array | None]:
-    """Return the rows with like ones together, that order, and where runs of like rows start.
+    """Return the rows with similar ones together, that order, and where their groups start.
 
     The order is None if it is unchanged. The starts are empty if the rows form no groups, and None
     if that was not looked into.
     """
-    pays = _is_large(rows, n_nodes) and not metric.aligns and rows.values.nbytes <= _MOST_TO_COPY
-    if not pays:
+    has_bounds = form_of(metric) in LP_FORMS + ANGLE_FORMS
+    if not (has_bounds and _is_large(rows, n_nodes) and rows.values.nbytes <= _MOST_TO_COPY):
         return rows, None, None
-    grouped = _group(rows, workers, n_nodes, n_calls)
+    grouped = _group(rows, threads, n_nodes, n_calls)
     if grouped is None:
         return rows, None, np.empty(0, np.int64)
     values = layout.aligned(rows.values.shape)
@@ -71,7 +71,7 @@ def sort_rows(
     def copy(start: int, stop: int) -> None:
         np.take(rows.values, grouped.order[start:stop], 0, values[start:stop], "clip")
 
-    workers.run(copy, len(values), 2 + 0.3 * values.shape[1])
+    threads.run(copy, len(values), 2 + 0.3 * values.shape[1])
     return Rows(values, rows.gaps), grouped.order, grouped.starts
 
 
@@ -82,45 +82,47 @@ class Searcher:
         self,
         rows: Rows,
         metric: Metric,
-        workers: Workers,
+        threads: Threads,
         n_nodes: int,
         n_calls: int,
         runs: Array | None = None,
     ) -> None:
-        self._rows, self._metric, self._workers = rows, metric, workers
+        self._rows, self._metric, self._threads = rows, metric, threads
         self._unit_rows = takes_unit_form(rows, metric)
-        self._euclidean = self._unit_rows or (metric.form == "euclidean" and not rows.gaps)
+        self._euclidean = self._unit_rows or (form_of(metric) == "euclidean" and not rows.gaps)
         self._tiling = Tiling.in_order(len(rows.values))
         self._balls: tuple[Array, ...] | None = None
-        self._leaders: Array | None = None
+        self._pivots: Array | None = None
         self._pause, self._calls_to_skip, self._share_listed = 0, 0, 0.3
         # A map spans ever more directions as it trains, but a random start spans them all.
         self._tries_for_basis = 2 if n_calls > 1 else 0
 
-        self._bounded = _is_large(rows, n_nodes) and (self._unit_rows or metric.name in LP_METRICS)
+        self._bounded = _is_large(rows, n_nodes) and (
+            self._unit_rows or form_of(metric) in LP_FORMS
+        )
         if runs is not None:
-            grouped = Groups(self._tiling.order, runs) if len(runs) else None
+            grouped = RowGroups(self._tiling.order, runs) if len(runs) else None
         else:
-            grouped = _group(rows, workers, n_nodes, n_calls) if self._bounded else None
+            grouped = _group(rows, threads, n_nodes, n_calls) if self._bounded else None
         if self._bounded and grouped:
             self._tiling = Tiling(grouped.order, grouped.cut(TILE))
-            self._balls = tight_balls(rows, grouped, workers) if self._euclidean else None
+            self._balls = tight_balls(rows, grouped, threads) if self._euclidean else None
             count = n_nodes / max(10, math.sqrt(n_nodes) / 2)
-            leaders = np.unique((np.arange(count) * _GOLDEN % 1 * n_nodes).astype(np.intp))
-            self._leaders = leaders[: len(leaders) // AT_ONCE * AT_ONCE]
+            pivots = np.unique((np.arange(count) * _GOLDEN % 1 * n_nodes).astype(np.intp))
+            self._pivots = pivots[: len(pivots) // AT_ONCE * AT_ONCE]
 
     def __call__(self, nodes: Array) -> Matches:
         """Return each row's two best nodes."""
         form, nodes = choose_form(nodes, self._metric, unit_rows=self._unit_rows)
         extra = parameter(self._metric, nodes.shape[1])
         bounds = _BRUTE_FORCE
-        if self._bounded and form not in ("cosine", "correlation"):
+        if self._bounded and form not in ANGLE_FORMS:
             bounds = self._choose_bounds(form, extra, nodes)
         matches, listed = _search(
-            self._rows, self._tiling, form, extra, self._workers, nodes, bounds
+            self._rows, self._tiling, form, extra, self._threads, nodes, bounds
         )
         if bounds.share < 1:
-            # Without structure little is ruled out, so leaders are then tried ever more rarely.
+            # Without structure little is ruled out, so pivots are then tried ever more rarely.
             self._share_listed = listed
             self._pause = self._calls_to_skip = 2 * self._pause + 4 if listed > 0.7 else 0
         elif self._calls_to_skip:
@@ -133,31 +135,31 @@ class Searcher:
             tiles = layout.to_tiles(nodes), *_NO_NODES[1:]
             return _Bounds("balls", anchors=self._balls, nodes=tiles, share=share)
         anchors, screens = _BRUTE_FORCE.anchors, self._euclidean and n_features > 5
-        if self._leaders is None or self._calls_to_skip:
-            share = 1.0  # with no leaders, so that no other kernel is compiled
+        if self._pivots is None or self._calls_to_skip:
+            share = 1.0  # with no pivots, so that no other kernel is compiled
         else:
-            leaders, form = nodes[self._leaders], "euclidean" if form == "unit" else form
+            pivots, form = nodes[self._pivots], "euclidean" if form == "unit" else form
             everyone = Rows(nodes, gaps=False), Tiling.in_order(n_nodes)
-            found = _search(*everyone, form, extra, self._workers, leaders)[0]
-            anchors = leaders, found.best, found.distance
+            found = _search(*everyone, form, extra, self._threads, pivots)[0]
+            anchors = pivots, found.best, found.distance
         fewest = 60 + 1200 // n_features  # nodes, below which rounding costs more than it saves
         if not screens or n_nodes * share < fewest:
-            return _Bounds("leaders", screens, anchors, share=share)
-        return _Bounds("leaders", screens, anchors, self._round(nodes, share), fewest, share)
+            return _Bounds("pivots", screens, anchors, share=share)
+        return _Bounds("pivots", screens, anchors, self._round(nodes, share), fewest, share)
 
     def _round(self, nodes: Array, share: float) -> tuple[Array, ...]:
         """Return the nodes in tiles, and the arrays of `RoundedNodes`."""
-        (n_nodes, n_features), workers = nodes.shape, self._workers
+        (n_nodes, n_features), threads = nodes.shape, self._threads
         width, tiles = layout.padded(n_features, 16), layout.empty_tiles(n_nodes, n_features)
         middle, terms = np.empty(width, np.float32), np.empty((n_nodes, 4), np.float32)
         weights = np.empty((n_nodes, width), np.int16)
-        job = Job(round_nodes(), workers.count, len(tiles), TILE * (10 + width / 2), width)
-        job.run(workers, nodes, tiles, middle, weights, terms)
+        job = Job(round_nodes(), threads.count, len(tiles), TILE * (10 + width / 2), width)
+        job.run(threads, nodes, tiles, middle, weights, terms)
 
         if self._tries_for_basis and (
-            rank := highest_useful_rank(len(self._rows.values), nodes.shape, share, workers.count)
+            rank := highest_useful_rank(len(self._rows.values), nodes.shape, share, threads.count)
         ):
-            if basis := find_basis(nodes, middle, rank, workers):
+            if basis := find_basis(nodes, middle, rank, threads):
                 weights = np.empty((n_nodes, layout.padded(len(basis.directions), 16)), np.int16)
                 round_coordinates()(*basis[1:], n_features, weights, terms)
                 self._tries_for_basis = 1
@@ -171,18 +173,18 @@ def _search(
     tiling: Tiling,
     form: str,
     extra: float,
-    workers: Workers,
+    threads: Threads,
     nodes: Array,
     bounds: _Bounds = _BRUTE_FORCE,
 ) -> tuple[Matches, float]:
     """Return the matches, and the share of the nodes that pruning left."""
     pruner, screens, anchors, prepared, fewest, share = bounds
     n_tiles, matches = len(tiling.edges) - 1, Matches.empty(len(rows.values))
-    n_leaders = len(anchors[0]) if pruner == "leaders" else 0
+    n_pivots = len(anchors[0]) if pruner == "pivots" else 0
     variant = form, rows.gaps, pruner, screens
-    job = _plan(variant, workers.count, n_tiles, nodes.shape, n_leaders, share)
+    job = _plan(variant, threads.count, n_tiles, nodes.shape, n_pivots, share)
     listed = job.run(
-        workers, rows.values, nodes, extra, *matches, *tiling, *anchors, *prepared, fewest
+        threads, rows.values, nodes, extra, *matches, *tiling, *anchors, *prepared, fewest
     )
     return matches, listed / (n_tiles * len(nodes) or 1)
 
@@ -190,14 +192,16 @@ def _search(
 @lru_cache(maxsize=32)
 def _plan(
     variant: tuple[str, bool, str | None, bool],
-    n_workers: int,
+    max_threads: int,
     n_tiles: int,
     shape: tuple[int, int],
-    n_leaders: int,
+    n_pivots: int,
     share: float,
 ) -> Job:
     (n_nodes, n_features), (form, _, _, screens) = shape, variant
     row_ns = n_nodes * share * pair_ns(form, n_features) + 2 + 0.2 * n_features
-    room = room_for(n_features, n_nodes, n_leaders) + screens * screen_room(*shape)
+    scratch = search_scratch_size(n_features, n_nodes, n_pivots) + screens * screen_scratch_size(
+        *shape
+    )
     kernel = search(*variant, screens and is_wide(*shape))
-    return Job(kernel, n_workers, n_tiles, TILE * row_ns, room)
+    return Job(kernel, max_threads, n_tiles, TILE * row_ns, scratch)

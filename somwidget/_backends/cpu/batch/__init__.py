@@ -1,0 +1,1 @@
+"""The batch epoch: sums by node, and their smoothing over the lattice."""

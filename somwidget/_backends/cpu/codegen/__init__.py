@@ -1,0 +1,1 @@
+"""Writing SIMD kernels, compiling them with numba, and caching them."""

@@ -1,0 +1,1 @@
+"""Steps that take one row at a time: online training and temporal matching."""

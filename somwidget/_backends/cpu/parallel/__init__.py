@@ -1,0 +1,1 @@
+"""Running Python tasks and compiled kernels on several threads."""

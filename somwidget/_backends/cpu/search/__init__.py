@@ -1,0 +1,1 @@
+"""The search for best matching units, and the bounds that shorten it."""
