@@ -19,9 +19,23 @@ export function pair(a: number, b: number): [string, string] {
   return [write(a), write(b)];
 }
 
+const MS_PER_YEAR = 365.2425 * 24 * 3600 * 1000;
+
+/** A date that Python sent as a number of years, counted so that 1970 is 1 January 1970. */
+export function date(years: number): string {
+  const time = new Date((years - 1970) * MS_PER_YEAR);
+  return Number.isNaN(time.getTime()) ? "–" : time.toISOString().slice(0, 10);
+}
+
 export function percent(share: number | null): string {
   if (share === null) return "–";
   return `${(100 * share).toFixed(share > 0 && share < 0.095 ? 1 : 0)}%`;
+}
+
+/** A share that reads as 0% or 100% only if it is exactly that. */
+export function exactPercent(share: number): string {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return share < 1 && share >= 0.995 ? ">99%" : percent(share);
 }
 
 export function whole(n: number): string {

@@ -1,6 +1,6 @@
 /**
  * Everything that crosses between Python and the browser. The other half is
- * somwidget/explorer/_protocol.py.
+ * somwidget/explorer/sync/protocol.py.
  *
  * Python sends packets: a list of messages as JSON, and one buffer that holds all their arrays.
  * The browser sends commands. Per-row arrays cover the drawn rows only.
@@ -32,7 +32,14 @@ export interface Packet {
 }
 
 /** Code −1 and NaN stand for a missing value. */
-export type Column = Categories | { kind: "number"; name: string; values: Float32Array };
+export type Column = Categories | Numbers;
+export interface Numbers {
+  kind: "number";
+  name: string;
+  values: Float32Array;
+  /** Dates are years of 365.2425 days; see `date` in format.ts. */
+  isDate: boolean;
+}
 export interface Categories {
   kind: "category";
   name: string;
@@ -54,11 +61,47 @@ export interface Example {
 export interface Setup {
   type: "setup";
   id: string;
-  palette: { categories: string[]; missing: string; scales: Record<ScaleName, Int16Array> };
+  palette: {
+    categories: string[];
+    missing: string;
+    /** Each ramp's red, green and blue values, and whether its range starts at zero. */
+    ramps: Record<ScaleName, { colors: Int16Array; fromZero: boolean }>;
+    rule: RangeRule;
+  };
+  convergence: ConvergenceChart;
+  /** How many bars the Selection panel has. */
+  rankedFeatures: number;
   controls: { name: string; label: string; help: string; main: boolean }[];
   gallery: Example[];
 }
 export type ScaleName = "umatrix" | "counts" | "errors" | "values" | "signed";
+
+/** The constants of a colour scale's range. `RangeRule` in somwidget/_palette.py explains them. */
+export interface RangeRule {
+  trim: number;
+  squeeze: number;
+  flat: number;
+  signed: number;
+}
+
+/** `CONVERGENCE_CURVES` of somwidget/analysis/drawing.py, and the explorer's layout of them. */
+export interface ConvergenceChart {
+  curves: {
+    key: Exclude<keyof Measures, "epoch">;
+    symbol: string;
+    help: string;
+    color: string;
+    /** The left axis is in the first curve's units; the right one shows shares. */
+    side: "left" | "right";
+    /** Whether the curve is drawn as a share of its largest value. */
+    relative: boolean;
+  }[];
+  xLabel: string;
+  margin: { top: number; right: number; bottom: number; left: number };
+  /** Each axis ends at this many times its largest value. */
+  headroom: number;
+  shareTicks: number[];
+}
 
 export interface Data {
   type: "data";
@@ -77,14 +120,26 @@ export interface Data {
   sequence: { times: Int32Array; parts: Int32Array } | null;
 }
 
+/** The map as drawn, in units of the distance between neighbours. It need not be a rectangle. */
 export interface Lattice {
-  rows: number;
-  cols: number;
+  /** The rows and columns, if nodes are numbered by them. Only for naming and keyboard moves. */
+  grid: [rows: number, cols: number] | null;
+  /** Each node's x and y. */
   positions: Float32Array;
-  cell: Float32Array;
+  /** The corners of each cell relative to its node, or of one cell that all share. */
+  outlines: Float32Array;
+  /** Corners per outline. A cell with fewer repeats its last one. */
+  corners: number;
   edges: Indices;
   triangles: Indices;
 }
+
+/** A trained column, and where its `width` features begin among a prototype's. */
+export type TrainedColumn = { name: string; first: number; width: number } & (
+  | { kind: "number" | "levels" }
+  | { kind: "ordered"; levels: string[] }
+  | { kind: "cyclic"; start: number; period: number }
+);
 
 /** One fit. Its frames follow. */
 export interface Run {
@@ -94,7 +149,9 @@ export interface Run {
   epochs: number;
   settings: Record<string, string>;
   lattice: Lattice;
+  /** A category has a feature for each level, and a cyclic column its cosine and sine. */
   features: string[];
+  columns: TrainedColumn[];
   /** Whether prototypes are in the columns' own units. */
   ownUnits: boolean;
   axes: string[];
@@ -102,12 +159,12 @@ export interface Run {
   bounds: number[];
   points: Float32Array;
   /** The history of a map that was opened already fitted. */
-  history: Reading[];
+  history: Measures[];
   code: string;
   caveat: string;
 }
 
-export interface Reading {
+export interface Measures {
   epoch: number;
   qe: number | null;
   te: number | null;
@@ -115,7 +172,7 @@ export interface Reading {
   rate: number | null;
 }
 
-export interface Frame extends Reading {
+export interface Frame extends Measures {
   positions: Float32Array;
   umatrix: Float32Array;
   hits: Indices;
@@ -182,8 +239,19 @@ export interface Step {
   numbers: { name: string; row: number | null; before: number; after: number }[];
 }
 
+/** One line of the Selection panel. A "category" is one level, and its means are shares. */
+export interface RankedFeature {
+  name: string;
+  kind: "number" | "date" | "duration" | "category";
+  inside: number;
+  outside: number;
+  effect: number;
+  /** The effect with wild values clipped, which sets the order. */
+  robustEffect: number;
+}
+
 export interface Explanation {
-  features: { name: string; effect: number; inside: number; outside: number }[];
+  features: RankedFeature[];
   head: { columns: string[]; rows: string[][] };
 }
 

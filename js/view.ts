@@ -15,8 +15,8 @@ import { ScenePanel } from "./panels/scene";
 import { SelectionPanel } from "./panels/selection";
 import { StepPanel } from "./panels/step";
 import { StripPanel } from "./panels/strip";
+import { RenderStates } from "./state/render-state";
 import type { Session } from "./state/session";
-import { Sights } from "./state/sight";
 import { applyTheme, themeBehind } from "./theme";
 
 /** Hosts announce neither a new theme nor a dead kernel in any common way. */
@@ -28,7 +28,7 @@ export function showView(el: HTMLElement, session: Session, host: Host | null): 
   const context = {
     session,
     host,
-    sights: new Sights(),
+    states: new RenderStates(),
     theme: themeBehind(el),
     signal: removal.signal,
   };
@@ -107,7 +107,7 @@ class View {
     this.#parts = [...top, ...panels, footer];
     this.el.classList.toggle("sw-exported", !host);
     this.el.append(
-      // The still picture is for readers who cannot see this view.
+      // The static picture is for readers who cannot see this view.
       h("style", {}, `.somwidget-picture-${session.store.setup?.id} { display: none; }`),
       ...top.map((part) => part.el),
       h("div.sw-panels", {}, this.#message, ...panels.map((part) => part.el)),
@@ -117,25 +117,25 @@ class View {
   }
 
   paint(): void {
-    const { session, sights } = this.#context;
+    const { session, states } = this.#context;
     const { store, timeline } = session;
     const { dataset } = this.el;
     dataset.state = store.status?.state ?? "training";
     if (!this.visible && timeline.playing) return;
 
-    sights.update(session);
+    states.update(session);
     this.el.classList.toggle("sw-comparing", store.pinned !== null);
     for (const { el } of this.#pinnedPanels) el.hidden = !store.pinned;
     this.#selection.el.hidden = store.step !== null;
     const waiting = session.link.kernel() === "dead" ? "" : (store.status?.text ?? "Starting…");
-    setText(this.#message, dataset.state === "error" || !sights.current ? waiting : "");
+    setText(this.#message, dataset.state === "error" || !states.current ? waiting : "");
     for (const part of this.#parts) {
       // WebGL contexts are few: a view that cannot be seen does not claim one.
       if (this.visible || part !== this.#scene) part.paint();
     }
 
-    const moment = sights.current?.moment;
-    if (moment) Object.assign(dataset, { run: moment.run.id, epoch: moment.frame.epoch });
+    const snapshot = states.current?.snapshot;
+    if (snapshot) Object.assign(dataset, { run: snapshot.run.id, epoch: snapshot.frame.epoch });
     else delete dataset.epoch;
     dataset.playing = String(timeline.playing);
   }

@@ -1,5 +1,5 @@
 import { button, changeDetector, h, opener, setPressed } from "../dom";
-import { at, Pen } from "../draw/pen";
+import { at, Painter } from "../draw/painter";
 import type { Context, Part } from "../panels/panel";
 import type { Example } from "../protocol";
 
@@ -50,11 +50,11 @@ export class Gallery implements Part {
     card.dataset.example = name;
     if (!thumbnail) return card;
     const canvas = h("canvas");
-    const pen = new Pen(canvas, THUMBNAIL, THUMBNAIL, theme);
+    const painter = new Painter(canvas, THUMBNAIL, THUMBNAIL, theme);
     const colors = session.store.setup?.palette.categories ?? [];
     thumbnail.codes.forEach((code, row) => {
       const [x, y] = at(thumbnail.points, row);
-      pen.dot(
+      painter.dot(
         [2 + (THUMBNAIL - 4) * x, THUMBNAIL - 2 - (THUMBNAIL - 4) * y],
         1,
         colors[code] ?? theme.point,

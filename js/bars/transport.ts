@@ -1,7 +1,7 @@
 import { button, changeDetector, h, icon, setPressed, setText } from "../dom";
 import { number, percent, whole } from "../format";
 import type { Context, Part } from "../panels/panel";
-import type { Reading } from "../protocol";
+import type { Measures } from "../protocol";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 const KEY_STEPS: Record<string, -1 | 1> = {
@@ -26,7 +26,7 @@ export class Transport implements Part {
     "aria-label": "Epoch",
   });
   #epoch = h("span.sw-epoch");
-  #readings = h("span.sw-readings");
+  #measures = h("span.sw-readings");
   #playingChanged = changeDetector();
 
   constructor(context: Context) {
@@ -73,23 +73,23 @@ export class Transport implements Part {
         "div.sw-readout",
         {},
         this.#epoch,
-        this.#readings,
+        this.#measures,
         host && h("span.sw-lecture", {}, this.#pin, this.#step),
       ),
     );
   }
 
   paint(): void {
-    const { session, sights } = this.#context;
+    const { session, states } = this.#context;
     const { timeline, store, link } = session;
     if (this.#playingChanged(timeline.playing)) {
       this.#play.replaceChildren(icon(timeline.playing ? "pause" : "play"));
       this.#play.title = this.#play.ariaLabel = timeline.playing ? "Pause" : "Play";
     }
     const { start, end, reached } = timeline;
-    const moment = sights.current?.moment;
-    const pinned = sights.pinned?.moment.frame;
-    const epoch = Math.max(moment?.frame.epoch ?? 0, Math.floor(timeline.epoch));
+    const snapshot = states.current?.snapshot;
+    const pinned = states.pinned?.snapshot.frame;
+    const epoch = Math.max(snapshot?.frame.epoch ?? 0, Math.floor(timeline.epoch));
     Object.assign(this.#slider, { min: start, max: end, value: epoch });
     // A map that was opened already fitted has one frame only.
     for (const control of this.el.querySelectorAll<HTMLInputElement>(".sw-playback > *"))
@@ -102,23 +102,23 @@ export class Transport implements Part {
     const within =
       step &&
       `epoch ${step.epoch}, row ${whole(step.position + 1)} of ${whole(store.data?.rows ?? 0)}`;
-    setText(this.#epoch, moment ? (within ?? `epoch ${epoch}/${end}`) : "");
-    const reading = (name: string, format: (one: Reading) => string) =>
-      moment && `${name} ${format(moment.frame)}${pinned ? ` (${format(pinned)})` : ""}`;
-    const readings = [
-      moment && `σ ${number(moment.frame.sigma)}`,
-      !pinned && reading("η", ({ rate }) => number(rate)),
-      reading("QE", ({ qe }) => number(qe)),
-      reading("TE", ({ te }) => percent(te)),
+    setText(this.#epoch, snapshot ? (within ?? `epoch ${epoch}/${end}`) : "");
+    const measure = (name: string, format: (one: Measures) => string) =>
+      snapshot && `${name} ${format(snapshot.frame)}${pinned ? ` (${format(pinned)})` : ""}`;
+    const measures = [
+      snapshot && `σ ${number(snapshot.frame.sigma)}`,
+      !pinned && measure("η", ({ rate }) => number(rate)),
+      measure("QE", ({ qe }) => number(qe)),
+      measure("TE", ({ te }) => percent(te)),
     ];
-    setText(this.#readings, step ? "" : readings.filter(Boolean).join("   "));
-    this.#readings.title = pinned ? "The pinned run's values are in brackets" : "";
+    setText(this.#measures, step ? "" : measures.filter(Boolean).join("   "));
+    this.#measures.title = pinned ? "The pinned run's values are in brackets" : "";
 
     setPressed(this.#pin, store.pinned !== null);
     setText(this.#pin, store.pinned ? "Unpin" : "Pin");
     setText(this.#step, step ? "Next row" : "Step by row");
-    const live = link.kernel() === "live";
-    this.#step.disabled = !live || !moment;
-    this.#pin.disabled = !live || !(store.pinned || moment?.ended);
+    const connected = link.kernel() === "live";
+    this.#step.disabled = !connected || !snapshot;
+    this.#pin.disabled = !connected || !(store.pinned || snapshot?.ended);
   }
 }

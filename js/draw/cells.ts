@@ -1,9 +1,9 @@
-/** A lattice laid into a box, as true hexagons or squares. */
+/** A lattice laid into a box, with each cell in its true outline. */
 
 import type { Lattice } from "../protocol";
 import { type Color, fromHex } from "../state/colors";
-import { beyondSides, cellAt, extent, type Point } from "./geometry";
-import type { Box, Pen } from "./pen";
+import { beyondSides, cellAt, extent, outline, type Point } from "./geometry";
+import type { Box, Painter } from "./painter";
 
 /** Cells narrower than this many pixels are painted pixel by pixel, which is far quicker. */
 const SMALL_CELL = 9;
@@ -42,28 +42,28 @@ export class Cells {
     return cellAt(this.lattice, (x - left) / this.size, (y - top) / this.size);
   }
 
-  trace(pen: Pen, node: number, scale = 1): void {
+  trace(painter: Painter, node: number, scale = 1): void {
     const [x, y] = this.center(node);
-    const { cell } = this.lattice;
+    const cell = outline(this.lattice, node);
     const size = this.size * scale;
-    pen.ctx.moveTo(x + cell[0] * size, y + cell[1] * size);
+    painter.ctx.moveTo(x + cell[0] * size, y + cell[1] * size);
     for (let i = 2; i < cell.length; i += 2)
-      pen.ctx.lineTo(x + cell[i] * size, y + cell[i + 1] * size);
-    pen.ctx.closePath();
+      painter.ctx.lineTo(x + cell[i] * size, y + cell[i + 1] * size);
+    painter.ctx.closePath();
   }
 
   /** Fill every cell, those outside `selected` faintly. */
-  paint(pen: Pen, colors: (Color | null)[], selected: Uint8Array | null): void {
-    const empty = fromHex(pen.theme.empty);
+  paint(painter: Painter, colors: (Color | null)[], selected: Uint8Array | null): void {
+    const empty = fromHex(painter.theme.empty);
     const alpha = (node: number) => (selected && !selected[node] ? 0.5 : 1);
     if (this.size >= SMALL_CELL) {
       const inset = 1 - 0.6 / this.size;
       colors.forEach((color, node) => {
-        pen.fill((color ?? empty).css, () => this.trace(pen, node, inset), alpha(node));
+        painter.fill((color ?? empty).css, () => this.trace(painter, node, inset), alpha(node));
       });
       return;
     }
-    const { nodes, canvas } = this.#raster(pen.ratio);
+    const { nodes, canvas } = this.#raster(painter.ratio);
     const image = new ImageData(canvas.width, canvas.height);
     const packed = new Uint32Array(colors.length + 1);
     colors.forEach((color, node) => {
@@ -74,19 +74,28 @@ export class Cells {
     for (let i = 0; i < nodes.length; i++) pixels[i] = packed[nodes[i] + 1];
     canvas.getContext("2d", { willReadFrequently: true })?.putImageData(image, 0, 0);
     // On whole device pixels, or the copy would be blurred.
-    const [x, y] = [this.box.x, this.box.y].map((at) => Math.round(at * pen.ratio) / pen.ratio);
-    pen.ctx.drawImage(canvas, x, y, canvas.width / pen.ratio, canvas.height / pen.ratio);
+    const [x, y] = [this.box.x, this.box.y].map(
+      (at) => Math.round(at * painter.ratio) / painter.ratio,
+    );
+    painter.ctx.drawImage(
+      canvas,
+      x,
+      y,
+      canvas.width / painter.ratio,
+      canvas.height / painter.ratio,
+    );
   }
 
   /** Trace the sides at which `divides(node, beyond)` holds; `beyond` is −1 at the rim. */
-  traceBorders(pen: Pen, divides: (node: number, beyond: number) => boolean): void {
-    const { cell } = this.lattice;
-    const corners = cell.length / 2;
-    const corner = (node: number, i: number) =>
-      this.center(node, [cell[2 * (i % corners)], cell[2 * (i % corners) + 1]]);
+  traceBorders(painter: Painter, divides: (node: number, beyond: number) => boolean): void {
+    const { corners } = this.lattice;
+    const corner = (node: number, i: number) => {
+      const [x, y] = outline(this.lattice, node).subarray(2 * (i % corners));
+      return this.center(node, [x, y]);
+    };
     beyondSides(this.lattice).forEach((beyond, side) => {
       const node = Math.floor(side / corners);
-      if (divides(node, beyond)) pen.line(corner(node, side), corner(node, side + 1));
+      if (divides(node, beyond)) painter.line(corner(node, side), corner(node, side + 1));
     });
   }
 

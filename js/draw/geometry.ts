@@ -4,17 +4,93 @@ import type { Lattice } from "../protocol";
 
 export type Point = [x: number, y: number];
 
+/** The box around all cells, and the nodes whose cells reach into each unit square of it. */
+interface CellIndex {
+  box: [left: number, top: number, width: number, height: number];
+  across: number;
+  squares?: number[][];
+}
+
+const INDEXES = new WeakMap<Lattice, CellIndex>();
+
+/** The corners of a node's cell, relative to its position. */
+export function outline({ outlines, corners }: Lattice, node: number): Float32Array {
+  if (outlines.length === 2 * corners) return outlines;
+  return outlines.subarray(2 * corners * node, 2 * corners * (node + 1));
+}
+
+/** The box around all cells: left, top, width and height. */
+export function extent(lattice: Lattice): CellIndex["box"] {
+  return indexOf(lattice).box;
+}
+
 /** The node whose cell holds a point in lattice units, or −1. */
-export function cellAt({ rows, cols, positions, cell }: Lattice, x: number, y: number): number {
-  const rowHeight = rows > 1 ? positions[2 * cols + 1] : 1;
-  const above = Math.floor(y / rowHeight);
-  for (let row = Math.max(0, above); row <= Math.min(rows - 1, above + 1); row++) {
-    const col = Math.round(x - positions[2 * row * cols]);
-    const node = row * cols + col;
-    if (col < 0 || col >= cols) continue;
-    if (encloses(cell, x - positions[2 * node], y - positions[2 * node + 1])) return node;
+export function cellAt(lattice: Lattice, x: number, y: number): number {
+  const index = indexOf(lattice);
+  index.squares ??= fillSquares(lattice, index);
+  const { positions } = lattice;
+  const square = Math.floor(y - index.box[1]) * index.across + Math.floor(x - index.box[0]);
+  for (const node of index.squares[square] ?? []) {
+    const [dx, dy] = [x - positions[2 * node], y - positions[2 * node + 1]];
+    if (encloses(outline(lattice, node), dx, dy)) return node;
   }
   return -1;
+}
+
+/** The node that an arrow key leads to from `from`, or the middle one if there is no start. */
+export function nodeTowards(lattice: Lattice, from: number | undefined, [dx, dy]: Point): number {
+  const { grid, positions } = lattice;
+  if (grid) {
+    const [rows, cols] = grid;
+    const clamp = (value: number, size: number) => Math.max(0, Math.min(size - 1, value));
+    if (from === undefined) return (rows >> 1) * cols + (cols >> 1);
+    return clamp(Math.floor(from / cols) + dy, rows) * cols + clamp((from % cols) + dx, cols);
+  }
+  const [left, top, width, height] = extent(lattice);
+  if (from === undefined) return Math.max(0, cellAt(lattice, left + width / 2, top + height / 2));
+  for (let length = 0.51; length < 3; length += 0.25) {
+    const [x, y] = positions.subarray(2 * from);
+    const node = cellAt(lattice, x + length * dx + 1e-3, y + length * dy + 1e-3);
+    if (node >= 0 && node !== from) return node;
+  }
+  return from;
+}
+
+/** The least and greatest x and y of a node's cell. */
+function cellBounds(lattice: Lattice, node: number): number[] {
+  const corners = outline(lattice, node);
+  const bounds = [Infinity, Infinity, -Infinity, -Infinity];
+  for (let i = 0; i < corners.length; i++) {
+    const value = lattice.positions[2 * node + (i % 2)] + corners[i];
+    bounds[i % 2] = Math.min(bounds[i % 2], value);
+    bounds[2 + (i % 2)] = Math.max(bounds[2 + (i % 2)], value);
+  }
+  return bounds;
+}
+
+function indexOf(lattice: Lattice): CellIndex {
+  let index = INDEXES.get(lattice);
+  if (index) return index;
+  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (let node = 0; node < lattice.positions.length / 2; node++) {
+    const [x0, y0, x1, y1] = cellBounds(lattice, node);
+    [left, top] = [Math.min(left, x0), Math.min(top, y0)];
+    [right, bottom] = [Math.max(right, x1), Math.max(bottom, y1)];
+  }
+  index = { box: [left, top, right - left, bottom - top], across: Math.floor(right - left) + 1 };
+  INDEXES.set(lattice, index);
+  return index;
+}
+
+function fillSquares(lattice: Lattice, { box, across }: CellIndex): number[][] {
+  const length = across * (Math.floor(box[3]) + 1);
+  const squares = Array.from({ length }, (): number[] => []);
+  for (let node = 0; node < lattice.positions.length / 2; node++) {
+    const [x0, y0, x1, y1] = cellBounds(lattice, node).map((at, i) => Math.floor(at - box[i % 2]));
+    for (let y = y0; y <= y1; y++)
+      for (let x = x0; x <= x1; x++) squares[y * across + x].push(node);
+  }
+  return squares;
 }
 
 /** Whether a polygon holds a point, by the even-odd rule. */
@@ -45,25 +121,19 @@ const SIDES = new WeakMap<Lattice, Int32Array>();
 
 /** The node beyond each side of each cell as drawn, or −1. Side k joins corners k and k + 1. */
 export function beyondSides(lattice: Lattice): Int32Array {
-  const { positions, cell } = lattice;
-  const corners = cell.length / 2;
+  const { positions, corners } = lattice;
   const beyond =
     SIDES.get(lattice) ??
     new Int32Array((positions.length / 2) * corners).map((_, i) => {
       const node = Math.floor(i / corners);
       const [a, b] = [2 * (i % corners), 2 * ((i + 1) % corners)];
-      const x = positions[2 * node] + cell[a] + cell[b];
-      return cellAt(lattice, x, positions[2 * node + 1] + cell[a + 1] + cell[b + 1]);
+      const cell = outline(lattice, node);
+      // A point a little past the middle of the side.
+      const x = positions[2 * node] + 0.6 * (cell[a] + cell[b]);
+      return cellAt(lattice, x, positions[2 * node + 1] + 0.6 * (cell[a + 1] + cell[b + 1]));
     });
   SIDES.set(lattice, beyond);
   return beyond;
-}
-
-/** The box around all cells: left, top, width and height. */
-export function extent({ rows, cols, positions, cell }: Lattice): [number, number, number, number] {
-  const [x, y] = [0, 1].map((axis) => Math.max(...cell.filter((_, i) => i % 2 === axis)));
-  const rightmost = Math.min(rows, 2) * cols - 1;
-  return [-x, -y, positions[2 * rightmost] + 2 * x, positions[positions.length - 1] + 2 * y];
 }
 
 /** A fixed offset within the unit disc for each index, so that rows on one node fan out. */

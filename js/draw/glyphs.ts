@@ -1,18 +1,23 @@
 /** Small pictures inside the cells of a map: label pies, prototype curves and images. */
 
 import { colorOf, share } from "../state/colors";
-import { plane } from "../state/layers";
-import type { Sight } from "../state/sight";
-import type { Mix } from "../state/tally";
+import { plane } from "../state/prototypes";
+import type { RenderState } from "../state/render-state";
+import type { CategoryCounts } from "../state/summaries";
 import type { Cells } from "./cells";
-import type { Pen } from "./pen";
+import type { Painter } from "./painter";
 
 /** The narrowest cell, in pixels, in which a picture can be made out. */
 export const LEGIBLE_CELL = 9;
 
 /** A pie on each node, its area growing with the node's rows. */
-export function drawPies(pen: Pen, cells: Cells, { moment }: Sight, mix: Mix): void {
-  const totals = Array.from({ length: moment.nodes }, (_, node) =>
+export function drawPies(
+  painter: Painter,
+  cells: Cells,
+  { snapshot }: RenderState,
+  mix: CategoryCounts,
+): void {
+  const totals = Array.from({ length: snapshot.nodes }, (_, node) =>
     mix.on(node).reduce((sum, count) => sum + count),
   );
   const most = Math.max(...totals);
@@ -24,35 +29,40 @@ export function drawPies(pen: Pen, cells: Cells, { moment }: Sight, mix: Mix): v
       if (!count) return;
       const from = angle;
       angle += (2 * Math.PI * count) / total;
-      pen.fill(mix.colors[position].css, () => {
-        pen.ctx.moveTo(x, y);
-        pen.ctx.arc(x, y, radius, from, angle);
+      painter.fill(mix.colors[position].css, () => {
+        painter.ctx.moveTo(x, y);
+        painter.ctx.arc(x, y, radius, from, angle);
       });
     });
   });
 }
 
 /** Each prototype as a curve over its features. Returns what the height means. */
-export function drawCurves(pen: Pen, cells: Cells, sight: Sight, prototypes: Float32Array): string {
-  const { nodes } = sight.moment;
+export function drawCurves(
+  painter: Painter,
+  cells: Cells,
+  state: RenderState,
+  prototypes: Float32Array,
+): string {
+  const { nodes } = state.snapshot;
   const width = prototypes.length / nodes;
   const stride = Math.ceil(width / cells.size);
   const features = Array.from({ length: Math.ceil(width / stride) }, (_, i) => i * stride);
-  const common = sight.palette.scale("values", prototypes, sight.moment.wild(width));
+  const common = state.palette.scale("values", prototypes, state.snapshot.wild(width));
   const own = features.map((i) =>
-    sight.palette.scale("values", plane(prototypes, i, nodes), sight.moment.wild()),
+    state.palette.scale("values", plane(prototypes, i, nodes), state.snapshot.wild()),
   );
   // A signal's samples share one unit. Columns that do not would be flattened by one scale.
   const spans = own.map(({ low, high }) => high - low).sort((a, b) => a - b);
   const shared = spans[spans.length >> 2] > 0.15 * (common.high - common.low);
-  pen.stroke(pen.theme.ink, Math.min(1.5, cells.size / 14), () => {
+  painter.stroke(painter.theme.ink, Math.min(1.5, cells.size / 14), () => {
     for (let node = 0; node < nodes; node++) {
       features.forEach((feature, i) => {
         const level = share(shared ? common : own[i], prototypes[node * width + feature]);
         const along = width > 1 ? i / (features.length - 1) : 0.5;
         const point = cells.center(node, [0.76 * (along - 0.5), 0.6 * (0.5 - level)]);
-        if (i === 0) pen.ctx.moveTo(...point);
-        pen.ctx.lineTo(...point);
+        if (i === 0) painter.ctx.moveTo(...point);
+        painter.ctx.lineTo(...point);
       });
     }
   });
@@ -61,26 +71,20 @@ export function drawCurves(pen: Pen, cells: Cells, sight: Sight, prototypes: Flo
 
 /** Each prototype as an image of `shape`. Returns the colour scale. */
 export function drawImages(
-  pen: Pen,
+  painter: Painter,
   cells: Cells,
-  { palette, moment }: Sight,
+  { palette, snapshot }: RenderState,
   prototypes: Float32Array,
   [height, width]: [number, number],
 ) {
-  let scale = palette.scale("values", prototypes, moment.wild(width * height));
-  const { low, high } = scale;
-  // Anomaly fields and their kin read best on a scale that is white at zero.
-  if (Math.min(-low, high) > 0.1 * (high - low)) {
-    const reach = Math.max(-low, high);
-    scale = { ...palette.scale("signed", [-reach, reach]), clipped: scale.clipped };
-  }
+  const scale = palette.imageScale(prototypes, snapshot.wild(width * height));
   const canvas = new OffscreenCanvas(width, height);
   const ctx = canvas.getContext("2d", { willReadFrequently: true });
   const image = new ImageData(width, height);
-  const isHex = cells.lattice.cell.length > 8;
+  const isHex = cells.lattice.corners > 4;
   const pixel = (cells.size * (isHex ? 0.82 : 0.92)) / Math.max(width, height);
-  pen.ctx.imageSmoothingEnabled = pixel < 1;
-  for (let node = 0; node < moment.nodes; node++) {
+  painter.ctx.imageSmoothingEnabled = pixel < 1;
+  for (let node = 0; node < snapshot.nodes; node++) {
     for (let i = 0; i < width * height; i++) {
       const color = colorOf(scale, prototypes[node * width * height + i]);
       if (color) image.data.set(color.rgb, 4 * i);
@@ -89,8 +93,8 @@ export function drawImages(
     ctx?.putImageData(image, 0, 0);
     const [x, y] = cells.center(node);
     const [across, down] = [width * pixel, height * pixel];
-    pen.ctx.drawImage(canvas, x - across / 2, y - down / 2, across, down);
+    painter.ctx.drawImage(canvas, x - across / 2, y - down / 2, across, down);
   }
-  pen.ctx.imageSmoothingEnabled = true;
+  painter.ctx.imageSmoothingEnabled = true;
   return scale;
 }

@@ -1,28 +1,33 @@
 /** Axes and colour bars. */
 
-import { number, pair, ticks } from "../format";
-import type { Scale } from "../state/colors";
+import { number, ticks } from "../format";
+import { endLabels, type Scale } from "../state/colors";
 import type { Point } from "./geometry";
 import type { Orbit } from "./orbit";
-import { at, type Box, type Pen } from "./pen";
+import { at, type Box, type Painter } from "./painter";
 
 /** Axes along the left and bottom of `box`; `valueAt` maps a pixel to its two values. */
-export function drawAxes(pen: Pen, box: Box, names: string[], valueAt: (pixel: Point) => Point) {
-  const { ctx, theme } = pen;
+export function drawAxes(
+  painter: Painter,
+  box: Box,
+  names: string[],
+  valueAt: (pixel: Point) => Point,
+) {
+  const { ctx, theme } = painter;
   const [right, bottom] = [box.x + box.width, box.y + box.height];
   const [low, high] = [valueAt([box.x, bottom]), valueAt([right, box.y])];
-  pen.stroke(theme.line, 1, () => {
-    pen.line([box.x, bottom], [right, bottom]);
-    if (names.length > 1) pen.line([box.x, box.y], [box.x, bottom]);
+  painter.stroke(theme.line, 1, () => {
+    painter.line([box.x, bottom], [right, bottom]);
+    if (names.length > 1) painter.line([box.x, box.y], [box.x, bottom]);
   });
   const drawAxis = (axis: number, length: number, side: 1 | -1) => {
     for (const value of ticks(low[axis], high[axis], length / 45)) {
       const along = (length * (value - low[axis])) / (high[axis] - low[axis]);
       if (along + ctx.measureText(number(value)).width / 2 > length + 6) continue;
-      pen.stroke(theme.muted, 1, () => pen.line([along, 0], [along, 3 * side]));
-      pen.text(number(value), [along, 11 * side], "center");
+      painter.stroke(theme.muted, 1, () => painter.line([along, 0], [along, 3 * side]));
+      painter.text(number(value), [along, 11 * side], "center");
     }
-    pen.text(names[axis], [length / 2, 25 * side], "center", length, theme.ink);
+    painter.text(names[axis], [length / 2, 25 * side], "center", length, theme.ink);
   };
   ctx.save();
   ctx.translate(box.x, bottom);
@@ -33,35 +38,40 @@ export function drawAxes(pen: Pen, box: Box, names: string[], valueAt: (pixel: P
 }
 
 /** Three short named lines in the lower left corner that turn with the view. */
-export function drawCompass(pen: Pen, orbit: Orbit, names: string[]): void {
-  const origin: Point = [34, pen.height - 34];
+export function drawCompass(painter: Painter, orbit: Orbit, names: string[]): void {
+  const origin: Point = [34, painter.height - 34];
   const tips = orbit.turn([1, 0, 0, 0, 1, 0, 0, 0, 1]);
   const taken: number[] = [];
   names.forEach((name, axis) => {
     if (!name) return;
     const [x, y] = at(tips, axis);
     const tip: Point = [origin[0] + 22 * x, origin[1] - 22 * y];
-    pen.stroke(pen.theme.muted, 1.2, () => pen.line(origin, tip));
-    const width = Math.min(pen.ctx.measureText(name).width, pen.width / 2);
+    painter.stroke(painter.theme.muted, 1.2, () => painter.line(origin, tip));
+    const width = Math.min(painter.ctx.measureText(name).width, painter.width / 2);
     const left = Math.max(4, x > 0.3 ? tip[0] + 4 : tip[0] - (x < -0.3 ? width + 4 : width / 2));
     let level = tip[1] - (x > 0.3 ? 0 : 8 * Math.sign(y || -1));
     while (taken.some((other) => Math.abs(other - level) < 12)) level += 2;
     taken.push(level);
-    pen.fill(pen.theme.paper, () => pen.ctx.rect(left - 1, level - 6, width + 2, 12), 0.7);
-    pen.text(name, [left, level], "left", pen.width / 2);
+    painter.fill(
+      painter.theme.paper,
+      () => painter.ctx.rect(left - 1, level - 6, width + 2, 12),
+      0.7,
+    );
+    painter.text(name, [left, level], "left", painter.width / 2);
   });
 }
 
 /** A bar across the middle of `box`, with its end values on either side. */
-export function drawColorBar(pen: Pen, box: Box, { colors, low, high, clipped }: Scale): void {
-  const ends = pair(low, high).map((text, end) => (clipped[end] ? "≤≥"[end] : "") + text);
-  const room = Math.max(...ends.map((text) => pen.ctx.measureText(text).width)) + 5;
+export function drawColorBar(painter: Painter, box: Box, scale: Scale): void {
+  const { colors } = scale;
+  const ends = endLabels(scale);
+  const room = Math.max(...ends.map((text) => painter.ctx.measureText(text).width)) + 5;
   const width = Math.max(8, Math.min(box.width * 0.55, box.width - 2 * room));
   const [left, middle] = [box.x + (box.width - width) / 2, box.y + box.height / 2];
-  const gradient = pen.ctx.createLinearGradient(left, 0, left + width, 0);
+  const gradient = painter.ctx.createLinearGradient(left, 0, left + width, 0);
   for (const [i, { css }] of colors.entries()) gradient.addColorStop(i / (colors.length - 1), css);
-  pen.ctx.fillStyle = gradient;
-  pen.ctx.fillRect(left, middle - 4, width, 8);
-  pen.text(ends[0], [left - 4, middle], "right");
-  pen.text(ends[1], [left + width + 4, middle], "left");
+  painter.ctx.fillStyle = gradient;
+  painter.ctx.fillRect(left, middle - 4, width, 8);
+  painter.text(ends[0], [left - 4, middle], "right");
+  painter.text(ends[1], [left + width + 4, middle], "left");
 }

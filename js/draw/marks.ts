@@ -2,7 +2,7 @@
 
 import type { Frame, Indices } from "../protocol";
 import type { Point } from "./geometry";
-import type { Box, Pen } from "./pen";
+import type { Box, Painter } from "./painter";
 
 type Place = (index: number) => Point;
 
@@ -16,41 +16,41 @@ export function mostlyDead({ hits }: Frame): boolean {
 }
 
 /** Cross out the nodes without rows, and join each twisted pair. */
-export function drawTrust(pen: Pen, frame: Frame, node: Place, size: number): void {
+export function drawTrust(painter: Painter, frame: Frame, node: Place, size: number): void {
   const { hits, twists } = frame;
   for (const [i, rows] of mostlyDead(frame) ? [] : hits.entries()) {
     if (rows === 0)
-      pen.bold(pen.theme.ink, Math.min(1.2, size / 3), () => pen.cross(node(i), size));
+      painter.bold(painter.theme.ink, Math.min(1.2, size / 3), () => painter.cross(node(i), size));
   }
   const crowding = twists.length / 2 / MOST_BOLD_TWISTS;
   for (let i = 0; i < twists.length; i += 2) {
-    const trace = () => pen.line(node(twists[i]), node(twists[i + 1]));
-    if (crowding <= 1) pen.bold(pen.theme.alert, 1.5, trace);
-    else pen.stroke(pen.theme.alert, 1, trace, Math.max(0.3, 1 / Math.sqrt(crowding)));
+    const trace = () => painter.line(node(twists[i]), node(twists[i + 1]));
+    if (crowding <= 1) painter.bold(painter.theme.alert, 1.5, trace);
+    else painter.stroke(painter.theme.alert, 1, trace, Math.max(0.3, 1 / Math.sqrt(crowding)));
   }
 }
 
 /** New rows as diamonds; those that score above 1 as crosses. */
-export function drawNewRows(pen: Pen, scores: Float32Array, row: Place): void {
+export function drawNewRows(painter: Painter, scores: Float32Array, row: Place): void {
   const size = scores.length > 300 ? 1.8 : scores.length > 30 ? 2.8 : 4;
   scores.forEach((score, i) => {
     if (!(score <= 1)) return;
     const [x, y] = row(i);
-    pen.stroke(pen.theme.ink, 1.2, () => {
-      pen.line([x - size, y], [x, y - size]);
-      pen.ctx.lineTo(x + size, y);
-      pen.ctx.lineTo(x, y + size);
-      pen.ctx.closePath();
+    painter.stroke(painter.theme.ink, 1.2, () => {
+      painter.line([x - size, y], [x, y - size]);
+      painter.ctx.lineTo(x + size, y);
+      painter.ctx.lineTo(x, y + size);
+      painter.ctx.closePath();
     });
-    pen.ctx.fillStyle = pen.theme.paper;
-    pen.ctx.fill();
+    painter.ctx.fillStyle = painter.theme.paper;
+    painter.ctx.fill();
   });
-  pen.bold(pen.theme.alert, 2, () => {
-    for (const [i, score] of scores.entries()) if (score > 1) pen.cross(row(i), 4);
+  painter.bold(painter.theme.alert, 2, () => {
+    for (const [i, score] of scores.entries()) if (score > 1) painter.cross(row(i), 4);
   });
 }
 
-/** `point`, or the nearest place on the edge of `box`: the strangest rows must not be out of sight. */
+/** `point`, or the nearest place on the edge of `box`: the strangest rows must not be out of view. */
 export function keptIn({ x, y, width, height }: Box, point: Point): Point {
   const clamp = (value: number, low: number, size: number) =>
     Math.max(low + 6, Math.min(low + size - 6, value));
@@ -58,21 +58,21 @@ export function keptIn({ x, y, width, height }: Box, point: Point): Point {
 }
 
 /** A path that thickens towards its head. */
-export function drawTrail(pen: Pen, path: Point[]): void {
+export function drawTrail(painter: Painter, path: Point[]): void {
   for (let i = 1; i < path.length; i++) {
-    const trace = () => pen.line(path[i - 1], path[i]);
+    const trace = () => painter.line(path[i - 1], path[i]);
     const age = i / path.length;
-    pen.stroke(pen.theme.paper, 2.5 + 2 * age, trace, 0.2 + 0.7 * age);
-    pen.stroke(pen.theme.alert, 0.6 + 2 * age, trace, 0.25 + 0.75 * age);
+    painter.stroke(painter.theme.paper, 2.5 + 2 * age, trace, 0.2 + 0.7 * age);
+    painter.stroke(painter.theme.alert, 0.6 + 2 * age, trace, 0.25 + 0.75 * age);
   }
   const head = path.at(-1);
   if (!head) return;
-  pen.dot(head, 6.5, pen.theme.paper);
-  pen.dot(head, 4.5, pen.theme.alert);
+  painter.dot(head, 6.5, painter.theme.paper);
+  painter.dot(head, 4.5, painter.theme.alert);
 }
 
 /** Arrows for triples of source, target and count, the commonest first. */
-export function drawArrows(pen: Pen, moves: Indices, node: Place): void {
+export function drawArrows(painter: Painter, moves: Indices, node: Place): void {
   for (let i = moves.length - 3; i >= 0; i -= 3) {
     const [[x0, y0], [x1, y1]] = [node(moves[i]), node(moves[i + 1])];
     const length = Math.hypot(x1 - x0, y1 - y0);
@@ -81,6 +81,6 @@ export function drawArrows(pen: Pen, moves: Indices, node: Place): void {
     const from: Point = [x0 + 2 * dx - 2 * dy, y0 + 2 * dy + 2 * dx];
     const to: Point = [x1 - 3 * dx - 2 * dy, y1 - 3 * dy + 2 * dx];
     const width = 0.6 + (1.8 * moves[i + 2]) / moves[2];
-    pen.bold(pen.theme.ink, width, () => pen.arrow(from, to, 2.5 + width));
+    painter.bold(painter.theme.ink, width, () => painter.arrow(from, to, 2.5 + width));
   }
 }

@@ -2,7 +2,7 @@ import { changeDetector, h } from "../dom";
 import { type ChildModel, type ChildView, resize } from "../host";
 import type { Context } from "./panel";
 
-/** A bqplot figure of somwidget/explorer/_charts.py, fed without the kernel. */
+/** A bqplot figure of somwidget/explorer/jupyter/charts.py, fed without the kernel. */
 export class Chart {
   readonly el = h("div.sw-slot");
   /** Why the chart is missing, or "". */

@@ -3,10 +3,10 @@ import { closest, type Point } from "../draw/geometry";
 import { drawAxes, drawCompass } from "../draw/guides";
 import { drawNewRows, drawTrail, drawTrust, keptIn } from "../draw/marks";
 import { type Orbit, within } from "../draw/orbit";
-import { at, type Box, Pen } from "../draw/pen";
+import { at, type Box, Painter } from "../draw/painter";
 import type { Run, Step } from "../protocol";
 import { trail } from "../state/path";
-import type { Focus, Sight } from "../state/sight";
+import type { Highlight, RenderState } from "../state/render-state";
 import { Legend } from "./legend";
 import { NodePanel } from "./node-panel";
 import type { Context } from "./panel";
@@ -42,53 +42,53 @@ export class GridPanel extends NodePanel {
     // Pointing at a row means its node.
     return node >= 0
       ? node
-      : (this.sight?.moment.frame.winners[closest(this.#rows, point, 6)] ?? -1);
+      : (this.state?.snapshot.frame.winners[closest(this.#rows, point, 6)] ?? -1);
   }
 
-  protected draw(pen: Pen, sight: Sight, focus: Focus): void {
-    const { moment, overlay } = sight;
+  protected draw(painter: Painter, state: RenderState, highlight: Highlight): void {
+    const { snapshot, overlay } = state;
     const { link } = this.context.session;
-    const box = { x: 36, y: 6, width: pen.width - 44, height: pen.height - 40 };
+    const box = { x: 36, y: 6, width: painter.width - 44, height: painter.height - 40 };
     setText(this.title, this.#title());
-    this.#legend.paint(sight);
-    const { theme, width, height } = pen;
-    const { points, axes } = moment.run;
+    this.#legend.paint(state);
+    const { theme, width, height } = painter;
+    const { points, axes } = snapshot.run;
     if (
-      this.#backdropChanged(points, axes.join(), sight.rows, this.#orbit.key, theme, width, height)
+      this.#backdropChanged(points, axes.join(), state.rows, this.#orbit.key, theme, width, height)
     ) {
-      this.#fit(moment.run, box);
-      this.#drawBackdrop(new Pen(this.#backdrop, width, height, theme), sight, box);
+      this.#fit(snapshot.run, box);
+      this.#drawBackdrop(new Painter(this.#backdrop, width, height, theme), state, box);
     }
-    this.screen = this.#project(moment.positions);
+    this.screen = this.#project(snapshot.positions);
     const node = (index: number) => at(this.screen, index);
 
-    pen.ctx.drawImage(this.#backdrop, 0, 0, width, height);
-    pen.ctx.save();
+    painter.ctx.drawImage(this.#backdrop, 0, 0, width, height);
+    painter.ctx.save();
     if (this.#orbit.flat) {
-      pen.ctx.beginPath();
-      pen.ctx.rect(box.x + 1, 0, width, box.y + box.height - 1);
-      pen.ctx.clip();
+      painter.ctx.beginPath();
+      painter.ctx.rect(box.x + 1, 0, width, box.y + box.height - 1);
+      painter.ctx.clip();
     }
-    if (focus.selected || moment.step)
-      pen.fill(theme.paper, () => pen.ctx.rect(0, 0, width, height), 0.7);
-    const { winners } = moment.frame;
-    if (focus.selected)
-      this.#drawRows(pen, sight, (row) => focus.selected?.[winners[row]] === 1, 1);
-    this.#drawLattice(pen, sight, focus);
-    if (link.get("trust") && !moment.step) drawTrust(pen, moment.frame, node, 2.5);
+    if (highlight.selected || snapshot.step)
+      painter.fill(theme.paper, () => painter.ctx.rect(0, 0, width, height), 0.7);
+    const { winners } = snapshot.frame;
+    if (highlight.selected)
+      this.#drawRows(painter, state, (row) => highlight.selected?.[winners[row]] === 1, 1);
+    this.#drawLattice(painter, state, highlight);
+    if (link.get("trust") && !snapshot.step) drawTrust(painter, snapshot.frame, node, 2.5);
     if (overlay) {
       const places = this.#project(overlay.points);
-      drawNewRows(pen, overlay.scores, (row) => keptIn(box, at(places, row)));
+      drawNewRows(painter, overlay.scores, (row) => keptIn(box, at(places, row)));
     }
-    const path = trail(moment.data, link.get("time")).filter((row) => winners[row] >= 0);
+    const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
-      pen,
+      painter,
       path.map((row) => at(this.#rows, row)),
     );
-    if (moment.step) this.#drawStep(pen, moment.step);
-    if (focus.hover >= 0) this.#drawHover(pen, sight, focus.hover);
-    pen.ctx.restore();
-    if (!this.#orbit.flat) drawCompass(pen, this.#orbit, moment.run.axes);
+    if (snapshot.step) this.#drawStep(painter, snapshot.step);
+    if (highlight.hover >= 0) this.#drawHover(painter, state, highlight.hover);
+    painter.ctx.restore();
+    if (!this.#orbit.flat) drawCompass(painter, this.#orbit, snapshot.run.axes);
   }
 
   /** Beside another run, the settings in which this one differs. */
@@ -129,29 +129,42 @@ export class GridPanel extends NodePanel {
     return screen;
   }
 
-  #drawBackdrop(pen: Pen, sight: Sight, box: Box): void {
-    this.#drawRows(pen, sight, () => true, this.#rows.length > 6000 ? 0.45 : 0.75);
+  #drawBackdrop(painter: Painter, state: RenderState, box: Box): void {
+    this.#drawRows(painter, state, () => true, this.#rows.length > 6000 ? 0.45 : 0.75);
     if (!this.#orbit.flat) return;
-    pen.ctx.clearRect(0, 0, box.x, pen.height);
-    pen.ctx.clearRect(0, box.y + box.height, pen.width, pen.height);
+    painter.ctx.clearRect(0, 0, box.x, painter.height);
+    painter.ctx.clearRect(0, box.y + box.height, painter.width, painter.height);
     const { scale, x, y } = this.#view;
-    drawAxes(pen, box, sight.moment.run.axes, ([px, py]) => [(px - x) / scale, (y - py) / scale]);
+    drawAxes(painter, box, state.snapshot.run.axes, ([px, py]) => [
+      (px - x) / scale,
+      (y - py) / scale,
+    ]);
   }
 
-  #drawRows(pen: Pen, { rows }: Sight, shown: (row: number) => boolean, alpha: number): void {
+  #drawRows(
+    painter: Painter,
+    { rows }: RenderState,
+    shown: (row: number) => boolean,
+    alpha: number,
+  ): void {
     const count = this.#rows.length / 3;
-    const radius = (count > 2000 ? 1.3 : count > 600 ? 1.8 : 2.5) * Math.sqrt(pen.height / 300);
+    const radius = (count > 2000 ? 1.3 : count > 600 ? 1.8 : 2.5) * Math.sqrt(painter.height / 300);
     for (let row = 0; row < count; row += Math.ceil(count / MOST_POINTS)) {
       if (shown(row))
-        pen.dot(at(this.#rows, row), radius, rows?.colors[row].css ?? pen.theme.point, alpha);
+        painter.dot(
+          at(this.#rows, row),
+          radius,
+          rows?.colors[row].css ?? painter.theme.point,
+          alpha,
+        );
     }
   }
 
-  #drawLattice(pen: Pen, { moment }: Sight, { selected }: Focus): void {
+  #drawLattice(painter: Painter, { snapshot }: RenderState, { selected }: Highlight): void {
     const { screen } = this;
-    const { ctx, theme } = pen;
-    const { edges } = moment.run.lattice;
-    const dense = moment.nodes > MOST_NODE_DOTS;
+    const { ctx, theme } = painter;
+    const { edges } = snapshot.run.lattice;
+    const dense = snapshot.nodes > MOST_NODE_DOTS;
     const trace = () => {
       for (let i = 0; i < edges.length; i += 2) {
         ctx.moveTo(screen[3 * edges[i]], screen[3 * edges[i] + 1]);
@@ -160,50 +173,50 @@ export class GridPanel extends NodePanel {
     };
     // Lines no wider than one device pixel take a far quicker route through the canvas.
     ctx.lineCap = "butt";
-    const strength = Math.min(0.6, 9 / Math.sqrt(moment.nodes)) * Math.sqrt(pen.ratio);
-    pen.stroke(theme.ink, 1 / pen.ratio, trace, strength);
+    const strength = Math.min(0.6, 9 / Math.sqrt(snapshot.nodes)) * Math.sqrt(painter.ratio);
+    painter.stroke(theme.ink, 1 / painter.ratio, trace, strength);
     ctx.lineCap = "round";
-    const radius = Math.max(1, Math.min(4, pen.height / 16 / Math.sqrt(moment.nodes)));
-    for (let node = 0; node < moment.nodes; node++) {
+    const radius = Math.max(1, Math.min(4, painter.height / 16 / Math.sqrt(snapshot.nodes)));
+    for (let node = 0; node < snapshot.nodes; node++) {
       const place = at(screen, node);
-      if (selected?.[node]) pen.dot(place, radius + (dense ? 0 : 1.3), theme.ink);
+      if (selected?.[node]) painter.dot(place, radius + (dense ? 0 : 1.3), theme.ink);
       else if (radius > 1.5) {
         // Hollow, so that nodes are not taken for rows.
-        pen.dot(place, radius + 0.6, theme.ink);
-        pen.dot(place, radius - 0.4, theme.paper);
+        painter.dot(place, radius + 0.6, theme.ink);
+        painter.dot(place, radius - 0.4, theme.paper);
       }
     }
   }
 
-  #drawHover(pen: Pen, sight: Sight, node: number): void {
-    const { winners } = sight.moment.frame;
+  #drawHover(painter: Painter, state: RenderState, node: number): void {
+    const { winners } = state.snapshot.frame;
     const center = at(this.screen, node);
     const rows = [...winners.keys()].filter((row) => winners[row] === node).slice(0, 500);
     const spokes = () => {
-      for (const row of rows) pen.line(center, at(this.#rows, row));
+      for (const row of rows) painter.line(center, at(this.#rows, row));
     };
-    pen.stroke(pen.theme.ink, 1, spokes, 0.6);
+    painter.stroke(painter.theme.ink, 1, spokes, 0.6);
     for (const row of rows) {
-      pen.dot(at(this.#rows, row), 4.2, pen.theme.ink);
-      pen.dot(at(this.#rows, row), 3, sight.rows?.colors[row].css ?? pen.theme.point);
+      painter.dot(at(this.#rows, row), 4.2, painter.theme.ink);
+      painter.dot(at(this.#rows, row), 3, state.rows?.colors[row].css ?? painter.theme.point);
     }
-    pen.bold(pen.theme.alert, 2, () => pen.circle(center, 7));
+    painter.bold(painter.theme.alert, 2, () => painter.circle(center, 7));
   }
 
   /** The row, its winner, and an arrow along each node's move. */
-  #drawStep(pen: Pen, step: Step): void {
+  #drawStep(painter: Painter, step: Step): void {
     const before = this.#project(step.before);
     const row = at(this.#project(step.point), 0);
-    pen.stroke(pen.theme.accent, step.moves.length > 50 ? 0.8 : 1.5, () => {
+    painter.stroke(painter.theme.accent, step.moves.length > 50 ? 0.8 : 1.5, () => {
       for (let node = 0; node < step.moves.length; node++) {
         const [from, to] = [at(before, node), at(this.screen, node)];
-        if (Math.hypot(to[0] - from[0], to[1] - from[1]) > 3) pen.arrow(from, to, 5);
+        if (Math.hypot(to[0] - from[0], to[1] - from[1]) > 3) painter.arrow(from, to, 5);
       }
     });
-    pen.ctx.setLineDash([3, 4]);
-    pen.stroke(pen.theme.alert, 1.2, () => pen.line(at(this.screen, step.winner), row));
-    pen.ctx.setLineDash([]);
-    pen.bold(pen.theme.alert, 2, () => pen.circle(at(this.screen, step.winner), 8));
-    drawTrail(pen, [row]);
+    painter.ctx.setLineDash([3, 4]);
+    painter.stroke(painter.theme.alert, 1.2, () => painter.line(at(this.screen, step.winner), row));
+    painter.ctx.setLineDash([]);
+    painter.bold(painter.theme.alert, 2, () => painter.circle(at(this.screen, step.winner), 8));
+    drawTrail(painter, [row]);
   }
 }

@@ -2,8 +2,8 @@ import { button, changeDetector, h, setPressed, setText } from "../dom";
 import { mostlyDead } from "../draw/marks";
 import { count } from "../format";
 import { layerChoices } from "../state/layers";
+import type { RenderState } from "../state/render-state";
 import type { Session } from "../state/session";
-import type { Sight } from "../state/sight";
 
 const MOST_CLUSTERS = 12;
 
@@ -28,31 +28,32 @@ export class LayerControls {
     this.#k.addEventListener("input", () => link.set("n_clusters", this.#k.valueAsNumber));
   }
 
-  paint({ layer, moment }: Sight, caption: string): void {
+  paint({ layer, snapshot }: RenderState, caption: string): void {
     const { link } = this.#session;
-    this.menu.disabled = moment.step !== null;
-    if (this.#choicesChanged(moment.data, this.menu.disabled)) {
+    this.menu.disabled = snapshot.step !== null;
+    if (this.#choicesChanged(snapshot.data, this.menu.disabled)) {
       const [own, columns] = layerChoices(this.#session).map((group) =>
         group.map(([value, title]) => h("option", { value }, title)),
       );
       this.menu.replaceChildren(...own, h("optgroup", { label: "Columns" }, ...columns));
-      if (moment.step) this.menu.replaceChildren(h("option", {}, "Neighbourhood"));
+      if (snapshot.step) this.menu.replaceChildren(h("option", {}, "Neighbourhood"));
     }
-    if (!moment.step && this.menu.value !== link.get("layer")) this.menu.value = link.get("layer");
+    if (!snapshot.step && this.menu.value !== link.get("layer"))
+      this.menu.value = link.get("layer");
     setPressed(this.trust, link.get("trust"));
 
-    this.#kLabel.hidden = link.get("layer") !== "clusters" || moment.step !== null;
+    this.#kLabel.hidden = link.get("layer") !== "clusters" || snapshot.step !== null;
     const k = link.get("n_clusters") ?? layer.clusters?.count ?? 1;
-    this.#k.max = String(Math.max(k, Math.min(MOST_CLUSTERS, moment.nodes)));
+    this.#k.max = String(Math.max(k, Math.min(MOST_CLUSTERS, snapshot.nodes)));
     this.#k.value = String(k);
 
     const parts = [caption, layer.note];
-    if (link.get("trust") && !moment.step) {
-      const { hits, twists } = moment.frame;
+    if (link.get("trust") && !snapshot.step) {
+      const { hits, twists } = snapshot.frame;
       const dead = hits.filter((rows) => rows === 0).length;
-      const among = moment.data.drawn < moment.data.rows ? " among drawn rows" : "";
+      const among = snapshot.data.drawn < snapshot.data.rows ? " among drawn rows" : "";
       const marks = [
-        `${mostlyDead(moment.frame) ? "blank:" : "×"} ${count(dead, "dead node")}`,
+        `${mostlyDead(snapshot.frame) ? "blank:" : "×"} ${count(dead, "dead node")}`,
         `╱ ${count(twists.length / 2, "twist")}`,
       ];
       parts.push(marks.map((mark) => mark.replaceAll(" ", "\u00a0")).join(" · ") + among);

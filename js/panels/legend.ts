@@ -1,46 +1,53 @@
 import { button, changeDetector, h, swatch } from "../dom";
-import { count, number, whole } from "../format";
+import { count, whole } from "../format";
+import { endLabels } from "../state/colors";
+import { nodesWhere, type RenderState } from "../state/render-state";
 import type { Session } from "../state/session";
-import { nodesWhere, type Sight } from "../state/sight";
 
 /** What the rows' colours mean. An entry selects the nodes on which it is the commonest. */
 export class Legend {
   readonly el = h("div.sw-legend");
   #changed = changeDetector();
   #session: Session;
-  #sight?: Sight;
+  #state?: RenderState;
 
   constructor(session: Session) {
     this.#session = session;
   }
 
-  paint(sight: Sight): void {
-    this.#sight = sight;
-    const { column, overlay, moment } = sight;
+  paint(state: RenderState): void {
+    this.#state = state;
+    const { column, overlay, snapshot } = state;
     // The clusters' column is new in every frame, but its entries are not.
     if (
-      !this.#changed(sight.layer.clusters ?? column, overlay, overlay && moment.final, moment.data)
+      !this.#changed(
+        state.layer.clusters ?? column,
+        overlay,
+        overlay && snapshot.final,
+        snapshot.data,
+      )
     )
       return;
     const note = (text: string) => h("span.sw-muted", {}, text);
-    const entries = this.#entries(sight);
-    const { rows, drawn } = moment.data;
+    const entries = this.#entries(state);
+    const { rows, drawn } = snapshot.data;
     if (drawn < rows) entries.push(note(`${whole(drawn)} of ${count(rows, "row")} drawn`));
     if (overlay) {
       entries.push(h("span", {}, `◇ ${count(overlay.rows, "new row")}`));
       entries.push(h("span.sw-alert", {}, `× ${whole(overlay.anomalies)} unusual`));
-      if (!moment.final) entries.push(note("on the final map"));
+      if (!snapshot.final) entries.push(note("on the final map"));
     }
     this.el.replaceChildren(...entries);
   }
 
-  #entries({ column, palette, rows }: Sight): HTMLElement[] {
+  #entries({ column, palette, rows }: RenderState): HTMLElement[] {
     if (!column) return [];
     if (rows?.scale) {
-      const { colors, low, high } = rows.scale;
+      const { colors } = rows.scale;
+      const [low, high] = endLabels(rows.scale);
       const ramp = swatch(`linear-gradient(90deg, ${colors.map(({ css }) => css).join()})`);
       ramp.classList.add("sw-ramp");
-      return [h("span", {}, `${column.name} ${number(low)} `, ramp, number(high))];
+      return [h("span", {}, `${column.name} ${low} `, ramp, high)];
     }
     if (column.kind !== "category") return [];
     const names = column.missing ? [...column.categories, "missing"] : column.categories;
@@ -53,10 +60,10 @@ export class Legend {
   }
 
   #select(position: number, extend: boolean): void {
-    const { mix, moment, layer } = this.#sight ?? {};
-    if (!moment || moment.run.pinned) return;
+    const { mix, snapshot, layer } = this.#state ?? {};
+    if (!snapshot || snapshot.run.pinned) return;
     const groupOf = (node: number) => layer?.clusters?.groups[node] ?? mix?.commonest(node);
-    const nodes = nodesWhere(moment.nodes, (node) => groupOf(node) === position);
+    const nodes = nodesWhere(snapshot.nodes, (node) => groupOf(node) === position);
     this.#session.select(nodes, extend);
   }
 }

@@ -3,12 +3,12 @@ import { encloses, type Point, scatter } from "../draw/geometry";
 import { drawCurves, drawImages, drawPies, LEGIBLE_CELL } from "../draw/glyphs";
 import { drawColorBar } from "../draw/guides";
 import { drawArrows, drawNewRows, drawTrail, drawTrust, mostlyDead } from "../draw/marks";
-import type { Box, Pen } from "../draw/pen";
+import type { Box, Painter } from "../draw/painter";
 import { count } from "../format";
 import { colorOf, type Scale } from "../state/colors";
-import { plane } from "../state/layers";
 import { trail } from "../state/path";
-import { type Focus, nodesWhere, type Sight } from "../state/sight";
+import { plane } from "../state/prototypes";
+import { type Highlight, nodesWhere, type RenderState } from "../state/render-state";
 import { LayerControls } from "./layer-controls";
 import { NodePanel } from "./node-panel";
 import type { Context } from "./panel";
@@ -47,7 +47,7 @@ export class MapPanel extends NodePanel {
   }
 
   protected override choose(node: number, extend: boolean): void {
-    const groups = this.sight?.layer.clusters?.groups;
+    const groups = this.state?.layer.clusters?.groups;
     if (!groups || node < 0 || this.pinned) super.choose(node, extend);
     else {
       const cluster = nodesWhere(groups.length, (other) => groups[other] === groups[node]);
@@ -55,67 +55,67 @@ export class MapPanel extends NodePanel {
     }
   }
 
-  protected draw(pen: Pen, sight: Sight, focus: Focus): void {
-    const { layer, moment } = sight;
-    const box = { x: 8, y: 4, width: pen.width - 16, height: pen.height - 8 };
+  protected draw(painter: Painter, state: RenderState, highlight: Highlight): void {
+    const { layer, snapshot } = state;
+    const box = { x: 8, y: 4, width: painter.width - 16, height: painter.height - 8 };
     const caption = layer.planes
-      ? this.#drawPlanes(pen, box, sight, focus, layer.planes)
-      : this.#drawLayer(pen, box, sight, focus);
-    this.#controls.paint(sight, caption);
+      ? this.#drawPlanes(painter, box, state, highlight, layer.planes)
+      : this.#drawLayer(painter, box, state, highlight);
+    this.#controls.paint(state, caption);
 
-    const { selected, hover } = focus;
+    const { selected, hover } = highlight;
     for (const cells of this.#tiles) {
       const weight = Math.min(2, 0.8 + cells.size / 12);
       const rim = (node: number, beyond: number) => selected?.[node] === 1 && !selected[beyond];
-      if (selected) pen.bold(pen.theme.ink, weight, () => cells.traceBorders(pen, rim));
-      for (const node of [moment.step?.winner ?? -1, hover].filter((lit) => lit >= 0)) {
-        pen.bold(pen.theme.alert, weight, () =>
-          cells.trace(pen, node, Math.max(1, 6 / cells.size)),
+      if (selected) painter.bold(painter.theme.ink, weight, () => cells.traceBorders(painter, rim));
+      for (const node of [snapshot.step?.winner ?? -1, hover].filter((lit) => lit >= 0)) {
+        painter.bold(painter.theme.alert, weight, () =>
+          cells.trace(painter, node, Math.max(1, 6 / cells.size)),
         );
       }
     }
-    this.screen = new Float32Array(3 * moment.nodes);
-    for (let node = 0; node < moment.nodes; node++)
+    this.screen = new Float32Array(3 * snapshot.nodes);
+    for (let node = 0; node < snapshot.nodes; node++)
       this.screen.set(this.#tiles[0].center(node), 3 * node);
   }
 
   /** Returns the caption. */
-  #drawLayer(pen: Pen, box: Box, sight: Sight, { selected }: Focus): string {
-    const { layer, moment } = sight;
+  #drawLayer(painter: Painter, box: Box, state: RenderState, { selected }: Highlight): string {
+    const { layer, snapshot } = state;
     const height = box.height - BAR_HEIGHT;
-    const cells = new Cells(moment.run.lattice, { ...box, height });
+    const cells = new Cells(snapshot.run.lattice, { ...box, height });
     this.#tiles = [cells];
     const legible = cells.size >= LEGIBLE_CELL;
     const blank = legible && (layer.glyphs || layer.mix);
     // Under arrows, the cells are only a background.
-    const strong = selected ?? (layer.arrows ? new Uint8Array(moment.nodes) : null);
-    const { frame, step } = moment;
+    const strong = selected ?? (layer.arrows ? new Uint8Array(snapshot.nodes) : null);
+    const { frame, step } = snapshot;
     const hideDead = this.context.session.link.get("trust") && !step && mostlyDead(frame);
     const shown = (node: number) => !blank && !(hideDead && frame.hits[node] === 0);
     cells.paint(
-      pen,
-      sight.colors.map((color, node) => (shown(node) ? color : null)),
+      painter,
+      state.colors.map((color, node) => (shown(node) ? color : null)),
       strong,
     );
 
     let { caption } = layer;
-    let scale: Scale | null = blank ? null : sight.scale;
-    const shape = moment.data.featureShape;
-    if (layer.mix && legible) drawPies(pen, cells, sight, layer.mix);
+    let scale: Scale | null = blank ? null : state.scale;
+    const shape = snapshot.data.featureShape;
+    if (layer.mix && legible) drawPies(painter, cells, state, layer.mix);
     else if (layer.mix) caption = `commonest ${caption}`;
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
-    else if (layer.glyphs && shape && shape[0] * shape[1] === moment.run.features.length) {
-      scale = drawImages(pen, cells, sight, layer.glyphs, shape);
+    else if (layer.glyphs && shape && shape[0] * shape[1] === snapshot.run.features.length) {
+      scale = drawImages(painter, cells, state, layer.glyphs, shape);
       caption = "prototypes";
-    } else if (layer.glyphs) caption = drawCurves(pen, cells, sight, layer.glyphs);
-    if (scale) drawColorBar(pen, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
-    this.#drawMarks(pen, cells, sight);
+    } else if (layer.glyphs) caption = drawCurves(painter, cells, state, layer.glyphs);
+    if (scale) drawColorBar(painter, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
+    this.#drawMarks(painter, cells, state);
     return caption;
   }
 
-  #drawMarks(pen: Pen, cells: Cells, { layer, moment, overlay }: Sight): void {
+  #drawMarks(painter: Painter, cells: Cells, { layer, snapshot, overlay }: RenderState): void {
     const { link } = this.context.session;
-    const { winners } = moment.frame;
+    const { winners } = snapshot.frame;
     const center = (node: number) => cells.center(node);
     const near = (node: number, row: number) => {
       const [dx, dy] = scatter(row);
@@ -125,22 +125,28 @@ export class MapPanel extends NodePanel {
       const { groups } = layer.clusters;
       const divides = (node: number, beyond: number) =>
         beyond > node && groups[node] !== groups[beyond];
-      pen.bold(pen.theme.ink, 1.5, () => cells.traceBorders(pen, divides));
+      painter.bold(painter.theme.ink, 1.5, () => cells.traceBorders(painter, divides));
     }
-    if (layer.arrows) drawArrows(pen, layer.arrows, center);
-    if (link.get("trust") && !moment.step)
-      drawTrust(pen, moment.frame, center, Math.min(4, cells.size / 6));
-    if (overlay) drawNewRows(pen, overlay.scores, (row) => near(overlay.winners[row], row));
-    const path = trail(moment.data, link.get("time")).filter((row) => winners[row] >= 0);
+    if (layer.arrows) drawArrows(painter, layer.arrows, center);
+    if (link.get("trust") && !snapshot.step)
+      drawTrust(painter, snapshot.frame, center, Math.min(4, cells.size / 6));
+    if (overlay) drawNewRows(painter, overlay.scores, (row) => near(overlay.winners[row], row));
+    const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
-      pen,
+      painter,
       path.map((row) => near(winners[row], row)),
     );
   }
 
   /** One small map for each feature. Returns the caption. */
-  #drawPlanes(pen: Pen, box: Box, sight: Sight, focus: Focus, prototypes: Float32Array): string {
-    const { run, nodes } = sight.moment;
+  #drawPlanes(
+    painter: Painter,
+    box: Box,
+    state: RenderState,
+    highlight: Highlight,
+    prototypes: Float32Array,
+  ): string {
+    const { run, nodes } = state.snapshot;
     const room = Math.floor(box.width / SMALLEST_PLANE) * Math.floor(box.height / SMALLEST_PLANE);
     const names = run.features.slice(0, Math.max(1, room));
     const { across, width, height } = tile(names.length, box);
@@ -151,13 +157,13 @@ export class MapPanel extends NodePanel {
       const inner = { x: x + 2, y: y + 15, width: width - 4, height: height - 17 - barHeight };
       const cells = new Cells(run.lattice, inner);
       const values = plane(prototypes, feature, nodes);
-      const scale = sight.palette.scale("values", values, sight.moment.wild());
+      const scale = state.palette.scale("values", values, state.snapshot.wild());
       const colors = Array.from(values, (value) => colorOf(scale, value));
-      cells.paint(pen, colors, focus.selected);
-      pen.text(name, [x + width / 2, cells.box.y - 7], "center", width - 4, pen.theme.ink);
+      cells.paint(painter, colors, highlight.selected);
+      painter.text(name, [x + width / 2, cells.box.y - 7], "center", width - 4, painter.theme.ink);
       const below = cells.box.y + cells.box.height + 1;
       if (barHeight)
-        drawColorBar(pen, { x: x + 8, y: below, width: width - 16, height: barHeight }, scale);
+        drawColorBar(painter, { x: x + 8, y: below, width: width - 16, height: barHeight }, scale);
       return cells;
     });
     if (names.length === run.features.length)

@@ -1,8 +1,8 @@
 import { changeDetector, h, icon } from "../dom";
-import { encloses, type Point } from "../draw/geometry";
+import { encloses, nodeTowards, type Point } from "../draw/geometry";
 import type { Orbit } from "../draw/orbit";
-import { at, Pen } from "../draw/pen";
-import { type Focus, focusOf, nodesWhere, type Sight } from "../state/sight";
+import { at, Painter } from "../draw/painter";
+import { type Highlight, highlightOf, nodesWhere, type RenderState } from "../state/render-state";
 import { listen } from "./gestures";
 import { type Context, Panel } from "./panel";
 import { Tooltip } from "./tooltip";
@@ -42,12 +42,12 @@ export abstract class NodePanel extends Panel {
     this.#listen();
   }
 
-  protected get sight(): Sight | null {
-    return this.context.sights[this.pinned ? "pinned" : "current"];
+  protected get state(): RenderState | null {
+    return this.context.states[this.pinned ? "pinned" : "current"];
   }
 
   /** Draw the panel and fill `screen`. */
-  protected abstract draw(pen: Pen, sight: Sight, focus: Focus): void;
+  protected abstract draw(painter: Painter, state: RenderState, highlight: Highlight): void;
 
   protected abstract nodeAt(point: Point): number;
 
@@ -62,22 +62,28 @@ export abstract class NodePanel extends Panel {
 
   paint(): void {
     const { session, theme } = this.context;
-    const { sight, width, height } = this;
-    const state = [sight, session.hover, session.lassoed, this.#pointer === null, this.#orbit?.key];
-    if (!width || !height || !this.#changed(...state, theme, width, height)) return;
-    const pen = new Pen(this.canvas, width, height, theme);
-    const focus = sight && focusOf(sight, session);
-    if (sight && focus) this.draw(pen, sight, focus);
+    const { state, width, height } = this;
+    const inputs = [
+      state,
+      session.hover,
+      session.lassoed,
+      this.#pointer === null,
+      this.#orbit?.key,
+    ];
+    if (!width || !height || !this.#changed(...inputs, theme, width, height)) return;
+    const painter = new Painter(this.canvas, width, height, theme);
+    const highlight = state && highlightOf(state, session);
+    if (state && highlight) this.draw(painter, state, highlight);
     else this.screen = new Float32Array();
-    if (sight && focus && focus.hover >= 0 && this.#pointer) {
-      const place = this.#pointer === "keyboard" ? at(this.screen, focus.hover) : this.#pointer;
-      this.#tooltip.show(sight, focus.hover, place, [width, height]);
+    if (state && highlight && highlight.hover >= 0 && this.#pointer) {
+      const place = this.#pointer === "keyboard" ? at(this.screen, highlight.hover) : this.#pointer;
+      this.#tooltip.show(state, highlight.hover, place, [width, height]);
     } else this.#tooltip.hide();
     const lasso = this.#lasso;
     if (!lasso) return;
-    pen.bold(theme.accent, 1.5, () => {
-      for (let i = 0; i < lasso.length; i += 2) pen.ctx.lineTo(lasso[i], lasso[i + 1]);
-      pen.ctx.closePath();
+    painter.bold(theme.accent, 1.5, () => {
+      for (let i = 0; i < lasso.length; i += 2) painter.ctx.lineTo(lasso[i], lasso[i + 1]);
+      painter.ctx.closePath();
     });
   }
 
@@ -102,14 +108,10 @@ export abstract class NodePanel extends Panel {
         session.repaint();
       },
       walk: (right, down) => {
-        if (!this.sight) return;
-        const { rows, cols } = this.sight.moment.run.lattice;
+        if (!this.state) return;
         const from = this.#pointer ? session.hover?.node : undefined;
-        const clamp = (value: number, size: number) => Math.max(0, Math.min(size - 1, value));
-        const row = from === undefined ? rows >> 1 : clamp(Math.floor(from / cols) + down, rows);
-        const col = from === undefined ? cols >> 1 : clamp((from % cols) + right, cols);
         this.#pointer = "keyboard";
-        point(row * cols + col);
+        point(nodeTowards(this.state.snapshot.run.lattice, from, [right, down]));
       },
       choose: (extend) => session.hover && this.choose(session.hover.node, extend),
       clear: () => session.select([]),

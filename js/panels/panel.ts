@@ -1,14 +1,14 @@
 import { button, h, icon, setPressed, setText } from "../dom";
 import { savePicture } from "../draw/picture";
 import type { Host } from "../host";
+import type { RenderStates } from "../state/render-state";
 import type { Session } from "../state/session";
-import type { Sights } from "../state/sight";
 import type { Theme } from "../theme";
 
 /** What the parts of one view share. */
 export interface Context {
   session: Session;
-  sights: Sights;
+  states: RenderStates;
   /** Null on an exported page. */
   host: Host | null;
   theme: Theme;

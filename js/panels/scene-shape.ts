@@ -3,7 +3,7 @@
 import { extent, scatter } from "../draw/geometry";
 import { within } from "../draw/orbit";
 import type { Indices } from "../protocol";
-import type { Sight } from "../state/sight";
+import type { RenderState } from "../state/render-state";
 
 export interface Shape {
   nodes: Float32Array;
@@ -21,8 +21,8 @@ const CLOUDS = new WeakMap<
 >();
 
 /** The lattice among the rows, in the space of the data. */
-export function inCloud({ moment, overlay }: Sight): Shape {
-  const { run } = moment;
+export function inCloud({ snapshot, overlay }: RenderState): Shape {
+  const { run } = snapshot;
   let cloud = CLOUDS.get(run.points);
   if (!cloud) {
     const middle = [0, 1, 2].map((axis) => (run.bounds[axis] + run.bounds[axis + 3]) / 2);
@@ -36,7 +36,7 @@ export function inCloud({ moment, overlay }: Sight): Shape {
     CLOUDS.set(run.points, cloud);
   }
   return {
-    nodes: cloud.fit(moment.positions),
+    nodes: cloud.fit(snapshot.positions),
     rows: cloud.rows,
     newRows: overlay && cloud.fit(overlay.points),
     isRelief: false,
@@ -44,11 +44,11 @@ export function inCloud({ moment, overlay }: Sight): Shape {
 }
 
 /** The flat lattice raised by the layer's values, with each row standing on its node. */
-export function asRelief({ moment, heights, overlay }: Sight): Shape {
-  const { positions } = moment.run.lattice;
-  const [left, top, width, depth] = extent(moment.run.lattice);
+export function asRelief({ snapshot, heights, overlay }: RenderState): Shape {
+  const { positions } = snapshot.run.lattice;
+  const [left, top, width, depth] = extent(snapshot.run.lattice);
   const unit = 2.4 / Math.hypot(width, depth);
-  const nodes = new Float32Array(3 * moment.nodes);
+  const nodes = new Float32Array(3 * snapshot.nodes);
   heights.forEach((height, node) => {
     nodes[3 * node] = (positions[2 * node] - left - width / 2) * unit;
     nodes[3 * node + 1] = (height - 0.35) * RELIEF;
@@ -65,7 +65,7 @@ export function asRelief({ moment, heights, overlay }: Sight): Shape {
     return rows;
   };
   const newRows = overlay && stand(overlay.winners);
-  return { nodes, rows: stand(moment.frame.winners), newRows, isRelief: true };
+  return { nodes, rows: stand(snapshot.frame.winners), newRows, isRelief: true };
 }
 
 /**

@@ -3,24 +3,24 @@ import { closest, type Point } from "../draw/geometry";
 import { drawCompass } from "../draw/guides";
 import { drawNewRows, drawTrail, keptIn } from "../draw/marks";
 import { Orbit } from "../draw/orbit";
-import { at, type Pen } from "../draw/pen";
+import { at, type Painter } from "../draw/painter";
 import type { Host } from "../host";
 
-import type { Focus, Sight } from "../state/sight";
+import type { Highlight, RenderState } from "../state/render-state";
 import { NodePanel } from "./node-panel";
 import type { Context } from "./panel";
 import { fillPoints, fillSurface } from "./scene-fill";
 import { asRelief, inCloud, type Shape } from "./scene-shape";
-import { graphics, Stage } from "./three";
+import { graphics, ThreeScene } from "./three";
 
-const STILL_MS = 500;
+const IDLE_MS = 500;
 
 /** The lit mesh in its point cloud. Our own canvas lies on top, for pointing and highlights. */
 export class ScenePanel extends NodePanel {
   #orbit: Orbit;
   #host: Host;
   #slot = h("div.sw-slot");
-  #stage: Stage | null = null;
+  #scene: ThreeScene | null = null;
   #mounting = false;
   #shape: Shape | null = null;
   #shapeChanged = changeDetector();
@@ -45,7 +45,7 @@ export class ScenePanel extends NodePanel {
   }
 
   override paint(): void {
-    this.#slot.style.opacity = this.sight ? "1" : "0";
+    this.#slot.style.opacity = this.state ? "1" : "0";
     super.paint();
     // Starting WebGL stalls the page, so the other panels get their first frame before it.
     if (!this.#mounting && this.width) {
@@ -58,76 +58,77 @@ export class ScenePanel extends NodePanel {
     return closest(this.screen, point, 16);
   }
 
-  protected draw(pen: Pen, sight: Sight, focus: Focus): void {
-    const stage = this.#stage;
-    const { moment, layer } = sight;
+  protected draw(painter: Painter, state: RenderState, highlight: Highlight): void {
+    const scene = this.#scene;
+    const { snapshot, layer } = state;
     const { session } = this.context;
-    const flatData = moment.run.axes.length < 3;
+    const flatData = snapshot.run.axes.length < 3;
     const relief = flatData || session.link.get("elevation");
-    this.#elevation.hidden = flatData || !stage;
+    this.#elevation.hidden = flatData || !scene;
     setPressed(this.#elevation, relief);
-    if (!stage) return;
+    if (!scene) return;
     const height = layer.scalar ? layer.caption : "distance to neighbours";
     setText(this.#caption, relief ? `height: ${height}` : "drag to turn, click and scroll to zoom");
     this.#orbit.setHome(...((relief ? [0.4, 0.75] : [0.55, 0.3]) as Point));
 
-    const slope = Math.tan(stage.fieldOfView / 2);
-    const distance = Math.max(1, pen.height / pen.width) / slope / this.#orbit.zoom;
+    const slope = Math.tan(scene.fieldOfView / 2);
+    const distance = Math.max(1, painter.height / painter.width) / slope / this.#orbit.zoom;
     // A lasso shows here only once it is closed: rendering would make the pointer lag.
     const chosen = session.link.get("selected_nodes");
     const reshaped = this.#shapeChanged(
-      moment.positions,
-      look(sight),
-      sight.overlay,
+      snapshot.positions,
+      colorSignature(state),
+      state.overlay,
       chosen,
       relief,
-      pen.theme,
+      painter.theme,
     );
-    if (reshaped || !this.#shape) this.#shape = relief ? asRelief(sight) : inCloud(sight);
-    if (this.#viewChanged(this.#orbit.key, pen.width, pen.height) || reshaped) {
+    if (reshaped || !this.#shape) this.#shape = relief ? asRelief(state) : inCloud(state);
+    if (this.#viewChanged(this.#orbit.key, painter.width, painter.height) || reshaped) {
       const shape = this.#shape;
       const [x, y, z] = this.#orbit.eye;
       const render = (detail: number) => {
-        fillSurface(stage, sight, focus, shape, pen.theme, detail);
-        fillPoints(stage, sight, focus, shape, pen.theme, detail * pen.ratio);
-        stage.render(detail * pen.width, detail * pen.height, [
+        fillSurface(scene, state, highlight, shape, painter.theme, detail);
+        fillPoints(scene, state, highlight, shape, painter.theme, detail * painter.ratio);
+        scene.render(detail * painter.width, detail * painter.height, [
           x * distance,
           y * distance,
           z * distance,
         ]);
       };
       render(1);
-      // Antialiasing would halve the frame rate without a GPU, so only a still scene is smoothed.
+      // Antialiasing would halve the frame rate without a GPU, so only an idle scene is smoothed.
       clearTimeout(this.#smoothing);
-      if (graphics() === "software" && pen.ratio < 2)
-        this.#smoothing = setTimeout(() => this.sight && render(2), STILL_MS);
+      if (graphics() === "software" && painter.ratio < 2)
+        this.#smoothing = setTimeout(() => this.state && render(2), IDLE_MS);
     }
     const project = (points: Float32Array) => {
       const screen = this.#orbit.turn(points);
       for (let i = 0; i < screen.length; i += 3) {
-        const scale = pen.height / 2 / slope / (distance - screen[i + 2]);
-        screen[i] = scale > 0 ? pen.width / 2 + scale * screen[i] : Number.NaN;
-        screen[i + 1] = pen.height / 2 - scale * screen[i + 1];
+        const scale = painter.height / 2 / slope / (distance - screen[i + 2]);
+        screen[i] = scale > 0 ? painter.width / 2 + scale * screen[i] : Number.NaN;
+        screen[i + 1] = painter.height / 2 - scale * screen[i + 1];
         screen[i + 2] *= 12;
       }
       return screen;
     };
     this.screen = project(this.#shape.nodes);
-    if (!relief) drawCompass(pen, this.#orbit, moment.run.axes);
-    if (sight.overlay && this.#shape.newRows) {
+    if (!relief) drawCompass(painter, this.#orbit, snapshot.run.axes);
+    if (state.overlay && this.#shape.newRows) {
       const places = project(this.#shape.newRows);
-      const box = { x: 0, y: 0, width: pen.width, height: pen.height };
-      drawNewRows(pen, sight.overlay.scores, (row) => keptIn(box, at(places, row)));
+      const box = { x: 0, y: 0, width: painter.width, height: painter.height };
+      drawNewRows(painter, state.overlay.scores, (row) => keptIn(box, at(places, row)));
     }
-    if (focus.hover >= 0) this.#drawHover(pen, sight, focus.hover, project(this.#shape.rows));
-    if (moment.step) drawTrail(pen, [at(this.screen, moment.step.winner)]);
+    if (highlight.hover >= 0)
+      this.#drawHover(painter, state, highlight.hover, project(this.#shape.rows));
+    if (snapshot.step) drawTrail(painter, [at(this.screen, snapshot.step.winner)]);
   }
 
   async #mount(): Promise<void> {
     const { session, signal } = this.context;
     try {
       if (graphics() === "none") throw new Error("this browser has no WebGL");
-      this.#stage = new Stage(
+      this.#scene = new ThreeScene(
         await this.#host.mount("scene", this.#slot, signal, {
           _antialias: graphics() === "hardware",
         }),
@@ -139,18 +140,23 @@ export class ScenePanel extends NodePanel {
     session.changed();
   }
 
-  #drawHover(pen: Pen, { moment, rows }: Sight, node: number, places: Float32Array): void {
-    moment.frame.winners.forEach((winner, row) => {
+  #drawHover(
+    painter: Painter,
+    { snapshot, rows }: RenderState,
+    node: number,
+    places: Float32Array,
+  ): void {
+    snapshot.frame.winners.forEach((winner, row) => {
       if (winner !== node) return;
-      pen.dot(at(places, row), 3.8, pen.theme.ink);
-      pen.dot(at(places, row), 2.7, rows?.colors[row].css ?? pen.theme.point);
+      painter.dot(at(places, row), 3.8, painter.theme.ink);
+      painter.dot(at(places, row), 2.7, rows?.colors[row].css ?? painter.theme.point);
     });
-    pen.bold(pen.theme.alert, 2, () => pen.circle(at(this.screen, node), 7));
+    painter.bold(painter.theme.alert, 2, () => painter.circle(at(this.screen, node), 7));
   }
 }
 
-/** Changes whenever a sight's colours or heights do, though not with every new sight. */
-function look({ colors, heights, column }: Sight): string {
+/** Changes whenever the colours or heights do, which is rarer than a new render state. */
+function colorSignature({ colors, heights, column }: RenderState): string {
   let sum = 0;
   colors.forEach((color, node) => {
     const [r, g, b] = color?.rgb ?? [0, 0, 0];

@@ -1,15 +1,13 @@
 import { button, changeDetector, h, opener, setText, swatch, table } from "../dom";
-import { count, number, pair, percent } from "../format";
-import type { Explanation } from "../protocol";
-import { contrast } from "../state/contrast";
+import { count, date, exactPercent, number, pair, percent } from "../format";
+import type { Explanation, RankedFeature } from "../protocol";
 import { waiting } from "../state/layers";
-import type { Moment } from "../state/moment";
-import type { Sight } from "../state/sight";
+import { rankByPrototypes } from "../state/prototype-ranking";
+import type { RenderState } from "../state/render-state";
+import type { Snapshot } from "../state/snapshot";
 import { Chart, marksOf, scaleOf } from "./chart";
 import { type Context, Panel } from "./panel";
 
-/** The same as in _charts.py. */
-const BARS = 6;
 /** One huge effect must not flatten the others. */
 const LONGEST_BAR = 8;
 const INVITATION =
@@ -39,44 +37,48 @@ export class SelectionPanel extends Panel {
   }
 
   paint(): void {
-    const { session, sights } = this.context;
-    const sight = sights.current;
+    const { session, states } = this.context;
+    const state = states.current;
     const chosen = session.lassoed ?? session.link.get("selected_nodes");
     const figure = chosen.length ? this.#chart.figure(this.width, this.height) : null;
-    if (!this.#changed(sight, chosen, figure, this.#chart.failure)) return;
-    const nodes = chosen.filter((node) => node < (sight?.moment.nodes ?? 0));
+    if (!this.#changed(state, chosen, figure, this.#chart.failure)) return;
+    const nodes = chosen.filter((node) => node < (state?.snapshot.nodes ?? 0));
     this.#actions.hidden = !nodes.length;
-    if (!sight || !nodes.length) {
+    if (!state || !nodes.length) {
       setText(this.title, "Selection");
       this.#mix.replaceChildren();
       this.#show(null, [], INVITATION);
       return;
     }
 
-    const { moment } = sight;
-    const rows = nodes.reduce((sum, node) => sum + moment.frame.hits[node], 0);
+    const { snapshot } = state;
+    const rows = nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0);
     setText(this.title, `Selection: ${count(rows, "row")} on ${count(nodes.length, "node")}`);
-    this.#showMix(sight, nodes);
-    const { found, heading, reason } = this.#rank(moment, nodes, rows);
+    this.#showMix(state, nodes);
+    const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
     this.#show(found, heading, reason);
     if (!figure || !found) return;
     const [bars] = marksOf(figure);
-    const effects = new Float64Array(BARS).map((_, i) => found.features[i]?.effect ?? 0);
+    const effects = new Float64Array(this.#lines).map((_, i) => found.features[i]?.effect ?? 0);
     const reach = Math.min(LONGEST_BAR, Math.max(1, ...effects.map(Math.abs)));
     scaleOf(bars, "y").set({ min: -reach, max: reach });
     bars.set({ y: effects });
   }
 
-  #rank(moment: Moment, nodes: number[], rows: number) {
+  get #lines(): number {
+    return this.context.session.store.setup?.rankedFeatures ?? 0;
+  }
+
+  #rank(snapshot: Snapshot, nodes: number[], rows: number) {
     const { questions, lassoed, timeline, link } = this.context.session;
-    let found = lassoed ? null : moment.ask("explanation", { nodes });
-    let heading = [moment.data.exact ? "mean of" : "drawn rows' mean of", "effect d"];
-    const prototypes = !found && link.kernel() !== "live" && moment.prototypes();
+    let found = lassoed ? null : snapshot.ask("explanation", { nodes });
+    let heading = [snapshot.data.exact ? "mean or share" : "in the drawn rows", "effect d"];
+    const prototypes = !found && link.kernel() !== "live" && snapshot.prototypes();
     if (prototypes) {
-      found = contrast(moment.run.features, prototypes.value, moment.frame.hits, nodes);
+      found = rankByPrototypes(snapshot.run, prototypes.value, snapshot.frame.hits, nodes);
       heading = [`${prototypes.note ? "final " : ""}prototypes' mean of`, "contrast"];
     }
-    let reason = questions.failure(moment.question("explanation", { nodes }));
+    let reason = questions.failure(snapshot.question("explanation", { nodes }));
     if (found) reason = rows ? "There are no other rows to compare with." : "No row lies here.";
     else if (timeline.playing) reason = "The features are ranked when playback stops.";
     else reason ||= `Ranking of features: ${waiting(this.context.session)}`;
@@ -84,23 +86,24 @@ export class SelectionPanel extends Panel {
   }
 
   #show(found: Explanation | null, [what, measure]: string[], reason: string): void {
-    const ranked = found?.features.slice(0, BARS) ?? [];
+    const ranked = found?.features.slice(0, this.#lines) ?? [];
     this.explain(ranked.length ? "" : reason);
     this.#ranking.style.visibility = ranked.length ? "visible" : "hidden";
     this.#ranking.style.opacity = ranked.length ? "1" : "0";
-    const lines = ranked.map(({ name, inside, outside, effect }) => [
-      name,
-      ...pair(inside, outside),
-      (effect > 0 ? "+" : "") + number(Math.round(100 * effect) / 100),
-    ]);
     const heading = [what, "selected", "the rest", measure];
-    this.#features.replaceChildren(ranked.length ? table(heading, lines) : "");
+    const lines = table(heading, ranked.map(cells));
+    ranked.forEach((feature, i) => {
+      const cell = lines.rows[i + 1].cells[3];
+      if (isMasked(feature))
+        cell.title = `Wild values mask this effect. With them clipped it is ${signed(feature.robustEffect)}.`;
+    });
+    this.#features.replaceChildren(ranked.length ? lines : "");
     if (this.#chart.failure)
       this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
     this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
   }
 
-  #showMix({ mix, moment }: Sight, nodes: number[]): void {
+  #showMix({ mix, snapshot }: RenderState, nodes: number[]): void {
     const counts = mix?.over(nodes) ?? [];
     const total = counts.reduce((sum, rows) => sum + rows, 0);
     const ranked = [...counts.entries()].filter(([, rows]) => rows).sort((a, b) => b[1] - a[1]);
@@ -113,7 +116,7 @@ export class SelectionPanel extends Panel {
     const words = ranked
       .slice(0, 3)
       .map(([position, rows]) => `${mix?.names[position]}: ${percent(rows / total)}`);
-    if (total && total < nodes.reduce((sum, node) => sum + moment.frame.hits[node], 0))
+    if (total && total < nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0))
       words.push("drawn rows only");
     this.#mix.replaceChildren(
       ...(total
@@ -121,4 +124,24 @@ export class SelectionPanel extends Panel {
         : []),
     );
   }
+}
+
+function cells(feature: RankedFeature): string[] {
+  const { name, kind, inside, outside, effect } = feature;
+  const format = { category: exactPercent, date }[kind as string];
+  const means = format ? [format(inside), format(outside)] : pair(inside, outside);
+  return [name, ...means, signed(effect) + (isMasked(feature) ? "*" : "")];
+}
+
+/** Whether a line owes its rank to an effect that wild values hide. */
+function isMasked({ effect, robustEffect }: RankedFeature): boolean {
+  return Math.abs(robustEffect - effect) > 0.3 * Math.abs(robustEffect) + 0.05;
+}
+
+/** Python caps an effect here. It is infinite if neither side has any spread. */
+const LARGEST_EFFECT = 99;
+
+function signed(effect: number): string {
+  if (Math.abs(effect) >= LARGEST_EFFECT) return effect > 0 ? "≥99" : "≤−99";
+  return (effect > 0 ? "+" : "") + number(Math.round(100 * effect) / 100);
 }

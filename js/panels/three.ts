@@ -1,4 +1,4 @@
-/** Feeds the pythreejs objects that somwidget/explorer/_scene.py sets up, without the kernel. */
+/** Feeds the pythreejs objects that somwidget/explorer/jupyter/scene.py sets up, without the kernel. */
 
 import type { ChildModel, ChildView } from "../host";
 
@@ -20,7 +20,7 @@ interface Geometry {
   dispose(): void;
 }
 
-interface Thing {
+interface SceneObject {
   visible: boolean;
   geometry: Geometry;
   material: { opacity: number };
@@ -35,15 +35,15 @@ interface Camera {
 }
 
 export interface RendererView extends ChildView {
-  scene: { getObjectByName(name: string): Thing };
+  scene: { getObjectByName(name: string): SceneObject };
   camera: Camera;
   renderScene(): void;
   debug(text: string): void;
 }
 
-export type ThingName = "surface" | "wire" | "points";
+export type ObjectName = "surface" | "wire" | "points";
 
-export class Stage {
+export class ThreeScene {
   #view: RendererView;
 
   constructor(view: ChildView) {
@@ -56,13 +56,13 @@ export class Stage {
     return (this.#view.camera.fov * Math.PI) / 180;
   }
 
-  thing(name: ThingName): Thing {
+  object(name: ObjectName): SceneObject {
     return this.#view.scene.getObjectByName(name);
   }
 
-  /** Give a thing its vertex attributes, and the indices that join them. */
-  fill(name: ThingName, attributes: Record<string, Float32Array>, index?: Uint32Array): void {
-    const { geometry } = this.thing(name);
+  /** Give an object its vertex attributes, and the indices that join them. */
+  fill(name: ObjectName, attributes: Record<string, Float32Array>, index?: Uint32Array): void {
+    const { geometry } = this.object(name);
     const Attribute = geometry.attributes.position.constructor;
     const count = attributes.position.length / 3;
     const resized = geometry.attributes.position.array.length !== attributes.position.length;

@@ -2,9 +2,10 @@ import { h, swatch } from "../dom";
 import type { Point } from "../draw/geometry";
 import { count, number } from "../format";
 import { describe } from "../state/layers";
-import type { Sight } from "../state/sight";
+import { describeValue } from "../state/prototypes";
+import type { RenderState } from "../state/render-state";
 
-const MOST_FEATURES = 6;
+const MOST_COLUMNS = 6;
 
 /** What there is to know about the node under the pointer. */
 export class Tooltip {
@@ -15,10 +16,10 @@ export class Tooltip {
   }
 
   /** Show `node` beside `[x, y]`, within a panel of the given size. */
-  show(sight: Sight, node: number, [x, y]: Point, [width, height]: Point): void {
+  show(state: RenderState, node: number, [x, y]: Point, [width, height]: Point): void {
     const { el } = this;
     el.dataset.node = String(node);
-    el.replaceChildren(...lines(sight, node));
+    el.replaceChildren(...lines(state, node));
     el.hidden = false;
     const beside = (at: number, size: number, room: number) =>
       Math.max(0, at + 16 + size <= room ? at + 16 : at - 16 - size);
@@ -27,11 +28,12 @@ export class Tooltip {
   }
 }
 
-function lines({ moment, layer, mix }: Sight, node: number): HTMLElement[] {
-  const { run, frame, step } = moment;
+function lines({ snapshot, layer, mix }: RenderState, node: number): HTMLElement[] {
+  const { run, frame, step } = snapshot;
   const line = (...parts: (string | Node)[]) => h("div", {}, ...parts);
-  const place = `row ${Math.floor(node / run.lattice.cols)}, col ${node % run.lattice.cols}`;
-  const found = [line(h("b", {}, `Node ${node}`), ` (${place})`)];
+  const cols = run.lattice.grid?.[1];
+  const place = cols ? ` (row ${Math.floor(node / cols)}, col ${node % cols})` : "";
+  const found = [line(h("b", {}, `Node ${node}`), place)];
   const said = describe(layer, node);
   if (said) found.push(line(said));
   if (step) return [...found, line(`moved by ${number(step.moves[node])}`)];
@@ -45,12 +47,10 @@ function lines({ moment, layer, mix }: Sight, node: number): HTMLElement[] {
     const color = mix?.colors[position].css ?? "";
     found.push(line(swatch(color), `${mix?.names[position]}: ${rows}`));
   }
-  const width = run.features.length;
-  if (frame.prototypes && run.ownUnits && width <= MOST_FEATURES) {
-    const values = frame.prototypes.subarray(node * width);
-    found.push(
-      ...run.features.map((name, i) => h("div.sw-muted", {}, `${name} ${number(values[i])}`)),
-    );
+  if (frame.prototypes && run.ownUnits) {
+    const values = frame.prototypes.subarray(node * run.features.length);
+    const shown = run.columns.length <= MOST_COLUMNS ? run.columns : [];
+    found.push(...shown.map((column) => h("div.sw-muted", {}, describeValue(run, column, values))));
   }
   return found;
 }

@@ -1,10 +1,11 @@
 /** The things that a map can be coloured by. */
 
-import { count, number } from "../format";
+import { count, date, number } from "../format";
 import type { Answers, Column, Frame, Indices, ScaleName } from "../protocol";
-import type { Moment } from "./moment";
+import { columnValue } from "./prototypes";
 import type { Session } from "./session";
-import type { Mix } from "./tally";
+import type { Snapshot } from "./snapshot";
+import type { CategoryCounts } from "./summaries";
 
 export interface Layer {
   /** What the colours mean. */
@@ -12,8 +13,8 @@ export interface Layer {
   /** Says so if the layer is not that of all rows at the epoch shown, or why it is empty. */
   note?: string;
   /** The scale spans `range` if there is one, else the values. */
-  scalar?: { values: ArrayLike<number>; scale: ScaleName; range?: number[] };
-  mix?: Mix;
+  scalar?: { values: ArrayLike<number>; scale: ScaleName; range?: number[]; isDate?: boolean };
+  mix?: CategoryCounts;
   clusters?: { groups: Indices; count: number };
   /** The codebook, drawn as one map per feature or as one picture per node. */
   planes?: Float32Array;
@@ -23,14 +24,15 @@ export interface Layer {
   column?: Column;
 }
 
-type Maker = (moment: Moment, session: Session) => Layer;
+type Maker = (snapshot: Snapshot, session: Session) => Layer;
 
 const scalar = (caption: string, values: ArrayLike<number>, scale: ScaleName): Layer => ({
   caption,
   scalar: { values, scale },
 });
-const umatrix = (moment: Moment) => scalar("distance to neighbours", moment.umatrix, "umatrix");
-const hits = (moment: Moment) => scalar("rows per node", moment.frame.hits, "counts");
+const umatrix = (snapshot: Snapshot) =>
+  scalar("distance to neighbours", snapshot.umatrix, "umatrix");
+const hits = (snapshot: Snapshot) => scalar("rows per node", snapshot.frame.hits, "counts");
 
 const LAYERS: Record<string, [title: string, make: Maker]> = {
   umatrix: ["U-Matrix", umatrix],
@@ -38,11 +40,12 @@ const LAYERS: Record<string, [title: string, make: Maker]> = {
   error: ["Node error", errors],
   labels: [
     "Label mix",
-    (moment) => (moment.data.labels ? summary(moment, moment.data.labels) : umatrix(moment)),
+    (snapshot) =>
+      snapshot.data.labels ? summary(snapshot, snapshot.data.labels) : umatrix(snapshot),
   ],
   clusters: ["Clusters", clusters],
-  planes: ["Component planes", (moment, session) => codebook("planes", moment, session)],
-  prototypes: ["Prototypes", (moment, session) => codebook("glyphs", moment, session)],
+  planes: ["Component planes", (snapshot, session) => codebook("planes", snapshot, session)],
+  prototypes: ["Prototypes", (snapshot, session) => codebook("glyphs", snapshot, session)],
   dwell: ["Dwell time", ({ frame }) => scalar("mean stay, in rows", frame.dwell ?? [], "counts")],
   transitions: ["Transitions", transitions],
 };
@@ -62,67 +65,71 @@ export function layerChoices(session: Session): [string, string][][] {
   ];
 }
 
-export function layerOf(moment: Moment, session: Session): Layer {
-  if (moment.step) {
-    const values = moment.step.strength;
+export function layerOf(snapshot: Snapshot, session: Session): Layer {
+  if (snapshot.step) {
+    const values = snapshot.step.strength;
     return {
       caption: "pull h of the neighbourhood",
       scalar: { values, scale: "counts", range: [0, 1] },
     };
   }
   const name = session.link.get("layer");
-  if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](moment, session);
-  return columnLayer(name.replace(/^column:/, ""), moment, session);
+  if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](snapshot, session);
+  return columnLayer(name.replace(/^column:/, ""), snapshot, session);
 }
 
 /** What a layer says about one node, for the tooltip. */
 export function describe(layer: Layer, node: number): string | null {
   if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
-  return layer.scalar ? `${layer.caption}: ${number(layer.scalar.values[node])}` : null;
+  if (!layer.scalar) return null;
+  const { values, isDate } = layer.scalar;
+  return `${layer.caption}: ${(isDate ? date : number)(values[node])}`;
 }
 
-/** Every node's value of one feature. */
-export function plane(prototypes: Float32Array, feature: number, nodes: number): Float32Array {
-  const width = prototypes.length / nodes;
-  return new Float32Array(nodes).map((_, node) => prototypes[node * width + feature]);
-}
-
-function errors(moment: Moment): Layer {
-  const { value, note } = moment.errors();
+function errors(snapshot: Snapshot): Layer {
+  const { value, note } = snapshot.errors();
   return { ...scalar("mean distance of a node's rows", value, "errors"), note };
 }
 
-function transitions(moment: Moment): Layer {
-  const arrows = moment.frame.transitions ?? undefined;
-  return { ...hits(moment), arrows, note: "arrows: commonest moves" };
+function transitions(snapshot: Snapshot): Layer {
+  const arrows = snapshot.frame.transitions ?? undefined;
+  return { ...hits(snapshot), arrows, note: "arrows: commonest moves" };
 }
 
-function summary(moment: Moment, column: Column): Layer {
+function summary(snapshot: Snapshot, column: Column): Layer {
   if (column.kind === "category") {
-    const { value, note } = moment.mix(column);
+    const { value, note } = snapshot.mix(column);
     return { caption: column.name, note, mix: value, column };
   }
-  const { value, note } = moment.summary(column);
-  return { ...scalar(`mean ${column.name}`, value, "values"), note };
+  const { value, note } = snapshot.summary(column);
+  const { name, isDate } = column;
+  return { caption: `mean ${name}`, scalar: { values: value, scale: "values", isDate }, note };
 }
 
-function columnLayer(name: string, moment: Moment, session: Session): Layer {
-  const feature = moment.run.features.indexOf(name);
-  const prototypes = feature >= 0 && moment.run.ownUnits ? moment.prototypes() : null;
-  if (prototypes) {
-    const values = plane(prototypes.value, feature, moment.nodes);
-    return { ...scalar(name, values, "values"), note: prototypes.note };
+function columnLayer(name: string, snapshot: Snapshot, session: Session): Layer {
+  const { run, nodes } = snapshot;
+  const trained = run.columns.find((column) => column.name === name);
+  // A category shows its rows' levels, trained on or not.
+  const isNumber = trained?.kind === "number" || trained?.kind === "cyclic";
+  const prototypes = isNumber && run.ownUnits ? snapshot.prototypes() : null;
+  if (trained && prototypes) {
+    const values = new Float32Array(nodes).map((_, node) =>
+      columnValue(trained, prototypes.value.subarray(node * run.features.length)),
+    );
+    return { ...scalar(`prototype ${name}`, values, "values"), note: prototypes.note };
   }
-  const column = moment.column(name);
-  if (column) return summary(moment, column);
-  const failure = session.questions.failure(moment.question("column", { name, epoch: undefined }));
+  const column = snapshot.column(name);
+  if (column) return summary(snapshot, column);
+  const failure = session.questions.failure(
+    snapshot.question("column", { name, epoch: undefined }),
+  );
   return { caption: name, note: failure || waiting(session) };
 }
 
-function clusters(moment: Moment, session: Session): Layer {
-  if (!moment.ended) return { caption: "clusters", note: "found when training ends" };
+function clusters(snapshot: Snapshot, session: Session): Layer {
+  if (!snapshot.ended) return { caption: "clusters", note: "found when training ends" };
   const k = session.link.get("n_clusters");
-  const question = moment.question("clusters", { k, epoch: undefined });
+  const question = snapshot.question("clusters", { k, epoch: undefined });
   const found = session.questions.ask(question);
   if (!found) {
     return { caption: "clusters", note: session.questions.failure(question) || waiting(session) };
@@ -131,8 +138,8 @@ function clusters(moment: Moment, session: Session): Layer {
   return {
     caption,
     clusters: found,
-    column: clusterColumn(moment.frame, found, session.store.setup?.palette.categories ?? []),
-    note: moment.final ? "" : "final map",
+    column: clusterColumn(snapshot.frame, found, session.store.setup?.palette.categories ?? []),
+    note: snapshot.final ? "" : "final map",
   };
 }
 
@@ -157,17 +164,17 @@ function clusterColumn(frame: Frame, found: Answers["clusters"], palette: string
   return column;
 }
 
-function codebook(as: "planes" | "glyphs", moment: Moment, session: Session): Layer {
-  const found = moment.prototypes();
+function codebook(as: "planes" | "glyphs", snapshot: Snapshot, session: Session): Layer {
+  const found = snapshot.prototypes();
   if (!found) {
     return {
       caption: "prototypes",
       note: session.timeline.playing ? "pause to see" : waiting(session),
     };
   }
-  const units = moment.run.ownUnits ? "" : "shapes, without units";
+  const units = snapshot.run.ownUnits ? "" : "shapes, without units";
   const note = [found.note, units].filter(Boolean).join(", ");
-  return { ...umatrix(moment), [as]: found.value, note };
+  return { ...umatrix(snapshot), [as]: found.value, note };
 }
 
 export function waiting(session: Session): string {

@@ -5,12 +5,12 @@ import type { Answer, Answers, Question } from "../protocol";
 
 const REMEMBERED = 40;
 /** A question that follows another this soon must stay wanted as long, so that a drag sends few. */
-const SETTLE_MS = 150;
+const DEBOUNCE_MS = 150;
 /** While an answer is due, a newer question of its kind waits for it, but no longer than this. */
-const PATIENCE_MS = 3000;
+const LONGEST_WAIT_MS = 3000;
 
 /** The questions of one kind about the current run, or about the pinned one. */
-interface Line {
+interface Channel {
   wanted: Question;
   wantedAt: number;
   sent: string;
@@ -21,7 +21,7 @@ interface Line {
 export class Questions {
   #link: Link;
   #answers = new Map<string, Answer>();
-  #lines = new Map<string, Line>();
+  #channels = new Map<string, Channel>();
 
   constructor(link: Link) {
     this.#link = link;
@@ -36,7 +36,7 @@ export class Questions {
       return known.value as Answers[Kind] | null;
     }
     if (!send || this.#link.kernel() !== "live") return null;
-    const before = this.#lines.get(lineOf(question));
+    const before = this.#channels.get(channelOf(question));
     const now = performance.now();
     if (
       before &&
@@ -44,13 +44,16 @@ export class Questions {
       (before.timer !== undefined || before.sent === key)
     )
       return null;
-    const line = Object.assign(before ?? { sent: "", sentAt: -Infinity, wantedAt: -Infinity }, {
+    const channel = Object.assign(before ?? { sent: "", sentAt: -Infinity, wantedAt: -Infinity }, {
       wanted: question,
     });
-    const hasty = now - line.wantedAt < SETTLE_MS;
-    line.wantedAt = now;
-    this.#lines.set(lineOf(question), line);
-    this.#schedule(line, Math.max(hasty ? SETTLE_MS : 0, line.sentAt + PATIENCE_MS - now));
+    const isRapid = now - channel.wantedAt < DEBOUNCE_MS;
+    channel.wantedAt = now;
+    this.#channels.set(channelOf(question), channel);
+    this.#schedule(
+      channel,
+      Math.max(isRapid ? DEBOUNCE_MS : 0, channel.sentAt + LONGEST_WAIT_MS - now),
+    );
     return null;
   }
 
@@ -62,29 +65,29 @@ export class Questions {
   receive(answer: Answer): void {
     const key = keyOf(answer.question);
     this.#remember(key, answer);
-    const line = this.#lines.get(lineOf(answer.question));
-    if (line?.sent !== key) return;
-    Object.assign(line, { sent: "", sentAt: -Infinity });
-    if (line.timer !== undefined) this.#schedule(line, SETTLE_MS);
+    const channel = this.#channels.get(channelOf(answer.question));
+    if (channel?.sent !== key) return;
+    Object.assign(channel, { sent: "", sentAt: -Infinity });
+    if (channel.timer !== undefined) this.#schedule(channel, DEBOUNCE_MS);
   }
 
   close(): void {
-    for (const line of this.#lines.values()) clearTimeout(line.timer);
-    this.#lines.clear();
+    for (const channel of this.#channels.values()) clearTimeout(channel.timer);
+    this.#channels.clear();
     this.#answers.clear();
   }
 
-  #schedule(line: Line, delay: number): void {
+  #schedule(channel: Channel, delay: number): void {
     const send = () => {
-      Object.assign(line, {
-        sent: keyOf(line.wanted),
+      Object.assign(channel, {
+        sent: keyOf(channel.wanted),
         sentAt: performance.now(),
         timer: undefined,
       });
-      this.#link.send({ type: "ask", question: line.wanted });
+      this.#link.send({ type: "ask", question: channel.wanted });
     };
-    clearTimeout(line.timer);
-    if (delay > 0) line.timer = setTimeout(send, delay);
+    clearTimeout(channel.timer);
+    if (delay > 0) channel.timer = setTimeout(send, delay);
     else send();
   }
 
@@ -100,6 +103,6 @@ function keyOf({ kind, run, epoch, name, k, nodes }: Question): string {
   return JSON.stringify([kind, run, epoch, name, k, nodes]);
 }
 
-function lineOf({ kind, pinned }: Question): string {
+function channelOf({ kind, pinned }: Question): string {
   return `${kind} ${pinned}`;
 }

@@ -2,12 +2,12 @@
 
 import type { Link } from "../link";
 import { type Packet, unpack } from "../protocol";
-import { Pacer } from "./pacer";
+import { FrameScheduler } from "./frame-scheduler";
 import { Questions } from "./questions";
 import { Store } from "./store";
 import { Timeline } from "./timeline";
 
-const REPORT_REST_MS = 120;
+const REPORT_PAUSE_MS = 120;
 const HOLD_MS = 200;
 const RESEND_MS = 400;
 const STEP_SECONDS = 0.6;
@@ -31,10 +31,10 @@ export class Session {
   revision = 0;
 
   #views = new Set<() => void>();
-  #pacer = new Pacer((now) => this.#tick(now));
+  #scheduler = new FrameScheduler((now) => this.#tick(now));
   #opening = true;
   #lastTick: number | null = null;
-  #restTimer?: ReturnType<typeof setTimeout>;
+  #pauseTimer?: ReturnType<typeof setTimeout>;
   #resendTimer?: ReturnType<typeof setTimeout>;
 
   constructor(link: Link) {
@@ -43,12 +43,12 @@ export class Session {
     this.#receive(link.get("_replay"));
     // Whatever was under way when the page loaded may have lost messages.
     if (this.store.training) this.#askToResend();
-    else this.timeline.restAt(link.get("_paused_epoch") ?? this.timeline.reached);
+    else this.timeline.pauseAt(link.get("_paused_epoch") ?? this.timeline.reached);
 
     link.onPacket((packet) => this.#receive(packet));
     link.onChange("_paused_epoch", () => {
-      const rest = link.get("_paused_epoch");
-      if (rest !== null) this.timeline.restAt(rest);
+      const paused = link.get("_paused_epoch");
+      if (paused !== null) this.timeline.pauseAt(paused);
       else this.timeline.playing = true;
       this.changed();
     });
@@ -66,27 +66,27 @@ export class Session {
   }
 
   changed(): void {
-    this.store.orphaned = this.link.kernel() === "dead";
+    this.store.disconnected = this.link.kernel() === "dead";
     this.revision++;
     this.repaint();
   }
 
   repaint(): void {
-    if (this.#views.size) this.#pacer.now();
+    if (this.#views.size) this.#scheduler.now();
   }
 
-  /** A setting has changed: hold playback for a moment, to let the new run through sooner. */
+  /** A setting has changed: hold playback briefly, to let the new run through sooner. */
   expectRun(): void {
-    if (this.timeline.playing) this.#pacer.hold(HOLD_MS);
+    if (this.timeline.playing) this.#scheduler.hold(HOLD_MS);
   }
 
-  /** Stop at `epoch`. Python hears of it once the timeline has rested for a moment. */
+  /** Stop at `epoch`. Python hears of it once the timeline has rested briefly. */
   seek(epoch: number): void {
     this.#leaveSteps();
-    this.timeline.restAt(epoch);
-    this.timeline.restAt(this.timeline.epoch);
-    clearTimeout(this.#restTimer);
-    this.#restTimer = setTimeout(() => this.#reportRest(), REPORT_REST_MS);
+    this.timeline.pauseAt(epoch);
+    this.timeline.pauseAt(this.timeline.epoch);
+    clearTimeout(this.#pauseTimer);
+    this.#pauseTimer = setTimeout(() => this.#reportPause(), REPORT_PAUSE_MS);
     this.changed();
   }
 
@@ -111,7 +111,7 @@ export class Session {
     const chosen = new Set(extend ? this.link.get("selected_nodes") : []);
     const remove = nodes.every((node) => chosen.has(node));
     for (const node of nodes) chosen[remove ? "delete" : "add"](node);
-    if (this.#restTimer !== undefined) this.#reportRest();
+    if (this.#pauseTimer !== undefined) this.#reportPause();
     this.link.set(
       "selected_nodes",
       [...chosen].sort((a, b) => a - b),
@@ -124,7 +124,7 @@ export class Session {
     this.store.current = this.store.pinned = null;
     this.questions.close();
 
-    clearTimeout(this.#restTimer);
+    clearTimeout(this.#pauseTimer);
     clearTimeout(this.#resendTimer);
   }
 
@@ -138,7 +138,7 @@ export class Session {
     }
     if (store.current && store.current.run.id !== runBefore) this.#startRun();
     if (store.step && store.step !== stepBefore) {
-      timeline.restAt(store.step.epoch - 1);
+      timeline.pauseAt(store.step.epoch - 1);
       this.stepProgress = 0;
     }
     if (!store.intact) this.#askToResend();
@@ -148,24 +148,24 @@ export class Session {
     }
     this.revision++;
     const moreFrames = packet.messages.length === 1 && store.training;
-    if (moreFrames && this.#views.size) this.#pacer.soon();
+    if (moreFrames && this.#views.size) this.#scheduler.soon();
     else this.repaint();
   }
 
   #play(): void {
     this.#leaveSteps();
     this.timeline.play();
-    this.#reportRest();
+    this.#reportPause();
     this.changed();
   }
 
   #startRun(): void {
-    const rest = this.link.get("_paused_epoch");
-    const still = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
+    const paused = this.link.get("_paused_epoch");
+    const reducedMotion = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
     this.hover = this.#lastTick = null;
-    this.timeline.restAt(rest ?? (still ? Infinity : this.timeline.start));
-    this.timeline.playing = rest === null && !still;
-    this.timeline.hurried = this.#opening;
+    this.timeline.pauseAt(paused ?? (reducedMotion ? Infinity : this.timeline.start));
+    this.timeline.playing = paused === null && !reducedMotion;
+    this.timeline.fastForward = this.#opening;
     this.#opening = false;
   }
 
@@ -181,13 +181,13 @@ export class Session {
     const moving =
       (timeline.playing && timeline.position < timeline.reached) || this.stepProgress < 1;
     this.#lastTick = moving ? now : null;
-    if (moving && this.#views.size) this.#pacer.soon();
+    if (moving && this.#views.size) this.#scheduler.soon();
     for (const paint of this.#views) paint();
   }
 
-  #reportRest(): void {
-    clearTimeout(this.#restTimer);
-    this.#restTimer = undefined;
+  #reportPause(): void {
+    clearTimeout(this.#pauseTimer);
+    this.#pauseTimer = undefined;
     this.link.set("_paused_epoch", this.timeline.playing ? null : this.timeline.epoch);
   }
 

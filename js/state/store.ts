@@ -18,7 +18,7 @@ export class Store {
   step: Step | null = null;
   notice = "";
   /** Whether the kernel has gone, so that no more frames will come. */
-  orphaned = false;
+  disconnected = false;
   #gap = false;
   #points: Float32Array = new Float32Array();
 
@@ -77,7 +77,7 @@ export class Store {
   }
 
   get training(): boolean {
-    return !this.orphaned && (this.status?.state ?? "training") === "training";
+    return !this.disconnected && (this.status?.state ?? "training") === "training";
   }
 }
 

@@ -3,7 +3,7 @@
 import { nearest, type Store } from "./store";
 
 const SECONDS_PER_RUN = 3;
-const SECONDS_IN_A_HURRY = 1.2;
+const SECONDS_FAST_FORWARD = 1.2;
 const SLOWEST_EPOCHS_PER_SECOND = 4;
 
 export class Timeline {
@@ -12,7 +12,7 @@ export class Timeline {
   playing = false;
   speed = 1;
   /** Set for the playback with which an explorer opens, since its reader wants the map. */
-  hurried = false;
+  fastForward = false;
   #store: Store;
 
   constructor(store: Store) {
@@ -45,7 +45,7 @@ export class Timeline {
       : nearest(frames, this.position).epoch;
   }
 
-  restAt(epoch: number): void {
+  pauseAt(epoch: number): void {
     this.playing = false;
     this.position = epoch;
   }
@@ -54,7 +54,7 @@ export class Timeline {
     const atEnd = this.position >= this.end;
     this.position = atEnd ? this.start : this.epoch;
     this.playing = true;
-    this.hurried = false;
+    this.fastForward = false;
   }
 
   /** The epoch of the frame before or after the one shown. */
@@ -68,7 +68,7 @@ export class Timeline {
   advance(seconds: number): void {
     const pace = Math.max(
       SLOWEST_EPOCHS_PER_SECOND,
-      this.end / (this.hurried ? SECONDS_IN_A_HURRY : SECONDS_PER_RUN),
+      this.end / (this.fastForward ? SECONDS_FAST_FORWARD : SECONDS_PER_RUN),
     );
     this.position = Math.min(this.position + seconds * pace * this.speed, this.reached);
     if (!this.#store.training && this.position >= this.reached) this.playing = false;

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Cells } from "../draw/cells";
-import { beyondSides, encloses } from "../draw/geometry";
+import { beyondSides, cellAt, encloses, extent, nodeTowards } from "../draw/geometry";
 import { Orbit } from "../draw/orbit";
-import { number, pair, percent, ticks } from "../format";
+import { date, exactPercent, number, pair, percent, ticks } from "../format";
 import { lattice } from "./fixtures";
 
 const BOX = { x: 10, y: 20, width: 300, height: 200 };
@@ -40,6 +40,23 @@ test("a 3×4 hex map has 23 shared sides", () => {
   assert.equal(beyondSides(lattice(3, 4, true)).filter((node) => node >= 0).length, 2 * 23);
 });
 
+test("cells of different shapes, without rows and columns, can be pointed at and walked", () => {
+  // A triangle that repeats its last corner, to the left of a wide rectangle.
+  const irregular = {
+    ...lattice(1, 1, false),
+    grid: null,
+    positions: Float32Array.of(-3, 5, -1, 5),
+    outlines: Float32Array.of(-1, 0, 0.5, -1, 0.5, 1, 0.5, 1, -1.5, -1, 2, -1, 2, 1, -1.5, 1),
+  };
+  assert.deepEqual(extent(irregular), [-4, 4, 5, 2]);
+  assert.deepEqual(
+    [-4.5, -3.9, -2.7, 0.9, 1.1].map((x) => cellAt(irregular, x, 5.5)),
+    [-1, -1, 0, 1, -1],
+  );
+  assert.deepEqual([beyondSides(irregular)[1], beyondSides(irregular)[7]], [1, 0]);
+  assert.deepEqual([nodeTowards(irregular, 1, [-1, 0]), nodeTowards(irregular, 1, [1, 0])], [0, 1]);
+});
+
 test("a lasso may be concave", () => {
   const u = [0, 0, 3, 0, 3, 3, 2, 3, 2, 1, 1, 1, 1, 3, 0, 3];
   assert.deepEqual(
@@ -68,4 +85,6 @@ test("numbers are short, and two close ones stay distinct", () => {
   assert.deepEqual([0, 0.026, 0.5].map(percent), ["0%", "2.6%", "50%"]);
   assert.deepEqual(ticks(-0.05, 0.65, 4), [0, 0.2, 0.4, 0.6]);
   assert.deepEqual(ticks(1, 1, 4), []);
+  assert.deepEqual([1, 0.999, 1e-5].map(exactPercent), ["100%", ">99%", "<0.1%"]);
+  assert.equal(date(1970 + 19553.5 / 365.2425), "2023-07-15");
 });

@@ -14,10 +14,10 @@ export function lattice(rows: number, cols: number, hex: boolean): Lattice {
   });
   const none = new Int16Array();
   return {
-    rows,
-    cols,
+    grid: [rows, cols],
+    corners,
     positions: Float32Array.from(positions.flat()),
-    cell: Float32Array.from(cell.flat()),
+    outlines: Float32Array.from(cell.flat()),
     edges: none,
     triangles: none,
   };

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { type Categories, type Command, type Question, unpack } from "../protocol";
-import { Palette } from "../state/colors";
-import { contrast } from "../state/contrast";
+import { type Categories, type Command, type Question, type Run, unpack } from "../protocol";
+import { colorRange } from "../state/colors";
+import { rankByPrototypes } from "../state/prototype-ranking";
+import { columnValue, describeValue } from "../state/prototypes";
 import { Questions } from "../state/questions";
-import { Mix, summarize } from "../state/tally";
+import { CategoryCounts, summarize } from "../state/summaries";
 import { Timeline } from "../state/timeline";
+import ranges from "./color-ranges.json";
 import { frames, recordingLink, run, status, storeOf } from "./fixtures";
 
 test("arrays are read from a buffer, and from a view at an odd offset", () => {
@@ -58,11 +60,11 @@ test("playback waits for training and stops at the end", () => {
 test("the timeline rests on kept frames, and runs on for a longer pinned run", () => {
   const store = storeOf(run(2, 10), frames(2, 0, [0, 8, 10]), status(2, "done", 3));
   const timeline = new Timeline(store);
-  timeline.restAt(5);
+  timeline.pauseAt(5);
   assert.deepEqual([timeline.epoch, timeline.neighbor(-1), timeline.neighbor(1)], [8, 0, 10]);
   store.apply(run(1, 20, true));
   store.apply(frames(1, 0, [0, 20], true));
-  timeline.restAt(19);
+  timeline.pauseAt(19);
   assert.deepEqual([timeline.epoch, timeline.end], [20, 20]);
 });
 
@@ -84,7 +86,7 @@ test("summaries skip rows without a node, and count missing categories last", ()
   const winners = Int16Array.of(0, 0, 0, -1, 2);
   const values = Float32Array.of(1, 3, Number.NaN, 100, 5);
   assert.deepEqual(
-    [...summarize({ kind: "number", name: "", values }, winners, 3)],
+    [...summarize({ kind: "number", name: "", values, isDate: false }, winners, 3)],
     [2, Number.NaN, 5],
   );
   const column: Categories = {
@@ -95,7 +97,7 @@ test("summaries skip rows without a node, and count missing categories last", ()
     codes: Int16Array.of(1, -1, -1, 0, 0),
     missing: true,
   };
-  const mix = new Mix(column, summarize(column, winners, 3), "#999999");
+  const mix = new CategoryCounts(column, summarize(column, winners, 3), "#999999");
   assert.deepEqual(
     [0, 1, 2].map((node) => mix.commonest(node)),
     [2, -1, 0],
@@ -103,19 +105,38 @@ test("summaries skip rows without a node, and count missing categories last", ()
   assert.deepEqual(mix.over([0, 2]), [1, 1, 2]);
 });
 
-test("one wild value does not flatten a colour scale", () => {
-  const table = Int16Array.of(0, 0, 0, 255, 255, 255);
-  const scales = { umatrix: table, counts: table, errors: table, values: table, signed: table };
-  const palette = new Palette({ categories: [], missing: "#999999", scales });
-  const values = [...Array(101).keys(), 1e6, Number.NaN];
-  const { low, high, clipped } = palette.scale("umatrix", values, (node) => node === 101);
-  assert.deepEqual([low, high, clipped], [3, 97, [true, true]]);
-  assert.equal(palette.scale("umatrix", values).high, 1e6);
+for (const { name, values, wild, fromZero, range } of ranges.cases) {
+  test(`a colour scale has the range that Python gives it: ${name}`, () => {
+    const numbers = values.map((value) => value ?? Number.NaN);
+    const isWild = wild.length ? (i: number) => (wild as number[]).includes(i) : undefined;
+    const { low, high } = colorRange(ranges.rule, numbers, fromZero, isWild);
+    assert.ok(Math.abs(low - range[0]) + Math.abs(high - range[1]) < 1e-9, `${low} ${high}`);
+  });
+}
+
+test("a prototype is read by column: as a level, a rank or an angle", () => {
+  const described = {
+    features: ["plan=basic", "plan=plus", "size", "hour (cos)", "hour (sin)"],
+    columns: [
+      { name: "plan", kind: "levels", first: 0, width: 2 },
+      { name: "size", kind: "ordered", first: 2, width: 1, levels: ["S", "M", "L"] },
+      { name: "hour", kind: "cyclic", first: 3, width: 2, start: 0, period: 24 },
+    ],
+  } as Run;
+  const values = Float32Array.of(0.25, 0.75, 1.2, 0, -0.5);
+  assert.deepEqual(
+    described.columns.map((column) => describeValue(described, column, values)),
+    ["plan=plus (75%)", "size=M", "hour 18"],
+  );
+  assert.equal(columnValue(described.columns[2], Float32Array.of(0, 0, 0, 1, -1e-9)), 0);
 });
 
 test("without a kernel, prototypes stand for their rows", () => {
   const prototypes = Float32Array.of(5, 0, 5, 10, 5, 20);
-  const { features } = contrast(["flat", "rising"], prototypes, Int16Array.of(3, 1, 2), [2]);
+  const names = ["flat", "rising"];
+  const columns = names.map((name, first) => ({ name, first, width: 1, kind: "number" as const }));
+  const hits = Int16Array.of(3, 1, 2);
+  const { features } = rankByPrototypes({ features: names, columns }, prototypes, hits, [2]);
   assert.deepEqual(
     features.map(({ name, inside, outside }) => [name, inside, outside]),
     [["rising", 20, 2.5]],

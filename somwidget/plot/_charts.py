@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .. import _palette
+from ..analysis.drawing import CONVERGENCE_CURVES, CONVERGENCE_HEADROOM, CONVERGENCE_X_LABEL
 from ._axes import ink, legend, one_axes, open_frame
 from ._inputs import lattice_of
 
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from ..size_search import SizeSearch
     from ..som import SOM
 
-_QE, _TE, _SIGMA, _RATE = _palette.CATEGORIES[:4]
+_ERRORS = [curve for curve in CONVERGENCE_CURVES if not curve.relative]
+_SCHEDULES = [curve for curve in CONVERGENCE_CURVES if curve.relative]
 
 
 def convergence(som: "SOM", *, schedules: bool = True, ax: Axes | None = None) -> Axes:
@@ -29,16 +30,16 @@ def convergence(som: "SOM", *, schedules: bool = True, ax: Axes | None = None) -
     history = som.history_
     epochs = history.index.to_numpy()
     ax, shares, entries = _errors(ax, epochs, history, "o" if len(epochs) < 15 else "")
-    for column, symbol, colour in (("sigma", "σ", _SIGMA), ("learning_rate", "η", _RATE)):
-        values = history[column].to_numpy()
+    for curve in _SCHEDULES:
+        values = history[curve.name].to_numpy()
         known = values[np.isfinite(values)]
         if schedules and known.any():
-            (line,) = shares.plot(epochs, values / known.max(), c=colour, lw=1, ls="--")
+            (line,) = shares.plot(epochs, values / known.max(), c=curve.color, lw=1, ls="--")
             ends = dict.fromkeys(f"{value:.3g}" for value in known[[0, -1]])
-            entries.append((line, f"{symbol} {' → '.join(ends)}"))
-            shares.set_ylim(0, 1.03)
+            entries.append((line, f"{curve.symbol} {' → '.join(ends)}"))
+            shares.set_ylim(0, CONVERGENCE_HEADROOM)
             shares.set_ylabel("TE; σ and η as shares of their peaks", size="small")
-    ax.set_xlabel("epoch", size="small")
+    ax.set_xlabel(CONVERGENCE_X_LABEL, size="small")
     ax.set_title("Convergence")
     ax.margins(x=0.01)
     legend(ax, entries, below=True)
@@ -69,16 +70,13 @@ def _errors(
     left = one_axes(ax, (6, 3.8))
     right = left.twinx()
     entries = []
-    for side, short, column, colour in (
-        (left, "QE", "quantization_error", _QE),
-        (right, "TE", "topographic_error", _TE),
-    ):
-        values = table[column].to_numpy()
-        (line,) = side.plot(x, values, color=colour, marker=marker, ms=4, clip_on=False)
-        side.set_ylim(0, 1.08 * np.nanmax(values, initial=0) or 0.05)
-        side.set_ylabel(f"{column.replace('_', ' ')} ({short})", size="small")
+    for curve in _ERRORS:
+        side, values = left if curve.side == "left" else right, table[curve.name].to_numpy()
+        (line,) = side.plot(x, values, color=curve.color, marker=marker, ms=4, clip_on=False)
+        side.set_ylim(0, CONVERGENCE_HEADROOM * np.nanmax(values, initial=0) or 0.05)
+        side.set_ylabel(f"{curve.name.replace('_', ' ')} ({curve.symbol})", size="small")
         open_frame(side)
-        entries.append((line, short))
+        entries.append((line, curve.symbol))
     right.spines["right"].set_visible(True)
     right.grid(visible=False)
     right.yaxis.set_major_formatter(PercentFormatter(1))

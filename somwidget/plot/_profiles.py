@@ -14,6 +14,7 @@ from matplotlib.colors import Normalize
 from .. import _palette
 from .._core.lattice import Lattice
 from .._types import Floats
+from ..analysis import drawing
 from ._axes import check_choice, colour_bar, heading_with_key, ink, one_axes, open_frame, plain
 from ._cells import draw_cells, is_wide, map_axes, map_size, mark_lattice, pale
 from ._inputs import lattice_of
@@ -159,7 +160,7 @@ def _pictures(
         gaps[top : top + height, left : left + width][np.isnan(picture)] = _GAP
 
     low, high = float(scale.vmin or 0), float(scale.vmax or 0)
-    is_signed = cmap is None and min(-low, high) > 0.1 * (high - low)
+    is_signed = cmap is None and drawing.is_signed(low, high)
     scale = Normalize(-max(-low, high), max(-low, high)) if is_signed else scale
     colours = mpl.colormaps.get_cmap(cmap or (_palette.SIGNED if is_signed else _palette.VALUES))
     ratio = len(sheet) / sheet.shape[1]

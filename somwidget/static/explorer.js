@@ -128,10 +128,10 @@ function unpack({ messages, buffer }) {
   return revive(messages);
 }
 
-// js/state/pacer.ts
+// js/state/frame-scheduler.ts
 var SMOOTH_MS = 16;
 var LONGEST_PAUSE_MS = 150;
-var Pacer = class {
+var FrameScheduler = class {
   #paint;
   #frame = 0;
   #pause;
@@ -178,12 +178,12 @@ var Pacer = class {
 
 // js/state/questions.ts
 var REMEMBERED = 40;
-var SETTLE_MS = 150;
-var PATIENCE_MS = 3e3;
+var DEBOUNCE_MS = 150;
+var LONGEST_WAIT_MS = 3e3;
 var Questions = class {
   #link;
   #answers = /* @__PURE__ */ new Map();
-  #lines = /* @__PURE__ */ new Map();
+  #channels = /* @__PURE__ */ new Map();
   constructor(link) {
     this.#link = link;
   }
@@ -196,17 +196,20 @@ var Questions = class {
       return known.value;
     }
     if (!send || this.#link.kernel() !== "live") return null;
-    const before = this.#lines.get(lineOf(question));
+    const before = this.#channels.get(channelOf(question));
     const now = performance.now();
     if (before && keyOf(before.wanted) === key && (before.timer !== void 0 || before.sent === key))
       return null;
-    const line = Object.assign(before ?? { sent: "", sentAt: -Infinity, wantedAt: -Infinity }, {
+    const channel = Object.assign(before ?? { sent: "", sentAt: -Infinity, wantedAt: -Infinity }, {
       wanted: question
     });
-    const hasty = now - line.wantedAt < SETTLE_MS;
-    line.wantedAt = now;
-    this.#lines.set(lineOf(question), line);
-    this.#schedule(line, Math.max(hasty ? SETTLE_MS : 0, line.sentAt + PATIENCE_MS - now));
+    const isRapid = now - channel.wantedAt < DEBOUNCE_MS;
+    channel.wantedAt = now;
+    this.#channels.set(channelOf(question), channel);
+    this.#schedule(
+      channel,
+      Math.max(isRapid ? DEBOUNCE_MS : 0, channel.sentAt + LONGEST_WAIT_MS - now)
+    );
     return null;
   }
   /** Why a question has no answer, or "". */
@@ -216,27 +219,27 @@ var Questions = class {
   receive(answer) {
     const key = keyOf(answer.question);
     this.#remember(key, answer);
-    const line = this.#lines.get(lineOf(answer.question));
-    if (line?.sent !== key) return;
-    Object.assign(line, { sent: "", sentAt: -Infinity });
-    if (line.timer !== void 0) this.#schedule(line, SETTLE_MS);
+    const channel = this.#channels.get(channelOf(answer.question));
+    if (channel?.sent !== key) return;
+    Object.assign(channel, { sent: "", sentAt: -Infinity });
+    if (channel.timer !== void 0) this.#schedule(channel, DEBOUNCE_MS);
   }
   close() {
-    for (const line of this.#lines.values()) clearTimeout(line.timer);
-    this.#lines.clear();
+    for (const channel of this.#channels.values()) clearTimeout(channel.timer);
+    this.#channels.clear();
     this.#answers.clear();
   }
-  #schedule(line, delay) {
+  #schedule(channel, delay) {
     const send = () => {
-      Object.assign(line, {
-        sent: keyOf(line.wanted),
+      Object.assign(channel, {
+        sent: keyOf(channel.wanted),
         sentAt: performance.now(),
         timer: void 0
       });
-      this.#link.send({ type: "ask", question: line.wanted });
+      this.#link.send({ type: "ask", question: channel.wanted });
     };
-    clearTimeout(line.timer);
-    if (delay > 0) line.timer = setTimeout(send, delay);
+    clearTimeout(channel.timer);
+    if (delay > 0) channel.timer = setTimeout(send, delay);
     else send();
   }
   #remember(key, answer) {
@@ -249,7 +252,7 @@ var Questions = class {
 function keyOf({ kind, run, epoch, name, k, nodes }) {
   return JSON.stringify([kind, run, epoch, name, k, nodes]);
 }
-function lineOf({ kind, pinned }) {
+function channelOf({ kind, pinned }) {
   return `${kind} ${pinned}`;
 }
 
@@ -264,7 +267,7 @@ var Store = class {
   step = null;
   notice = "";
   /** Whether the kernel has gone, so that no more frames will come. */
-  orphaned = false;
+  disconnected = false;
   #gap = false;
   #points = new Float32Array();
   apply(message) {
@@ -316,7 +319,7 @@ var Store = class {
     return !this.#gap && this.status !== null && (this.current?.frames.length ?? 0) >= this.status.frames;
   }
   get training() {
-    return !this.orphaned && (this.status?.state ?? "training") === "training";
+    return !this.disconnected && (this.status?.state ?? "training") === "training";
   }
 };
 function equal(a, b) {
@@ -336,7 +339,7 @@ function nearest(frames, epoch) {
 
 // js/state/timeline.ts
 var SECONDS_PER_RUN = 3;
-var SECONDS_IN_A_HURRY = 1.2;
+var SECONDS_FAST_FORWARD = 1.2;
 var SLOWEST_EPOCHS_PER_SECOND = 4;
 var Timeline = class {
   /** Where playback stands, in epochs; between two frames while it plays. */
@@ -344,7 +347,7 @@ var Timeline = class {
   playing = false;
   speed = 1;
   /** Set for the playback with which an explorer opens, since its reader wants the map. */
-  hurried = false;
+  fastForward = false;
   #store;
   constructor(store) {
     this.#store = store;
@@ -369,7 +372,7 @@ var Timeline = class {
     if (!frames.length) return 0;
     return this.playing ? Math.min(this.position, this.reached) : nearest(frames, this.position).epoch;
   }
-  restAt(epoch) {
+  pauseAt(epoch) {
     this.playing = false;
     this.position = epoch;
   }
@@ -377,7 +380,7 @@ var Timeline = class {
     const atEnd = this.position >= this.end;
     this.position = atEnd ? this.start : this.epoch;
     this.playing = true;
-    this.hurried = false;
+    this.fastForward = false;
   }
   /** The epoch of the frame before or after the one shown. */
   neighbor(direction) {
@@ -389,7 +392,7 @@ var Timeline = class {
   advance(seconds) {
     const pace = Math.max(
       SLOWEST_EPOCHS_PER_SECOND,
-      this.end / (this.hurried ? SECONDS_IN_A_HURRY : SECONDS_PER_RUN)
+      this.end / (this.fastForward ? SECONDS_FAST_FORWARD : SECONDS_PER_RUN)
     );
     this.position = Math.min(this.position + seconds * pace * this.speed, this.reached);
     if (!this.#store.training && this.position >= this.reached) this.playing = false;
@@ -404,7 +407,7 @@ var Timeline = class {
 };
 
 // js/state/session.ts
-var REPORT_REST_MS = 120;
+var REPORT_PAUSE_MS = 120;
 var HOLD_MS = 200;
 var RESEND_MS = 400;
 var STEP_SECONDS = 0.6;
@@ -421,21 +424,21 @@ var Session = class {
   /** Counts every change but the pointer's, so that views know what they may reuse. */
   revision = 0;
   #views = /* @__PURE__ */ new Set();
-  #pacer = new Pacer((now) => this.#tick(now));
+  #scheduler = new FrameScheduler((now) => this.#tick(now));
   #opening = true;
   #lastTick = null;
-  #restTimer;
+  #pauseTimer;
   #resendTimer;
   constructor(link) {
     this.link = link;
     this.questions = new Questions(link);
     this.#receive(link.get("_replay"));
     if (this.store.training) this.#askToResend();
-    else this.timeline.restAt(link.get("_paused_epoch") ?? this.timeline.reached);
+    else this.timeline.pauseAt(link.get("_paused_epoch") ?? this.timeline.reached);
     link.onPacket((packet) => this.#receive(packet));
     link.onChange("_paused_epoch", () => {
-      const rest = link.get("_paused_epoch");
-      if (rest !== null) this.timeline.restAt(rest);
+      const paused = link.get("_paused_epoch");
+      if (paused !== null) this.timeline.pauseAt(paused);
       else this.timeline.playing = true;
       this.changed();
     });
@@ -450,24 +453,24 @@ var Session = class {
     this.changed();
   }
   changed() {
-    this.store.orphaned = this.link.kernel() === "dead";
+    this.store.disconnected = this.link.kernel() === "dead";
     this.revision++;
     this.repaint();
   }
   repaint() {
-    if (this.#views.size) this.#pacer.now();
+    if (this.#views.size) this.#scheduler.now();
   }
-  /** A setting has changed: hold playback for a moment, to let the new run through sooner. */
+  /** A setting has changed: hold playback briefly, to let the new run through sooner. */
   expectRun() {
-    if (this.timeline.playing) this.#pacer.hold(HOLD_MS);
+    if (this.timeline.playing) this.#scheduler.hold(HOLD_MS);
   }
-  /** Stop at `epoch`. Python hears of it once the timeline has rested for a moment. */
+  /** Stop at `epoch`. Python hears of it once the timeline has rested briefly. */
   seek(epoch) {
     this.#leaveSteps();
-    this.timeline.restAt(epoch);
-    this.timeline.restAt(this.timeline.epoch);
-    clearTimeout(this.#restTimer);
-    this.#restTimer = setTimeout(() => this.#reportRest(), REPORT_REST_MS);
+    this.timeline.pauseAt(epoch);
+    this.timeline.pauseAt(this.timeline.epoch);
+    clearTimeout(this.#pauseTimer);
+    this.#pauseTimer = setTimeout(() => this.#reportPause(), REPORT_PAUSE_MS);
     this.changed();
   }
   togglePlay() {
@@ -488,7 +491,7 @@ var Session = class {
     const chosen = new Set(extend ? this.link.get("selected_nodes") : []);
     const remove = nodes.every((node) => chosen.has(node));
     for (const node of nodes) chosen[remove ? "delete" : "add"](node);
-    if (this.#restTimer !== void 0) this.#reportRest();
+    if (this.#pauseTimer !== void 0) this.#reportPause();
     this.link.set(
       "selected_nodes",
       [...chosen].sort((a, b) => a - b)
@@ -498,7 +501,7 @@ var Session = class {
     this.#views.clear();
     this.store.current = this.store.pinned = null;
     this.questions.close();
-    clearTimeout(this.#restTimer);
+    clearTimeout(this.#pauseTimer);
     clearTimeout(this.#resendTimer);
   }
   #receive(packet) {
@@ -511,7 +514,7 @@ var Session = class {
     }
     if (store.current && store.current.run.id !== runBefore) this.#startRun();
     if (store.step && store.step !== stepBefore) {
-      timeline.restAt(store.step.epoch - 1);
+      timeline.pauseAt(store.step.epoch - 1);
       this.stepProgress = 0;
     }
     if (!store.intact) this.#askToResend();
@@ -521,22 +524,22 @@ var Session = class {
     }
     this.revision++;
     const moreFrames = packet.messages.length === 1 && store.training;
-    if (moreFrames && this.#views.size) this.#pacer.soon();
+    if (moreFrames && this.#views.size) this.#scheduler.soon();
     else this.repaint();
   }
   #play() {
     this.#leaveSteps();
     this.timeline.play();
-    this.#reportRest();
+    this.#reportPause();
     this.changed();
   }
   #startRun() {
-    const rest = this.link.get("_paused_epoch");
-    const still = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
+    const paused = this.link.get("_paused_epoch");
+    const reducedMotion = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
     this.hover = this.#lastTick = null;
-    this.timeline.restAt(rest ?? (still ? Infinity : this.timeline.start));
-    this.timeline.playing = rest === null && !still;
-    this.timeline.hurried = this.#opening;
+    this.timeline.pauseAt(paused ?? (reducedMotion ? Infinity : this.timeline.start));
+    this.timeline.playing = paused === null && !reducedMotion;
+    this.timeline.fastForward = this.#opening;
     this.#opening = false;
   }
   #tick(now) {
@@ -548,12 +551,12 @@ var Session = class {
     if (before !== [timeline.position, timeline.playing, this.stepProgress].join()) this.revision++;
     const moving = timeline.playing && timeline.position < timeline.reached || this.stepProgress < 1;
     this.#lastTick = moving ? now : null;
-    if (moving && this.#views.size) this.#pacer.soon();
+    if (moving && this.#views.size) this.#scheduler.soon();
     for (const paint of this.#views) paint();
   }
-  #reportRest() {
-    clearTimeout(this.#restTimer);
-    this.#restTimer = void 0;
+  #reportPause() {
+    clearTimeout(this.#pauseTimer);
+    this.#pauseTimer = void 0;
     this.link.set("_paused_epoch", this.timeline.playing ? null : this.timeline.epoch);
   }
   #leaveSteps() {
@@ -624,8 +627,8 @@ function swatch(color) {
   return element;
 }
 function table(head, rows) {
-  const line = (tag, cells) => h("tr", {}, ...cells.map((text) => h(tag, { title: text }, text)));
-  const body = h("tbody", {}, ...rows.map((cells) => line("td", cells)));
+  const line = (tag, cells2) => h("tr", {}, ...cells2.map((text) => h(tag, { title: text }, text)));
+  const body = h("tbody", {}, ...rows.map((cells2) => line("td", cells2)));
   return h("table.sw-table", {}, h("thead", {}, line("th", head)), body);
 }
 function changeDetector() {
@@ -777,8 +780,8 @@ var Footer = class {
   }
 };
 
-// js/draw/pen.ts
-var Pen = class {
+// js/draw/painter.ts
+var Painter = class {
   ctx;
   ratio = globalThis.devicePixelRatio || 1;
   width;
@@ -899,11 +902,11 @@ var Gallery = class {
     card.dataset.example = name;
     if (!thumbnail) return card;
     const canvas = h("canvas");
-    const pen = new Pen(canvas, THUMBNAIL, THUMBNAIL, theme);
+    const painter = new Painter(canvas, THUMBNAIL, THUMBNAIL, theme);
     const colors = session.store.setup?.palette.categories ?? [];
     thumbnail.codes.forEach((code, row) => {
       const [x, y] = at(thumbnail.points, row);
-      pen.dot(
+      painter.dot(
         [2 + (THUMBNAIL - 4) * x, THUMBNAIL - 2 - (THUMBNAIL - 4) * y],
         1,
         colors[code] ?? theme.point
@@ -931,9 +934,18 @@ function pair(a, b) {
   const write = (value) => String(Number(value.toPrecision(digits))).replace(/^-/, "\u2212");
   return [write(a), write(b)];
 }
+var MS_PER_YEAR = 365.2425 * 24 * 3600 * 1e3;
+function date(years) {
+  const time = new Date((years - 1970) * MS_PER_YEAR);
+  return Number.isNaN(time.getTime()) ? "\u2013" : time.toISOString().slice(0, 10);
+}
 function percent(share2) {
   if (share2 === null) return "\u2013";
   return `${(100 * share2).toFixed(share2 > 0 && share2 < 0.095 ? 1 : 0)}%`;
+}
+function exactPercent(share2) {
+  if (share2 > 0 && share2 < 5e-4) return "<0.1%";
+  return share2 < 1 && share2 >= 0.995 ? ">99%" : percent(share2);
 }
 function whole(n) {
   return GROUPED.format(n);
@@ -973,7 +985,7 @@ var Transport = class {
     "aria-label": "Epoch"
   });
   #epoch = h("span.sw-epoch");
-  #readings = h("span.sw-readings");
+  #measures = h("span.sw-readings");
   #playingChanged = changeDetector();
   constructor(context) {
     const { session, host } = context;
@@ -1021,22 +1033,22 @@ var Transport = class {
         "div.sw-readout",
         {},
         this.#epoch,
-        this.#readings,
+        this.#measures,
         host && h("span.sw-lecture", {}, this.#pin, this.#step)
       )
     );
   }
   paint() {
-    const { session, sights } = this.#context;
+    const { session, states } = this.#context;
     const { timeline, store, link } = session;
     if (this.#playingChanged(timeline.playing)) {
       this.#play.replaceChildren(icon(timeline.playing ? "pause" : "play"));
       this.#play.title = this.#play.ariaLabel = timeline.playing ? "Pause" : "Play";
     }
     const { start, end, reached } = timeline;
-    const moment = sights.current?.moment;
-    const pinned = sights.pinned?.moment.frame;
-    const epoch = Math.max(moment?.frame.epoch ?? 0, Math.floor(timeline.epoch));
+    const snapshot = states.current?.snapshot;
+    const pinned = states.pinned?.snapshot.frame;
+    const epoch = Math.max(snapshot?.frame.epoch ?? 0, Math.floor(timeline.epoch));
     Object.assign(this.#slider, { min: start, max: end, value: epoch });
     for (const control of this.el.querySelectorAll(".sw-playback > *"))
       control.disabled = start === end;
@@ -1045,22 +1057,22 @@ var Transport = class {
     this.#slider.style.setProperty("--sw-reached", along(reached));
     const { step } = store;
     const within2 = step && `epoch ${step.epoch}, row ${whole(step.position + 1)} of ${whole(store.data?.rows ?? 0)}`;
-    setText(this.#epoch, moment ? within2 ?? `epoch ${epoch}/${end}` : "");
-    const reading = (name, format) => moment && `${name} ${format(moment.frame)}${pinned ? ` (${format(pinned)})` : ""}`;
-    const readings = [
-      moment && `\u03C3 ${number(moment.frame.sigma)}`,
-      !pinned && reading("\u03B7", ({ rate }) => number(rate)),
-      reading("QE", ({ qe }) => number(qe)),
-      reading("TE", ({ te }) => percent(te))
+    setText(this.#epoch, snapshot ? within2 ?? `epoch ${epoch}/${end}` : "");
+    const measure2 = (name, format) => snapshot && `${name} ${format(snapshot.frame)}${pinned ? ` (${format(pinned)})` : ""}`;
+    const measures = [
+      snapshot && `\u03C3 ${number(snapshot.frame.sigma)}`,
+      !pinned && measure2("\u03B7", ({ rate }) => number(rate)),
+      measure2("QE", ({ qe }) => number(qe)),
+      measure2("TE", ({ te }) => percent(te))
     ];
-    setText(this.#readings, step ? "" : readings.filter(Boolean).join("   "));
-    this.#readings.title = pinned ? "The pinned run's values are in brackets" : "";
+    setText(this.#measures, step ? "" : measures.filter(Boolean).join("   "));
+    this.#measures.title = pinned ? "The pinned run's values are in brackets" : "";
     setPressed(this.#pin, store.pinned !== null);
     setText(this.#pin, store.pinned ? "Unpin" : "Pin");
     setText(this.#step, step ? "Next row" : "Step by row");
-    const live = link.kernel() === "live";
-    this.#step.disabled = !live || !moment;
-    this.#pin.disabled = !live || !(store.pinned || moment?.ended);
+    const connected = link.kernel() === "live";
+    this.#step.disabled = !connected || !snapshot;
+    this.#pin.disabled = !connected || !(store.pinned || snapshot?.ended);
   }
 };
 
@@ -1241,19 +1253,8 @@ var Panel = class {
 };
 
 // js/panels/convergence.ts
-var MARGIN = { top: 8, right: 44, bottom: 34, left: 52 };
 var REDRAW_MS = 300;
 var FEED_DELAY_MS = 40;
-var CURVES = [
-  { key: "qe", name: "QE", help: "Quantization error: the mean distance from a row to its node" },
-  {
-    key: "te",
-    name: "TE",
-    help: "Topographic error: rows whose two best nodes are not neighbours"
-  },
-  { key: "sigma", name: "\u03C3", help: "The neighbourhood's radius, as a share of its largest value" },
-  { key: "rate", name: "\u03B7", help: "The learning rate, as a share of its largest value" }
-];
 var ConvergencePanel = class extends Panel {
   #chart;
   #cursor = h("div.sw-cursor");
@@ -1270,22 +1271,23 @@ var ConvergencePanel = class extends Panel {
     context.signal.addEventListener("abort", () => clearTimeout(this.#timer));
   }
   paint() {
-    const { session, sights, host } = this.context;
+    const { session, states, host } = this.context;
     const { current, pinned, setup } = session.store;
     const figure = this.#chart.figure(this.width, this.height);
     const untrained = current?.run.epochs === 0 && !pinned;
     this.explain(untrained ? "This map came without a history." : this.#chart.failure);
     this.#chart.el.style.opacity = current && !untrained ? "1" : "0";
-    this.#cursor.hidden = untrained || !sights.current || Boolean(host && !figure);
+    this.#cursor.hidden = untrained || !states.current || Boolean(host && !figure);
     if (!current || !setup || !this.width) return;
     const end = Math.max(1, session.timeline.end);
-    const across = this.width - MARGIN.left - MARGIN.right;
-    const left = MARGIN.left + across * session.timeline.epoch / end;
-    this.#cursor.style.cssText = `top:${MARGIN.top}px;bottom:${MARGIN.bottom}px;translate:${left}px`;
-    const colors = setup.palette.categories;
+    const chart = setup.convergence;
+    const { margin } = chart;
+    const across = this.width - margin.left - margin.right;
+    const left = margin.left + across * session.timeline.epoch / end;
+    this.#cursor.style.cssText = `top:${margin.top}px;bottom:${margin.bottom}px;translate:${left}px`;
     if (this.#legendChanged(Boolean(pinned))) {
-      const entries = CURVES.map(
-        ({ name, help }, i) => h("span", { title: help }, swatch(colors[i]), name)
+      const entries = chart.curves.map(
+        ({ symbol, help, color }) => h("span", { title: help }, swatch(color), symbol)
       );
       this.#legend.replaceChildren(
         ...entries,
@@ -1301,34 +1303,36 @@ var ConvergencePanel = class extends Panel {
     if (!this.#curvesChanged(current.frames, pinned?.frames, end, figure, host || this.width))
       return;
     this.#drawnAt = performance.now();
-    const runs = curvesOf([current, pinned]);
-    const highest = 1.05 * Math.max(...runs.flatMap(({ ys }) => ys[0])) || 1;
-    if (figure) setTimeout(() => feed(figure, runs, end, highest), FEED_DELAY_MS);
-    else if (!host) this.#chart.el.replaceChildren(this.#sketch(runs, end, highest, colors));
+    const runs = curvesOf(chart, [current, pinned]);
+    const highest = chart.headroom * Math.max(...runs.flatMap(({ ys }) => ys[0])) || 1;
+    if (figure) setTimeout(() => feed(figure, chart, runs, end, highest), FEED_DELAY_MS);
+    else if (!host) this.#chart.el.replaceChildren(this.#drawSvg(chart, runs, end, highest));
   }
   /** An exported page has no bqplot. */
-  #sketch(runs, end, highest, colors) {
+  #drawSvg(chart, runs, end, highest) {
+    const { curves, margin, headroom } = chart;
     const { width, height } = this;
-    const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
-    const x = (epoch) => MARGIN.left + (right - MARGIN.left) * epoch / end;
-    const y = (share2) => bottom - (bottom - MARGIN.top) * share2;
+    const [right, bottom] = [width - margin.right, height - margin.bottom];
+    const x = (epoch) => margin.left + (right - margin.left) * epoch / end;
+    const y = (share2) => bottom - (bottom - margin.top) * share2;
     const text = (words, px, py, anchor) => svg("text", { x: px, y: py + 4, "text-anchor": anchor }, words);
     const lines2 = runs.flatMap(
       (run, dashed) => run.ys.map((values, i) => {
-        const points = values.map((value, j) => [x(run.x[j]), y(value / (i ? 1.05 : highest))]);
-        const style = { stroke: colors[i], "stroke-dasharray": dashed ? "5 4" : "none" };
+        const top = curves[i].side === "left" ? highest : headroom;
+        const points = values.map((value, j) => [x(run.x[j]), y(value / top)]);
+        const style = { stroke: curves[i].color, "stroke-dasharray": dashed ? "5 4" : "none" };
         return svg("polyline", { points: points.join(), ...style });
       })
     );
     return svg(
       "svg",
-      { class: "sw-sketch", width, height },
+      { class: "sw-svg-chart", width, height },
       svg("path", { d: `M${x(0)} ${y(1)}V${bottom}H${right}V${y(1)}` }),
       ...epochTicks(end).map((at2) => text(number(at2), x(at2), bottom + 11, "middle")),
       ...ticks(0, highest, 4).map((at2) => text(number(at2), x(0) - 6, y(at2 / highest), "end")),
-      ...[0, 50, 100].map((at2) => text(`${at2}%`, right + 6, y(at2 / 105), "start")),
-      text("epoch", x(end / 2), bottom + 25, "middle"),
-      text("QE", 4, y(0.5), "start"),
+      ...chart.shareTicks.map((at2) => text(percent(at2), right + 6, y(at2 / headroom), "start")),
+      text(chart.xLabel, x(end / 2), bottom + 25, "middle"),
+      text(curves[0].symbol, 4, y(0.5), "start"),
       ...lines2
     );
   }
@@ -1336,18 +1340,18 @@ var ConvergencePanel = class extends Panel {
 function epochTicks(end) {
   return ticks(0, end, 6).filter(Number.isInteger);
 }
-function curvesOf(recordings) {
+function curvesOf({ curves }, recordings) {
   const runs = recordings.map(
     (one) => one ? [...one.run.history, ...one.frames] : []
   );
-  const largest = (key) => runs.flat().reduce((most, reading) => Math.max(most, reading[key] ?? 0), 0) || 1;
-  const units = { qe: 1, te: 1, sigma: largest("sigma"), rate: largest("rate") };
-  return runs.map((readings) => ({
-    x: readings.map(({ epoch }) => epoch),
-    ys: CURVES.map(({ key }) => readings.map((reading) => (reading[key] ?? 0) / units[key]))
+  const largest = (key) => runs.flat().reduce((most, measure2) => Math.max(most, measure2[key] ?? 0), 0) || 1;
+  const units = curves.map(({ key, relative }) => relative ? largest(key) : 1);
+  return runs.map((measures) => ({
+    x: measures.map(({ epoch }) => epoch),
+    ys: curves.map(({ key }, i) => measures.map((measure2) => (measure2[key] ?? 0) / units[i]))
   }));
 }
-function feed(figure, runs, end, highest) {
+function feed(figure, { curves }, runs, end, highest) {
   const marks = marksOf(figure);
   scaleOf(marks[0], "x").set({ max: end });
   scaleOf(marks[0], "y").set({ max: highest });
@@ -1355,10 +1359,9 @@ function feed(figure, runs, end, highest) {
   epochs.set({ tick_values: Float64Array.from(epochTicks(end)) });
   errors2.set({ tick_values: Float64Array.from(ticks(0, highest, 5)) });
   runs.forEach(({ x, ys }, run) => {
-    for (const [mark, y] of [
-      [marks[2 * run], ys.slice(0, 1)],
-      [marks[2 * run + 1], ys.slice(1)]
-    ]) {
+    for (const [i, side] of ["left", "right"].entries()) {
+      const mark = marks[2 * run + i];
+      const y = ys.filter((_, curve) => curves[curve].side === side);
       if (x.length)
         mark.set({ x: Float64Array.from(x), y: y.map((one) => Float64Array.from(one)) });
       mark.set({ visible: x.length > 0 });
@@ -1367,16 +1370,74 @@ function feed(figure, runs, end, highest) {
 }
 
 // js/draw/geometry.ts
-function cellAt({ rows, cols, positions, cell }, x, y) {
-  const rowHeight = rows > 1 ? positions[2 * cols + 1] : 1;
-  const above = Math.floor(y / rowHeight);
-  for (let row = Math.max(0, above); row <= Math.min(rows - 1, above + 1); row++) {
-    const col = Math.round(x - positions[2 * row * cols]);
-    const node = row * cols + col;
-    if (col < 0 || col >= cols) continue;
-    if (encloses(cell, x - positions[2 * node], y - positions[2 * node + 1])) return node;
+var INDEXES = /* @__PURE__ */ new WeakMap();
+function outline({ outlines, corners }, node) {
+  if (outlines.length === 2 * corners) return outlines;
+  return outlines.subarray(2 * corners * node, 2 * corners * (node + 1));
+}
+function extent(lattice) {
+  return indexOf(lattice).box;
+}
+function cellAt(lattice, x, y) {
+  const index = indexOf(lattice);
+  index.squares ??= fillSquares(lattice, index);
+  const { positions } = lattice;
+  const square = Math.floor(y - index.box[1]) * index.across + Math.floor(x - index.box[0]);
+  for (const node of index.squares[square] ?? []) {
+    const [dx, dy] = [x - positions[2 * node], y - positions[2 * node + 1]];
+    if (encloses(outline(lattice, node), dx, dy)) return node;
   }
   return -1;
+}
+function nodeTowards(lattice, from, [dx, dy]) {
+  const { grid, positions } = lattice;
+  if (grid) {
+    const [rows, cols] = grid;
+    const clamp = (value, size) => Math.max(0, Math.min(size - 1, value));
+    if (from === void 0) return (rows >> 1) * cols + (cols >> 1);
+    return clamp(Math.floor(from / cols) + dy, rows) * cols + clamp(from % cols + dx, cols);
+  }
+  const [left, top, width, height] = extent(lattice);
+  if (from === void 0) return Math.max(0, cellAt(lattice, left + width / 2, top + height / 2));
+  for (let length = 0.51; length < 3; length += 0.25) {
+    const [x, y] = positions.subarray(2 * from);
+    const node = cellAt(lattice, x + length * dx + 1e-3, y + length * dy + 1e-3);
+    if (node >= 0 && node !== from) return node;
+  }
+  return from;
+}
+function cellBounds(lattice, node) {
+  const corners = outline(lattice, node);
+  const bounds = [Infinity, Infinity, -Infinity, -Infinity];
+  for (let i = 0; i < corners.length; i++) {
+    const value = lattice.positions[2 * node + i % 2] + corners[i];
+    bounds[i % 2] = Math.min(bounds[i % 2], value);
+    bounds[2 + i % 2] = Math.max(bounds[2 + i % 2], value);
+  }
+  return bounds;
+}
+function indexOf(lattice) {
+  let index = INDEXES.get(lattice);
+  if (index) return index;
+  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (let node = 0; node < lattice.positions.length / 2; node++) {
+    const [x0, y0, x1, y1] = cellBounds(lattice, node);
+    [left, top] = [Math.min(left, x0), Math.min(top, y0)];
+    [right, bottom] = [Math.max(right, x1), Math.max(bottom, y1)];
+  }
+  index = { box: [left, top, right - left, bottom - top], across: Math.floor(right - left) + 1 };
+  INDEXES.set(lattice, index);
+  return index;
+}
+function fillSquares(lattice, { box, across }) {
+  const length = across * (Math.floor(box[3]) + 1);
+  const squares = Array.from({ length }, () => []);
+  for (let node = 0; node < lattice.positions.length / 2; node++) {
+    const [x0, y0, x1, y1] = cellBounds(lattice, node).map((at2, i) => Math.floor(at2 - box[i % 2]));
+    for (let y = y0; y <= y1; y++)
+      for (let x = x0; x <= x1; x++) squares[y * across + x].push(node);
+  }
+  return squares;
 }
 function encloses(polygon, x, y) {
   let inside = false;
@@ -1400,21 +1461,16 @@ function closest(screen, [x, y], reach) {
 }
 var SIDES = /* @__PURE__ */ new WeakMap();
 function beyondSides(lattice) {
-  const { positions, cell } = lattice;
-  const corners = cell.length / 2;
+  const { positions, corners } = lattice;
   const beyond = SIDES.get(lattice) ?? new Int32Array(positions.length / 2 * corners).map((_, i) => {
     const node = Math.floor(i / corners);
     const [a, b] = [2 * (i % corners), 2 * ((i + 1) % corners)];
-    const x = positions[2 * node] + cell[a] + cell[b];
-    return cellAt(lattice, x, positions[2 * node + 1] + cell[a + 1] + cell[b + 1]);
+    const cell = outline(lattice, node);
+    const x = positions[2 * node] + 0.6 * (cell[a] + cell[b]);
+    return cellAt(lattice, x, positions[2 * node + 1] + 0.6 * (cell[a + 1] + cell[b + 1]));
   });
   SIDES.set(lattice, beyond);
   return beyond;
-}
-function extent({ rows, cols, positions, cell }) {
-  const [x, y] = [0, 1].map((axis) => Math.max(...cell.filter((_, i) => i % 2 === axis)));
-  const rightmost = Math.min(rows, 2) * cols - 1;
-  return [-x, -y, positions[2 * rightmost] + 2 * x, positions[positions.length - 1] + 2 * y];
 }
 function scatter(index) {
   const radius = Math.sqrt(index * 0.7548776662 % 1);
@@ -1422,23 +1478,111 @@ function scatter(index) {
   return [radius * Math.cos(angle), radius * Math.sin(angle)];
 }
 
+// js/state/colors.ts
+function fromHex(css) {
+  const channel = (at2) => Number.parseInt(css.slice(at2, at2 + 2), 16);
+  return { rgb: [channel(1), channel(3), channel(5)], css };
+}
+function fromRgb([r, g, b]) {
+  return { rgb: [r, g, b], css: `rgb(${r},${g},${b})` };
+}
+function colorRange(rule, values, fromZero, isWild) {
+  let [least, most] = [Infinity, -Infinity];
+  for (let i = 0; i < values.length; i++) {
+    if (!Number.isFinite(values[i])) continue;
+    if (values[i] < least) least = values[i];
+    if (values[i] > most) most = values[i];
+  }
+  if (most < least) least = most = 0;
+  let [low, high] = [fromZero ? 0 : least, most];
+  if (isWild) {
+    const others = Float64Array.from(values).filter((value, i) => Number.isFinite(value) && !isWild(i)).sort();
+    const inner = [fromZero ? 0 : quantile(others, rule.trim), quantile(others, 1 - rule.trim)];
+    const width = inner[1] - inner[0];
+    if (width > 0 && rule.squeeze * width < high - low) [low, high] = inner;
+  }
+  if (high - low <= rule.flat * Math.abs(high)) high = low + (Math.abs(low) || 1);
+  return { low, high, clipped: [least < low, most > high] };
+}
+function quantile(sorted, share2) {
+  const rank = share2 * (sorted.length - 1);
+  const below = Math.floor(rank);
+  return sorted[below] + (rank - below) * (sorted[Math.ceil(rank)] - sorted[below]);
+}
+var Palette = class {
+  missing;
+  #categories;
+  #rule;
+  #ramps = {};
+  constructor({ categories, missing, ramps, rule }) {
+    this.missing = fromHex(missing);
+    this.#categories = categories.map(fromHex);
+    this.#rule = rule;
+    for (const [name, { colors: table2, fromZero }] of Object.entries(ramps)) {
+      const colors = Array.from(
+        { length: table2.length / 3 },
+        (_, i) => fromRgb(table2.subarray(3 * i, 3 * i + 3))
+      );
+      this.#ramps[name] = { colors, fromZero };
+    }
+  }
+  cluster(index) {
+    return this.#categories[index % this.#categories.length];
+  }
+  /** The named ramp over `values`. Those that are wild do not set its range. */
+  scale(name, values, isWild) {
+    const { colors, fromZero } = this.#ramps[name];
+    return { colors, ...colorRange(this.#rule, values, fromZero, isWild) };
+  }
+  /** The scale of images: white at zero if they reach well to both sides of it. */
+  imageScale(values, isWild) {
+    const scale = this.scale("values", values, isWild);
+    const { low, high } = scale;
+    if (Math.min(-low, high) <= this.#rule.signed * (high - low)) return scale;
+    const reach = Math.max(-low, high);
+    return { ...scale, colors: this.#ramps.signed.colors, low: -reach, high: reach };
+  }
+  /** The colour of each drawn row under `column`, and the scale if it holds numbers. */
+  rows(column) {
+    if (column.kind === "category") {
+      const own = column.colors.map(fromHex);
+      return { colors: Array.from(column.codes, (code) => own[code] ?? this.missing), scale: null };
+    }
+    const scale = { ...this.scale("values", column.values), isDate: column.isDate };
+    return { colors: Array.from(column.values, (v) => colorOf(scale, v) ?? this.missing), scale };
+  }
+};
+function share({ low, high }, value) {
+  return high > low ? Math.min(1, Math.max(0, (value - low) / (high - low))) : 0.5;
+}
+function colorOf(scale, value) {
+  if (!Number.isFinite(value)) return null;
+  const steps = scale.colors.length;
+  return scale.colors[Math.min(steps - 1, Math.floor(share(scale, value) * steps))];
+}
+function endLabels({ low, high, clipped, isDate }) {
+  const [from, to] = [low, high].map((end) => Math.abs(end) < 1e-6 * (high - low) ? 0 : end);
+  const labels = isDate ? [date(from), date(to)] : pair(from, to);
+  return labels.map((text, end) => (clipped[end] ? "\u2264\u2265"[end] : "") + text);
+}
+
 // js/draw/guides.ts
-function drawAxes(pen, box, names, valueAt) {
-  const { ctx, theme } = pen;
+function drawAxes(painter, box, names, valueAt) {
+  const { ctx, theme } = painter;
   const [right, bottom] = [box.x + box.width, box.y + box.height];
   const [low, high] = [valueAt([box.x, bottom]), valueAt([right, box.y])];
-  pen.stroke(theme.line, 1, () => {
-    pen.line([box.x, bottom], [right, bottom]);
-    if (names.length > 1) pen.line([box.x, box.y], [box.x, bottom]);
+  painter.stroke(theme.line, 1, () => {
+    painter.line([box.x, bottom], [right, bottom]);
+    if (names.length > 1) painter.line([box.x, box.y], [box.x, bottom]);
   });
   const drawAxis = (axis, length, side) => {
     for (const value of ticks(low[axis], high[axis], length / 45)) {
       const along = length * (value - low[axis]) / (high[axis] - low[axis]);
       if (along + ctx.measureText(number(value)).width / 2 > length + 6) continue;
-      pen.stroke(theme.muted, 1, () => pen.line([along, 0], [along, 3 * side]));
-      pen.text(number(value), [along, 11 * side], "center");
+      painter.stroke(theme.muted, 1, () => painter.line([along, 0], [along, 3 * side]));
+      painter.text(number(value), [along, 11 * side], "center");
     }
-    pen.text(names[axis], [length / 2, 25 * side], "center", length, theme.ink);
+    painter.text(names[axis], [length / 2, 25 * side], "center", length, theme.ink);
   };
   ctx.save();
   ctx.translate(box.x, bottom);
@@ -1447,35 +1591,40 @@ function drawAxes(pen, box, names, valueAt) {
   if (names.length > 1) drawAxis(1, box.height, -1);
   ctx.restore();
 }
-function drawCompass(pen, orbit, names) {
-  const origin = [34, pen.height - 34];
+function drawCompass(painter, orbit, names) {
+  const origin = [34, painter.height - 34];
   const tips = orbit.turn([1, 0, 0, 0, 1, 0, 0, 0, 1]);
   const taken = [];
   names.forEach((name, axis) => {
     if (!name) return;
     const [x, y] = at(tips, axis);
     const tip = [origin[0] + 22 * x, origin[1] - 22 * y];
-    pen.stroke(pen.theme.muted, 1.2, () => pen.line(origin, tip));
-    const width = Math.min(pen.ctx.measureText(name).width, pen.width / 2);
+    painter.stroke(painter.theme.muted, 1.2, () => painter.line(origin, tip));
+    const width = Math.min(painter.ctx.measureText(name).width, painter.width / 2);
     const left = Math.max(4, x > 0.3 ? tip[0] + 4 : tip[0] - (x < -0.3 ? width + 4 : width / 2));
     let level = tip[1] - (x > 0.3 ? 0 : 8 * Math.sign(y || -1));
     while (taken.some((other) => Math.abs(other - level) < 12)) level += 2;
     taken.push(level);
-    pen.fill(pen.theme.paper, () => pen.ctx.rect(left - 1, level - 6, width + 2, 12), 0.7);
-    pen.text(name, [left, level], "left", pen.width / 2);
+    painter.fill(
+      painter.theme.paper,
+      () => painter.ctx.rect(left - 1, level - 6, width + 2, 12),
+      0.7
+    );
+    painter.text(name, [left, level], "left", painter.width / 2);
   });
 }
-function drawColorBar(pen, box, { colors, low, high, clipped }) {
-  const ends = pair(low, high).map((text, end) => (clipped[end] ? "\u2264\u2265"[end] : "") + text);
-  const room = Math.max(...ends.map((text) => pen.ctx.measureText(text).width)) + 5;
+function drawColorBar(painter, box, scale) {
+  const { colors } = scale;
+  const ends = endLabels(scale);
+  const room = Math.max(...ends.map((text) => painter.ctx.measureText(text).width)) + 5;
   const width = Math.max(8, Math.min(box.width * 0.55, box.width - 2 * room));
   const [left, middle] = [box.x + (box.width - width) / 2, box.y + box.height / 2];
-  const gradient = pen.ctx.createLinearGradient(left, 0, left + width, 0);
+  const gradient = painter.ctx.createLinearGradient(left, 0, left + width, 0);
   for (const [i, { css }] of colors.entries()) gradient.addColorStop(i / (colors.length - 1), css);
-  pen.ctx.fillStyle = gradient;
-  pen.ctx.fillRect(left, middle - 4, width, 8);
-  pen.text(ends[0], [left - 4, middle], "right");
-  pen.text(ends[1], [left + width + 4, middle], "left");
+  painter.ctx.fillStyle = gradient;
+  painter.ctx.fillRect(left, middle - 4, width, 8);
+  painter.text(ends[0], [left - 4, middle], "right");
+  painter.text(ends[1], [left + width + 4, middle], "left");
 }
 
 // js/draw/marks.ts
@@ -1484,54 +1633,54 @@ var MOST_BOLD_TWISTS = 80;
 function mostlyDead({ hits: hits2 }) {
   return hits2.filter((rows) => rows === 0).length > MOST_CROSSES;
 }
-function drawTrust(pen, frame, node, size) {
+function drawTrust(painter, frame, node, size) {
   const { hits: hits2, twists } = frame;
   for (const [i, rows] of mostlyDead(frame) ? [] : hits2.entries()) {
     if (rows === 0)
-      pen.bold(pen.theme.ink, Math.min(1.2, size / 3), () => pen.cross(node(i), size));
+      painter.bold(painter.theme.ink, Math.min(1.2, size / 3), () => painter.cross(node(i), size));
   }
   const crowding = twists.length / 2 / MOST_BOLD_TWISTS;
   for (let i = 0; i < twists.length; i += 2) {
-    const trace = () => pen.line(node(twists[i]), node(twists[i + 1]));
-    if (crowding <= 1) pen.bold(pen.theme.alert, 1.5, trace);
-    else pen.stroke(pen.theme.alert, 1, trace, Math.max(0.3, 1 / Math.sqrt(crowding)));
+    const trace = () => painter.line(node(twists[i]), node(twists[i + 1]));
+    if (crowding <= 1) painter.bold(painter.theme.alert, 1.5, trace);
+    else painter.stroke(painter.theme.alert, 1, trace, Math.max(0.3, 1 / Math.sqrt(crowding)));
   }
 }
-function drawNewRows(pen, scores, row) {
+function drawNewRows(painter, scores, row) {
   const size = scores.length > 300 ? 1.8 : scores.length > 30 ? 2.8 : 4;
   scores.forEach((score, i) => {
     if (!(score <= 1)) return;
     const [x, y] = row(i);
-    pen.stroke(pen.theme.ink, 1.2, () => {
-      pen.line([x - size, y], [x, y - size]);
-      pen.ctx.lineTo(x + size, y);
-      pen.ctx.lineTo(x, y + size);
-      pen.ctx.closePath();
+    painter.stroke(painter.theme.ink, 1.2, () => {
+      painter.line([x - size, y], [x, y - size]);
+      painter.ctx.lineTo(x + size, y);
+      painter.ctx.lineTo(x, y + size);
+      painter.ctx.closePath();
     });
-    pen.ctx.fillStyle = pen.theme.paper;
-    pen.ctx.fill();
+    painter.ctx.fillStyle = painter.theme.paper;
+    painter.ctx.fill();
   });
-  pen.bold(pen.theme.alert, 2, () => {
-    for (const [i, score] of scores.entries()) if (score > 1) pen.cross(row(i), 4);
+  painter.bold(painter.theme.alert, 2, () => {
+    for (const [i, score] of scores.entries()) if (score > 1) painter.cross(row(i), 4);
   });
 }
 function keptIn({ x, y, width, height }, point) {
   const clamp = (value, low, size) => Math.max(low + 6, Math.min(low + size - 6, value));
   return [clamp(point[0], x, width), clamp(point[1], y, height)];
 }
-function drawTrail(pen, path) {
+function drawTrail(painter, path) {
   for (let i = 1; i < path.length; i++) {
-    const trace = () => pen.line(path[i - 1], path[i]);
+    const trace = () => painter.line(path[i - 1], path[i]);
     const age = i / path.length;
-    pen.stroke(pen.theme.paper, 2.5 + 2 * age, trace, 0.2 + 0.7 * age);
-    pen.stroke(pen.theme.alert, 0.6 + 2 * age, trace, 0.25 + 0.75 * age);
+    painter.stroke(painter.theme.paper, 2.5 + 2 * age, trace, 0.2 + 0.7 * age);
+    painter.stroke(painter.theme.alert, 0.6 + 2 * age, trace, 0.25 + 0.75 * age);
   }
   const head = path.at(-1);
   if (!head) return;
-  pen.dot(head, 6.5, pen.theme.paper);
-  pen.dot(head, 4.5, pen.theme.alert);
+  painter.dot(head, 6.5, painter.theme.paper);
+  painter.dot(head, 4.5, painter.theme.alert);
 }
-function drawArrows(pen, moves, node) {
+function drawArrows(painter, moves, node) {
   for (let i = moves.length - 3; i >= 0; i -= 3) {
     const [[x0, y0], [x1, y1]] = [node(moves[i]), node(moves[i + 1])];
     const length = Math.hypot(x1 - x0, y1 - y0);
@@ -1539,7 +1688,7 @@ function drawArrows(pen, moves, node) {
     const from = [x0 + 2 * dx - 2 * dy, y0 + 2 * dy + 2 * dx];
     const to = [x1 - 3 * dx - 2 * dy, y1 - 3 * dy + 2 * dx];
     const width = 0.6 + 1.8 * moves[i + 2] / moves[2];
-    pen.bold(pen.theme.ink, width, () => pen.arrow(from, to, 2.5 + width));
+    painter.bold(painter.theme.ink, width, () => painter.arrow(from, to, 2.5 + width));
   }
 }
 
@@ -1558,69 +1707,27 @@ function trail({ sequence }, time) {
   return Array.from({ length: last - first + 1 }, (_, i) => first + i);
 }
 
-// js/state/colors.ts
-function fromHex(css) {
-  const channel = (at2) => Number.parseInt(css.slice(at2, at2 + 2), 16);
-  return { rgb: [channel(1), channel(3), channel(5)], css };
+// js/state/prototypes.ts
+function plane(prototypes, feature, nodes) {
+  const width = prototypes.length / nodes;
+  return new Float32Array(nodes).map((_, node) => prototypes[node * width + feature]);
 }
-function fromRgb([r, g, b]) {
-  return { rgb: [r, g, b], css: `rgb(${r},${g},${b})` };
+function columnValue(column, values) {
+  if (column.kind !== "cyclic") return values[column.first];
+  const { first, start, period } = column;
+  const turns = Math.atan2(values[first + 1], values[first]) / (2 * Math.PI) - start / period;
+  return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
 }
-var Palette = class {
-  missing;
-  #categories;
-  #scales = /* @__PURE__ */ new Map();
-  constructor({ categories, missing, scales }) {
-    this.missing = fromHex(missing);
-    this.#categories = categories.map(fromHex);
-    for (const [name, table2] of Object.entries(scales)) {
-      const colors = Array.from(
-        { length: table2.length / 3 },
-        (_, i) => fromRgb(table2.subarray(3 * i, 3 * i + 3))
-      );
-      this.#scales.set(name, colors);
-    }
+function describeValue(run, column, values) {
+  const own = values.subarray(column.first, column.first + column.width);
+  if (Number.isNaN(own[0])) return `${column.name} \u2013`;
+  if (column.kind === "ordered") {
+    const rank = Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
+    return `${column.name}=${column.levels[rank]}`;
   }
-  cluster(index) {
-    return this.#categories[index % this.#categories.length];
-  }
-  /**
-   * A scale that spans `values`. If the `wild` ones would squeeze the others into half of it, it
-   * spans the bulk of those instead. This is the rule of somwidget/plot/_scales.py.
-   */
-  scale(name, values, wild) {
-    const colors = this.#scales.get(name) ?? [];
-    const fromZero = name === "counts" || name === "errors";
-    let [least, most] = [fromZero ? 0 : Infinity, -Infinity];
-    for (let i = 0; i < values.length; i++) {
-      if (values[i] < least) least = values[i];
-      if (values[i] > most) most = values[i];
-    }
-    if (most < least) [least, most] = [0, 1];
-    const tame = new Float32Array(wild ? values : []).filter((v, i) => !wild?.(i) && !Number.isNaN(v)).sort();
-    const skipped = Math.round(0.03 * (tame.length - 1));
-    const [low, high] = [fromZero ? 0 : tame[skipped], tame[tame.length - 1 - skipped]];
-    if (high > low && 2 * (high - low) < most - least) {
-      return { colors, low, high, clipped: [low > least, high < most] };
-    }
-    return { colors, low: least, high: most, clipped: [false, false] };
-  }
-  /** The colour of each drawn row under `column`, and the scale if it holds numbers. */
-  rows(column) {
-    if (column.kind === "category") {
-      const own = column.colors.map(fromHex);
-      return { colors: Array.from(column.codes, (code) => own[code] ?? this.missing), scale: null };
-    }
-    const scale = this.scale("values", column.values);
-    return { colors: Array.from(column.values, (v) => colorOf(scale, v) ?? this.missing), scale };
-  }
-};
-function share({ low, high }, value) {
-  return high > low ? Math.min(1, Math.max(0, (value - low) / (high - low))) : 0.5;
-}
-function colorOf(scale, value) {
-  if (!Number.isFinite(value)) return null;
-  return scale.colors[Math.round(share(scale, value) * (scale.colors.length - 1))];
+  if (column.kind !== "levels") return `${column.name} ${number(columnValue(column, values))}`;
+  const most = Math.max(...own);
+  return `${run.features[column.first + own.indexOf(most)]} (${percent(most)})`;
 }
 
 // js/state/layers.ts
@@ -1628,19 +1735,19 @@ var scalar = (caption, values, scale) => ({
   caption,
   scalar: { values, scale }
 });
-var umatrix = (moment) => scalar("distance to neighbours", moment.umatrix, "umatrix");
-var hits = (moment) => scalar("rows per node", moment.frame.hits, "counts");
+var umatrix = (snapshot) => scalar("distance to neighbours", snapshot.umatrix, "umatrix");
+var hits = (snapshot) => scalar("rows per node", snapshot.frame.hits, "counts");
 var LAYERS = {
   umatrix: ["U-Matrix", umatrix],
   hits: ["Hits", hits],
   error: ["Node error", errors],
   labels: [
     "Label mix",
-    (moment) => moment.data.labels ? summary(moment, moment.data.labels) : umatrix(moment)
+    (snapshot) => snapshot.data.labels ? summary(snapshot, snapshot.data.labels) : umatrix(snapshot)
   ],
   clusters: ["Clusters", clusters],
-  planes: ["Component planes", (moment, session) => codebook("planes", moment, session)],
-  prototypes: ["Prototypes", (moment, session) => codebook("glyphs", moment, session)],
+  planes: ["Component planes", (snapshot, session) => codebook("planes", snapshot, session)],
+  prototypes: ["Prototypes", (snapshot, session) => codebook("glyphs", snapshot, session)],
   dwell: ["Dwell time", ({ frame }) => scalar("mean stay, in rows", frame.dwell ?? [], "counts")],
   transitions: ["Transitions", transitions]
 };
@@ -1657,58 +1764,63 @@ function layerChoices(session) {
     (data?.columns ?? []).map(({ name }) => [clashes(name) ? `column:${name}` : name, name])
   ];
 }
-function layerOf(moment, session) {
-  if (moment.step) {
-    const values = moment.step.strength;
+function layerOf(snapshot, session) {
+  if (snapshot.step) {
+    const values = snapshot.step.strength;
     return {
       caption: "pull h of the neighbourhood",
       scalar: { values, scale: "counts", range: [0, 1] }
     };
   }
   const name = session.link.get("layer");
-  if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](moment, session);
-  return columnLayer(name.replace(/^column:/, ""), moment, session);
+  if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](snapshot, session);
+  return columnLayer(name.replace(/^column:/, ""), snapshot, session);
 }
 function describe(layer, node) {
   if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
-  return layer.scalar ? `${layer.caption}: ${number(layer.scalar.values[node])}` : null;
+  if (!layer.scalar) return null;
+  const { values, isDate } = layer.scalar;
+  return `${layer.caption}: ${(isDate ? date : number)(values[node])}`;
 }
-function plane(prototypes, feature, nodes) {
-  const width = prototypes.length / nodes;
-  return new Float32Array(nodes).map((_, node) => prototypes[node * width + feature]);
-}
-function errors(moment) {
-  const { value, note } = moment.errors();
+function errors(snapshot) {
+  const { value, note } = snapshot.errors();
   return { ...scalar("mean distance of a node's rows", value, "errors"), note };
 }
-function transitions(moment) {
-  const arrows = moment.frame.transitions ?? void 0;
-  return { ...hits(moment), arrows, note: "arrows: commonest moves" };
+function transitions(snapshot) {
+  const arrows = snapshot.frame.transitions ?? void 0;
+  return { ...hits(snapshot), arrows, note: "arrows: commonest moves" };
 }
-function summary(moment, column) {
+function summary(snapshot, column) {
   if (column.kind === "category") {
-    const { value: value2, note: note2 } = moment.mix(column);
+    const { value: value2, note: note2 } = snapshot.mix(column);
     return { caption: column.name, note: note2, mix: value2, column };
   }
-  const { value, note } = moment.summary(column);
-  return { ...scalar(`mean ${column.name}`, value, "values"), note };
+  const { value, note } = snapshot.summary(column);
+  const { name, isDate } = column;
+  return { caption: `mean ${name}`, scalar: { values: value, scale: "values", isDate }, note };
 }
-function columnLayer(name, moment, session) {
-  const feature = moment.run.features.indexOf(name);
-  const prototypes = feature >= 0 && moment.run.ownUnits ? moment.prototypes() : null;
-  if (prototypes) {
-    const values = plane(prototypes.value, feature, moment.nodes);
-    return { ...scalar(name, values, "values"), note: prototypes.note };
+function columnLayer(name, snapshot, session) {
+  const { run, nodes } = snapshot;
+  const trained = run.columns.find((column2) => column2.name === name);
+  const isNumber = trained?.kind === "number" || trained?.kind === "cyclic";
+  const prototypes = isNumber && run.ownUnits ? snapshot.prototypes() : null;
+  if (trained && prototypes) {
+    const values = new Float32Array(nodes).map(
+      (_, node) => columnValue(trained, prototypes.value.subarray(node * run.features.length))
+    );
+    return { ...scalar(`prototype ${name}`, values, "values"), note: prototypes.note };
   }
-  const column = moment.column(name);
-  if (column) return summary(moment, column);
-  const failure = session.questions.failure(moment.question("column", { name, epoch: void 0 }));
+  const column = snapshot.column(name);
+  if (column) return summary(snapshot, column);
+  const failure = session.questions.failure(
+    snapshot.question("column", { name, epoch: void 0 })
+  );
   return { caption: name, note: failure || waiting(session) };
 }
-function clusters(moment, session) {
-  if (!moment.ended) return { caption: "clusters", note: "found when training ends" };
+function clusters(snapshot, session) {
+  if (!snapshot.ended) return { caption: "clusters", note: "found when training ends" };
   const k = session.link.get("n_clusters");
-  const question = moment.question("clusters", { k, epoch: void 0 });
+  const question = snapshot.question("clusters", { k, epoch: void 0 });
   const found = session.questions.ask(question);
   if (!found) {
     return { caption: "clusters", note: session.questions.failure(question) || waiting(session) };
@@ -1717,8 +1829,8 @@ function clusters(moment, session) {
   return {
     caption,
     clusters: found,
-    column: clusterColumn(moment.frame, found, session.store.setup?.palette.categories ?? []),
-    note: moment.final ? "" : "final map"
+    column: clusterColumn(snapshot.frame, found, session.store.setup?.palette.categories ?? []),
+    note: snapshot.final ? "" : "final map"
   };
 }
 var CLUSTER_COLUMNS = /* @__PURE__ */ new WeakMap();
@@ -1739,23 +1851,23 @@ function clusterColumn(frame, found, palette) {
   CLUSTER_COLUMNS.set(frame, [found, column]);
   return column;
 }
-function codebook(as, moment, session) {
-  const found = moment.prototypes();
+function codebook(as, snapshot, session) {
+  const found = snapshot.prototypes();
   if (!found) {
     return {
       caption: "prototypes",
       note: session.timeline.playing ? "pause to see" : waiting(session)
     };
   }
-  const units = moment.run.ownUnits ? "" : "shapes, without units";
+  const units = snapshot.run.ownUnits ? "" : "shapes, without units";
   const note = [found.note, units].filter(Boolean).join(", ");
-  return { ...umatrix(moment), [as]: found.value, note };
+  return { ...umatrix(snapshot), [as]: found.value, note };
 }
 function waiting(session) {
   return session.link.kernel() === "live" ? "working\u2026" : "needs a running kernel";
 }
 
-// js/state/tally.ts
+// js/state/summaries.ts
 function summarize(column, winners, nodes) {
   if (column.kind === "category") {
     const width = column.categories.length + 1;
@@ -1774,7 +1886,7 @@ function summarize(column, winners, nodes) {
   });
   return Float32Array.from(sums, (sum, node) => sum / seen[node]);
 }
-var Mix = class {
+var CategoryCounts = class {
   names;
   colors;
   #counts;
@@ -1797,8 +1909,8 @@ var Mix = class {
   }
 };
 
-// js/state/moment.ts
-var Moment = class {
+// js/state/snapshot.ts
+var Snapshot = class {
   run;
   data;
   nodes;
@@ -1818,7 +1930,7 @@ var Moment = class {
     this.#last = frames[frames.length - 1];
     this.run = run;
     this.data = data;
-    this.nodes = run.lattice.rows * run.lattice.cols;
+    this.nodes = run.lattice.positions.length / 2;
     this.frame = share2 <= 0.5 ? before : after;
     this.step = run.pinned ? null : store.step;
     this.ended = run.pinned || store.status?.state === "done";
@@ -1847,7 +1959,7 @@ var Moment = class {
   mix(column) {
     const { value, note } = this.summary(column);
     return {
-      value: new Mix(column, value, this.#session.store.setup?.palette.missing ?? ""),
+      value: new CategoryCounts(column, value, this.#session.store.setup?.palette.missing ?? ""),
       note
     };
   }
@@ -1878,8 +1990,8 @@ function blend(from, to, share2) {
   return share2 === 0 ? from : from.map((value, i) => value + share2 * (to[i] - value));
 }
 
-// js/state/sight.ts
-var Sights = class {
+// js/state/render-state.ts
+var RenderStates = class {
   current = null;
   pinned = null;
   #revision = -1;
@@ -1894,54 +2006,55 @@ var Sights = class {
     const palette = this.#palette;
     const parts = [current, pinned].map((recording) => {
       if (!recording?.frames.length) return null;
-      const moment = new Moment(session, data, recording);
-      return { moment, layer: layerOf(moment, session) };
+      const snapshot = new Snapshot(session, data, recording);
+      return { snapshot, layer: layerOf(snapshot, session) };
     });
     [this.current, this.pinned] = parts.map((part) => {
       if (!part) return null;
-      const { moment, layer } = part;
+      const { snapshot, layer } = part;
       const alike = parts.filter((other) => other?.layer.caption === layer.caption);
       const scale = commonScale(
         palette,
         alike.filter((other) => other !== null)
       );
-      const relief = layer.scalar?.values ?? moment.umatrix;
-      const reliefScale = scale ?? palette.scale("umatrix", relief, moment.wild());
+      const relief = layer.scalar?.values ?? snapshot.umatrix;
+      const reliefScale = scale ?? palette.scale("umatrix", relief, snapshot.wild());
       const column = layer.column ?? data.labels;
       if (column && !this.#rows.has(column)) this.#rows.set(column, palette.rows(column));
       return {
-        moment,
+        snapshot,
         layer,
         palette,
         scale,
-        colors: nodeColors(moment.nodes, layer, scale, palette),
-        heights: new Float32Array(moment.nodes).map((_, i) => share(reliefScale, relief[i]) || 0),
+        colors: nodeColors(snapshot.nodes, layer, scale, palette),
+        heights: new Float32Array(snapshot.nodes).map((_, i) => share(reliefScale, relief[i]) || 0),
         column,
         rows: (column && this.#rows.get(column)) ?? null,
-        mix: layer.mix ?? (data.labels?.kind === "category" ? moment.mix(data.labels).value : null),
-        overlay: overlay?.run === moment.run.id ? overlay : null
+        mix: layer.mix ?? (data.labels?.kind === "category" ? snapshot.mix(data.labels).value : null),
+        overlay: overlay?.run === snapshot.run.id ? overlay : null
       };
     });
   }
 };
-function focusOf({ moment }, { hover, lassoed, link }) {
-  const nodes = moment.run.pinned ? [] : lassoed ?? link.get("selected_nodes");
-  const selected = nodes.length ? new Uint8Array(moment.nodes) : null;
+function highlightOf({ snapshot }, { hover, lassoed, link }) {
+  const nodes = snapshot.run.pinned ? [] : lassoed ?? link.get("selected_nodes");
+  const selected = nodes.length ? new Uint8Array(snapshot.nodes) : null;
   if (selected) for (const node of nodes) selected[node] = 1;
-  const here = hover?.pinned === moment.run.pinned && hover.node < moment.nodes;
+  const here = hover?.pinned === snapshot.run.pinned && hover.node < snapshot.nodes;
   return { hover: here ? hover.node : -1, selected };
 }
 function nodesWhere(count2, test) {
   return Array.from({ length: count2 }, (_, node) => node).filter(test);
 }
 function commonScale(palette, parts) {
-  const [first, second = first] = parts.map(({ moment, layer: { scalar: scalar2 } }) => {
-    const wild = scalar2?.scale === "counts" ? void 0 : moment.wild();
+  const [first, second = first] = parts.map(({ snapshot, layer: { scalar: scalar2 } }) => {
+    const wild = scalar2?.scale === "counts" ? void 0 : snapshot.wild();
     return scalar2 && palette.scale(scalar2.scale, scalar2.range ?? scalar2.values, wild);
   });
   if (!first || !second) return null;
   return {
     colors: first.colors,
+    isDate: parts[0].layer.scalar?.isDate,
     low: Math.min(first.low, second.low),
     high: Math.max(first.high, second.high),
     clipped: [first.clipped[0] || second.clipped[0], first.clipped[1] || second.clipped[1]]
@@ -1961,33 +2074,39 @@ var Legend = class {
   el = h("div.sw-legend");
   #changed = changeDetector();
   #session;
-  #sight;
+  #state;
   constructor(session) {
     this.#session = session;
   }
-  paint(sight) {
-    this.#sight = sight;
-    const { column, overlay, moment } = sight;
-    if (!this.#changed(sight.layer.clusters ?? column, overlay, overlay && moment.final, moment.data))
+  paint(state) {
+    this.#state = state;
+    const { column, overlay, snapshot } = state;
+    if (!this.#changed(
+      state.layer.clusters ?? column,
+      overlay,
+      overlay && snapshot.final,
+      snapshot.data
+    ))
       return;
     const note = (text) => h("span.sw-muted", {}, text);
-    const entries = this.#entries(sight);
-    const { rows, drawn } = moment.data;
+    const entries = this.#entries(state);
+    const { rows, drawn } = snapshot.data;
     if (drawn < rows) entries.push(note(`${whole(drawn)} of ${count(rows, "row")} drawn`));
     if (overlay) {
       entries.push(h("span", {}, `\u25C7 ${count(overlay.rows, "new row")}`));
       entries.push(h("span.sw-alert", {}, `\xD7 ${whole(overlay.anomalies)} unusual`));
-      if (!moment.final) entries.push(note("on the final map"));
+      if (!snapshot.final) entries.push(note("on the final map"));
     }
     this.el.replaceChildren(...entries);
   }
   #entries({ column, palette, rows }) {
     if (!column) return [];
     if (rows?.scale) {
-      const { colors, low, high } = rows.scale;
+      const { colors } = rows.scale;
+      const [low, high] = endLabels(rows.scale);
       const ramp = swatch(`linear-gradient(90deg, ${colors.map(({ css }) => css).join()})`);
       ramp.classList.add("sw-ramp");
-      return [h("span", {}, `${column.name} ${number(low)} `, ramp, number(high))];
+      return [h("span", {}, `${column.name} ${low} `, ramp, high)];
     }
     if (column.kind !== "category") return [];
     const names = column.missing ? [...column.categories, "missing"] : column.categories;
@@ -1999,10 +2118,10 @@ var Legend = class {
     });
   }
   #select(position, extend) {
-    const { mix, moment, layer } = this.#sight ?? {};
-    if (!moment || moment.run.pinned) return;
+    const { mix, snapshot, layer } = this.#state ?? {};
+    if (!snapshot || snapshot.run.pinned) return;
     const groupOf = (node) => layer?.clusters?.groups[node] ?? mix?.commonest(node);
-    const nodes = nodesWhere(moment.nodes, (node) => groupOf(node) === position);
+    const nodes = nodesWhere(snapshot.nodes, (node) => groupOf(node) === position);
     this.#session.select(nodes, extend);
   }
 };
@@ -2090,28 +2209,29 @@ function press({ key, shiftKey }, on) {
 }
 
 // js/panels/tooltip.ts
-var MOST_FEATURES = 6;
+var MOST_COLUMNS = 6;
 var Tooltip = class {
   el = h("div.sw-tooltip", { role: "status", hidden: "" });
   hide() {
     this.el.hidden = true;
   }
   /** Show `node` beside `[x, y]`, within a panel of the given size. */
-  show(sight, node, [x, y], [width, height]) {
+  show(state, node, [x, y], [width, height]) {
     const { el } = this;
     el.dataset.node = String(node);
-    el.replaceChildren(...lines(sight, node));
+    el.replaceChildren(...lines(state, node));
     el.hidden = false;
     const beside = (at2, size, room) => Math.max(0, at2 + 16 + size <= room ? at2 + 16 : at2 - 16 - size);
     el.style.left = `${beside(x, el.offsetWidth, width)}px`;
     el.style.top = `${beside(y, el.offsetHeight, height)}px`;
   }
 };
-function lines({ moment, layer, mix }, node) {
-  const { run, frame, step } = moment;
+function lines({ snapshot, layer, mix }, node) {
+  const { run, frame, step } = snapshot;
   const line = (...parts) => h("div", {}, ...parts);
-  const place = `row ${Math.floor(node / run.lattice.cols)}, col ${node % run.lattice.cols}`;
-  const found = [line(h("b", {}, `Node ${node}`), ` (${place})`)];
+  const cols = run.lattice.grid?.[1];
+  const place = cols ? ` (row ${Math.floor(node / cols)}, col ${node % cols})` : "";
+  const found = [line(h("b", {}, `Node ${node}`), place)];
   const said = describe(layer, node);
   if (said) found.push(line(said));
   if (step) return [...found, line(`moved by ${number(step.moves[node])}`)];
@@ -2124,12 +2244,10 @@ function lines({ moment, layer, mix }, node) {
     const color = mix?.colors[position].css ?? "";
     found.push(line(swatch(color), `${mix?.names[position]}: ${rows}`));
   }
-  const width = run.features.length;
-  if (frame.prototypes && run.ownUnits && width <= MOST_FEATURES) {
-    const values = frame.prototypes.subarray(node * width);
-    found.push(
-      ...run.features.map((name, i) => h("div.sw-muted", {}, `${name} ${number(values[i])}`))
-    );
+  if (frame.prototypes && run.ownUnits) {
+    const values = frame.prototypes.subarray(node * run.features.length);
+    const shown = run.columns.length <= MOST_COLUMNS ? run.columns : [];
+    found.push(...shown.map((column) => h("div.sw-muted", {}, describeValue(run, column, values))));
   }
   return found;
 }
@@ -2162,8 +2280,8 @@ var NodePanel = class extends Panel {
     );
     this.#listen();
   }
-  get sight() {
-    return this.context.sights[this.pinned ? "pinned" : "current"];
+  get state() {
+    return this.context.states[this.pinned ? "pinned" : "current"];
   }
   nodesIn(polygon) {
     const { screen } = this;
@@ -2174,22 +2292,28 @@ var NodePanel = class extends Panel {
   }
   paint() {
     const { session, theme } = this.context;
-    const { sight, width, height } = this;
-    const state = [sight, session.hover, session.lassoed, this.#pointer === null, this.#orbit?.key];
-    if (!width || !height || !this.#changed(...state, theme, width, height)) return;
-    const pen = new Pen(this.canvas, width, height, theme);
-    const focus = sight && focusOf(sight, session);
-    if (sight && focus) this.draw(pen, sight, focus);
+    const { state, width, height } = this;
+    const inputs = [
+      state,
+      session.hover,
+      session.lassoed,
+      this.#pointer === null,
+      this.#orbit?.key
+    ];
+    if (!width || !height || !this.#changed(...inputs, theme, width, height)) return;
+    const painter = new Painter(this.canvas, width, height, theme);
+    const highlight = state && highlightOf(state, session);
+    if (state && highlight) this.draw(painter, state, highlight);
     else this.screen = new Float32Array();
-    if (sight && focus && focus.hover >= 0 && this.#pointer) {
-      const place = this.#pointer === "keyboard" ? at(this.screen, focus.hover) : this.#pointer;
-      this.#tooltip.show(sight, focus.hover, place, [width, height]);
+    if (state && highlight && highlight.hover >= 0 && this.#pointer) {
+      const place = this.#pointer === "keyboard" ? at(this.screen, highlight.hover) : this.#pointer;
+      this.#tooltip.show(state, highlight.hover, place, [width, height]);
     } else this.#tooltip.hide();
     const lasso = this.#lasso;
     if (!lasso) return;
-    pen.bold(theme.accent, 1.5, () => {
-      for (let i = 0; i < lasso.length; i += 2) pen.ctx.lineTo(lasso[i], lasso[i + 1]);
-      pen.ctx.closePath();
+    painter.bold(theme.accent, 1.5, () => {
+      for (let i = 0; i < lasso.length; i += 2) painter.ctx.lineTo(lasso[i], lasso[i + 1]);
+      painter.ctx.closePath();
     });
   }
   #listen() {
@@ -2213,14 +2337,10 @@ var NodePanel = class extends Panel {
         session.repaint();
       },
       walk: (right, down) => {
-        if (!this.sight) return;
-        const { rows, cols } = this.sight.moment.run.lattice;
+        if (!this.state) return;
         const from = this.#pointer ? session.hover?.node : void 0;
-        const clamp = (value, size) => Math.max(0, Math.min(size - 1, value));
-        const row = from === void 0 ? rows >> 1 : clamp(Math.floor(from / cols) + down, rows);
-        const col = from === void 0 ? cols >> 1 : clamp(from % cols + right, cols);
         this.#pointer = "keyboard";
-        point(row * cols + col);
+        point(nodeTowards(this.state.snapshot.run.lattice, from, [right, down]));
       },
       choose: (extend) => session.hover && this.choose(session.hover.node, extend),
       clear: () => session.select([]),
@@ -2254,49 +2374,49 @@ var GridPanel = class extends NodePanel {
   }
   nodeAt(point) {
     const node = closest(this.screen, point, 12);
-    return node >= 0 ? node : this.sight?.moment.frame.winners[closest(this.#rows, point, 6)] ?? -1;
+    return node >= 0 ? node : this.state?.snapshot.frame.winners[closest(this.#rows, point, 6)] ?? -1;
   }
-  draw(pen, sight, focus) {
-    const { moment, overlay } = sight;
+  draw(painter, state, highlight) {
+    const { snapshot, overlay } = state;
     const { link } = this.context.session;
-    const box = { x: 36, y: 6, width: pen.width - 44, height: pen.height - 40 };
+    const box = { x: 36, y: 6, width: painter.width - 44, height: painter.height - 40 };
     setText(this.title, this.#title());
-    this.#legend.paint(sight);
-    const { theme, width, height } = pen;
-    const { points, axes } = moment.run;
-    if (this.#backdropChanged(points, axes.join(), sight.rows, this.#orbit.key, theme, width, height)) {
-      this.#fit(moment.run, box);
-      this.#drawBackdrop(new Pen(this.#backdrop, width, height, theme), sight, box);
+    this.#legend.paint(state);
+    const { theme, width, height } = painter;
+    const { points, axes } = snapshot.run;
+    if (this.#backdropChanged(points, axes.join(), state.rows, this.#orbit.key, theme, width, height)) {
+      this.#fit(snapshot.run, box);
+      this.#drawBackdrop(new Painter(this.#backdrop, width, height, theme), state, box);
     }
-    this.screen = this.#project(moment.positions);
+    this.screen = this.#project(snapshot.positions);
     const node = (index) => at(this.screen, index);
-    pen.ctx.drawImage(this.#backdrop, 0, 0, width, height);
-    pen.ctx.save();
+    painter.ctx.drawImage(this.#backdrop, 0, 0, width, height);
+    painter.ctx.save();
     if (this.#orbit.flat) {
-      pen.ctx.beginPath();
-      pen.ctx.rect(box.x + 1, 0, width, box.y + box.height - 1);
-      pen.ctx.clip();
+      painter.ctx.beginPath();
+      painter.ctx.rect(box.x + 1, 0, width, box.y + box.height - 1);
+      painter.ctx.clip();
     }
-    if (focus.selected || moment.step)
-      pen.fill(theme.paper, () => pen.ctx.rect(0, 0, width, height), 0.7);
-    const { winners } = moment.frame;
-    if (focus.selected)
-      this.#drawRows(pen, sight, (row) => focus.selected?.[winners[row]] === 1, 1);
-    this.#drawLattice(pen, sight, focus);
-    if (link.get("trust") && !moment.step) drawTrust(pen, moment.frame, node, 2.5);
+    if (highlight.selected || snapshot.step)
+      painter.fill(theme.paper, () => painter.ctx.rect(0, 0, width, height), 0.7);
+    const { winners } = snapshot.frame;
+    if (highlight.selected)
+      this.#drawRows(painter, state, (row) => highlight.selected?.[winners[row]] === 1, 1);
+    this.#drawLattice(painter, state, highlight);
+    if (link.get("trust") && !snapshot.step) drawTrust(painter, snapshot.frame, node, 2.5);
     if (overlay) {
       const places = this.#project(overlay.points);
-      drawNewRows(pen, overlay.scores, (row) => keptIn(box, at(places, row)));
+      drawNewRows(painter, overlay.scores, (row) => keptIn(box, at(places, row)));
     }
-    const path = trail(moment.data, link.get("time")).filter((row) => winners[row] >= 0);
+    const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
-      pen,
+      painter,
       path.map((row) => at(this.#rows, row))
     );
-    if (moment.step) this.#drawStep(pen, moment.step);
-    if (focus.hover >= 0) this.#drawHover(pen, sight, focus.hover);
-    pen.ctx.restore();
-    if (!this.#orbit.flat) drawCompass(pen, this.#orbit, moment.run.axes);
+    if (snapshot.step) this.#drawStep(painter, snapshot.step);
+    if (highlight.hover >= 0) this.#drawHover(painter, state, highlight.hover);
+    painter.ctx.restore();
+    if (!this.#orbit.flat) drawCompass(painter, this.#orbit, snapshot.run.axes);
   }
   /** Beside another run, the settings in which this one differs. */
   #title() {
@@ -2333,27 +2453,35 @@ var GridPanel = class extends NodePanel {
     }
     return screen;
   }
-  #drawBackdrop(pen, sight, box) {
-    this.#drawRows(pen, sight, () => true, this.#rows.length > 6e3 ? 0.45 : 0.75);
+  #drawBackdrop(painter, state, box) {
+    this.#drawRows(painter, state, () => true, this.#rows.length > 6e3 ? 0.45 : 0.75);
     if (!this.#orbit.flat) return;
-    pen.ctx.clearRect(0, 0, box.x, pen.height);
-    pen.ctx.clearRect(0, box.y + box.height, pen.width, pen.height);
+    painter.ctx.clearRect(0, 0, box.x, painter.height);
+    painter.ctx.clearRect(0, box.y + box.height, painter.width, painter.height);
     const { scale, x, y } = this.#view;
-    drawAxes(pen, box, sight.moment.run.axes, ([px, py]) => [(px - x) / scale, (y - py) / scale]);
+    drawAxes(painter, box, state.snapshot.run.axes, ([px, py]) => [
+      (px - x) / scale,
+      (y - py) / scale
+    ]);
   }
-  #drawRows(pen, { rows }, shown, alpha) {
+  #drawRows(painter, { rows }, shown, alpha) {
     const count2 = this.#rows.length / 3;
-    const radius = (count2 > 2e3 ? 1.3 : count2 > 600 ? 1.8 : 2.5) * Math.sqrt(pen.height / 300);
+    const radius = (count2 > 2e3 ? 1.3 : count2 > 600 ? 1.8 : 2.5) * Math.sqrt(painter.height / 300);
     for (let row = 0; row < count2; row += Math.ceil(count2 / MOST_POINTS)) {
       if (shown(row))
-        pen.dot(at(this.#rows, row), radius, rows?.colors[row].css ?? pen.theme.point, alpha);
+        painter.dot(
+          at(this.#rows, row),
+          radius,
+          rows?.colors[row].css ?? painter.theme.point,
+          alpha
+        );
     }
   }
-  #drawLattice(pen, { moment }, { selected }) {
+  #drawLattice(painter, { snapshot }, { selected }) {
     const { screen } = this;
-    const { ctx, theme } = pen;
-    const { edges } = moment.run.lattice;
-    const dense = moment.nodes > MOST_NODE_DOTS;
+    const { ctx, theme } = painter;
+    const { edges } = snapshot.run.lattice;
+    const dense = snapshot.nodes > MOST_NODE_DOTS;
     const trace = () => {
       for (let i = 0; i < edges.length; i += 2) {
         ctx.moveTo(screen[3 * edges[i]], screen[3 * edges[i] + 1]);
@@ -2361,48 +2489,48 @@ var GridPanel = class extends NodePanel {
       }
     };
     ctx.lineCap = "butt";
-    const strength = Math.min(0.6, 9 / Math.sqrt(moment.nodes)) * Math.sqrt(pen.ratio);
-    pen.stroke(theme.ink, 1 / pen.ratio, trace, strength);
+    const strength = Math.min(0.6, 9 / Math.sqrt(snapshot.nodes)) * Math.sqrt(painter.ratio);
+    painter.stroke(theme.ink, 1 / painter.ratio, trace, strength);
     ctx.lineCap = "round";
-    const radius = Math.max(1, Math.min(4, pen.height / 16 / Math.sqrt(moment.nodes)));
-    for (let node = 0; node < moment.nodes; node++) {
+    const radius = Math.max(1, Math.min(4, painter.height / 16 / Math.sqrt(snapshot.nodes)));
+    for (let node = 0; node < snapshot.nodes; node++) {
       const place = at(screen, node);
-      if (selected?.[node]) pen.dot(place, radius + (dense ? 0 : 1.3), theme.ink);
+      if (selected?.[node]) painter.dot(place, radius + (dense ? 0 : 1.3), theme.ink);
       else if (radius > 1.5) {
-        pen.dot(place, radius + 0.6, theme.ink);
-        pen.dot(place, radius - 0.4, theme.paper);
+        painter.dot(place, radius + 0.6, theme.ink);
+        painter.dot(place, radius - 0.4, theme.paper);
       }
     }
   }
-  #drawHover(pen, sight, node) {
-    const { winners } = sight.moment.frame;
+  #drawHover(painter, state, node) {
+    const { winners } = state.snapshot.frame;
     const center = at(this.screen, node);
     const rows = [...winners.keys()].filter((row) => winners[row] === node).slice(0, 500);
     const spokes = () => {
-      for (const row of rows) pen.line(center, at(this.#rows, row));
+      for (const row of rows) painter.line(center, at(this.#rows, row));
     };
-    pen.stroke(pen.theme.ink, 1, spokes, 0.6);
+    painter.stroke(painter.theme.ink, 1, spokes, 0.6);
     for (const row of rows) {
-      pen.dot(at(this.#rows, row), 4.2, pen.theme.ink);
-      pen.dot(at(this.#rows, row), 3, sight.rows?.colors[row].css ?? pen.theme.point);
+      painter.dot(at(this.#rows, row), 4.2, painter.theme.ink);
+      painter.dot(at(this.#rows, row), 3, state.rows?.colors[row].css ?? painter.theme.point);
     }
-    pen.bold(pen.theme.alert, 2, () => pen.circle(center, 7));
+    painter.bold(painter.theme.alert, 2, () => painter.circle(center, 7));
   }
   /** The row, its winner, and an arrow along each node's move. */
-  #drawStep(pen, step) {
+  #drawStep(painter, step) {
     const before = this.#project(step.before);
     const row = at(this.#project(step.point), 0);
-    pen.stroke(pen.theme.accent, step.moves.length > 50 ? 0.8 : 1.5, () => {
+    painter.stroke(painter.theme.accent, step.moves.length > 50 ? 0.8 : 1.5, () => {
       for (let node = 0; node < step.moves.length; node++) {
         const [from, to] = [at(before, node), at(this.screen, node)];
-        if (Math.hypot(to[0] - from[0], to[1] - from[1]) > 3) pen.arrow(from, to, 5);
+        if (Math.hypot(to[0] - from[0], to[1] - from[1]) > 3) painter.arrow(from, to, 5);
       }
     });
-    pen.ctx.setLineDash([3, 4]);
-    pen.stroke(pen.theme.alert, 1.2, () => pen.line(at(this.screen, step.winner), row));
-    pen.ctx.setLineDash([]);
-    pen.bold(pen.theme.alert, 2, () => pen.circle(at(this.screen, step.winner), 8));
-    drawTrail(pen, [row]);
+    painter.ctx.setLineDash([3, 4]);
+    painter.stroke(painter.theme.alert, 1.2, () => painter.line(at(this.screen, step.winner), row));
+    painter.ctx.setLineDash([]);
+    painter.bold(painter.theme.alert, 2, () => painter.circle(at(this.screen, step.winner), 8));
+    drawTrail(painter, [row]);
   }
 };
 
@@ -2437,27 +2565,27 @@ var Cells = class {
     const [left, top] = this.#origin;
     return cellAt(this.lattice, (x - left) / this.size, (y - top) / this.size);
   }
-  trace(pen, node, scale = 1) {
+  trace(painter, node, scale = 1) {
     const [x, y] = this.center(node);
-    const { cell } = this.lattice;
+    const cell = outline(this.lattice, node);
     const size = this.size * scale;
-    pen.ctx.moveTo(x + cell[0] * size, y + cell[1] * size);
+    painter.ctx.moveTo(x + cell[0] * size, y + cell[1] * size);
     for (let i = 2; i < cell.length; i += 2)
-      pen.ctx.lineTo(x + cell[i] * size, y + cell[i + 1] * size);
-    pen.ctx.closePath();
+      painter.ctx.lineTo(x + cell[i] * size, y + cell[i + 1] * size);
+    painter.ctx.closePath();
   }
   /** Fill every cell, those outside `selected` faintly. */
-  paint(pen, colors, selected) {
-    const empty = fromHex(pen.theme.empty);
+  paint(painter, colors, selected) {
+    const empty = fromHex(painter.theme.empty);
     const alpha = (node) => selected && !selected[node] ? 0.5 : 1;
     if (this.size >= SMALL_CELL) {
       const inset = 1 - 0.6 / this.size;
       colors.forEach((color, node) => {
-        pen.fill((color ?? empty).css, () => this.trace(pen, node, inset), alpha(node));
+        painter.fill((color ?? empty).css, () => this.trace(painter, node, inset), alpha(node));
       });
       return;
     }
-    const { nodes, canvas } = this.#raster(pen.ratio);
+    const { nodes, canvas } = this.#raster(painter.ratio);
     const image = new ImageData(canvas.width, canvas.height);
     const packed = new Uint32Array(colors.length + 1);
     colors.forEach((color, node) => {
@@ -2467,17 +2595,27 @@ var Cells = class {
     const pixels = new Uint32Array(image.data.buffer);
     for (let i = 0; i < nodes.length; i++) pixels[i] = packed[nodes[i] + 1];
     canvas.getContext("2d", { willReadFrequently: true })?.putImageData(image, 0, 0);
-    const [x, y] = [this.box.x, this.box.y].map((at2) => Math.round(at2 * pen.ratio) / pen.ratio);
-    pen.ctx.drawImage(canvas, x, y, canvas.width / pen.ratio, canvas.height / pen.ratio);
+    const [x, y] = [this.box.x, this.box.y].map(
+      (at2) => Math.round(at2 * painter.ratio) / painter.ratio
+    );
+    painter.ctx.drawImage(
+      canvas,
+      x,
+      y,
+      canvas.width / painter.ratio,
+      canvas.height / painter.ratio
+    );
   }
   /** Trace the sides at which `divides(node, beyond)` holds; `beyond` is −1 at the rim. */
-  traceBorders(pen, divides) {
-    const { cell } = this.lattice;
-    const corners = cell.length / 2;
-    const corner = (node, i) => this.center(node, [cell[2 * (i % corners)], cell[2 * (i % corners) + 1]]);
+  traceBorders(painter, divides) {
+    const { corners } = this.lattice;
+    const corner = (node, i) => {
+      const [x, y] = outline(this.lattice, node).subarray(2 * (i % corners));
+      return this.center(node, [x, y]);
+    };
     beyondSides(this.lattice).forEach((beyond, side) => {
       const node = Math.floor(side / corners);
-      if (divides(node, beyond)) pen.line(corner(node, side), corner(node, side + 1));
+      if (divides(node, beyond)) painter.line(corner(node, side), corner(node, side + 1));
     });
   }
   /** The node under each pixel. */
@@ -2502,76 +2640,71 @@ var Cells = class {
 
 // js/draw/glyphs.ts
 var LEGIBLE_CELL = 9;
-function drawPies(pen, cells, { moment }, mix) {
+function drawPies(painter, cells2, { snapshot }, mix) {
   const totals = Array.from(
-    { length: moment.nodes },
+    { length: snapshot.nodes },
     (_, node) => mix.on(node).reduce((sum, count2) => sum + count2)
   );
   const most = Math.max(...totals);
   totals.forEach((total, node) => {
-    const [x, y] = cells.center(node);
-    const radius = cells.size * (0.2 + 0.27 * Math.sqrt(total / most));
+    const [x, y] = cells2.center(node);
+    const radius = cells2.size * (0.2 + 0.27 * Math.sqrt(total / most));
     let angle = -Math.PI / 2;
     mix.on(node).forEach((count2, position) => {
       if (!count2) return;
       const from = angle;
       angle += 2 * Math.PI * count2 / total;
-      pen.fill(mix.colors[position].css, () => {
-        pen.ctx.moveTo(x, y);
-        pen.ctx.arc(x, y, radius, from, angle);
+      painter.fill(mix.colors[position].css, () => {
+        painter.ctx.moveTo(x, y);
+        painter.ctx.arc(x, y, radius, from, angle);
       });
     });
   });
 }
-function drawCurves(pen, cells, sight, prototypes) {
-  const { nodes } = sight.moment;
+function drawCurves(painter, cells2, state, prototypes) {
+  const { nodes } = state.snapshot;
   const width = prototypes.length / nodes;
-  const stride = Math.ceil(width / cells.size);
+  const stride = Math.ceil(width / cells2.size);
   const features = Array.from({ length: Math.ceil(width / stride) }, (_, i) => i * stride);
-  const common = sight.palette.scale("values", prototypes, sight.moment.wild(width));
+  const common = state.palette.scale("values", prototypes, state.snapshot.wild(width));
   const own = features.map(
-    (i) => sight.palette.scale("values", plane(prototypes, i, nodes), sight.moment.wild())
+    (i) => state.palette.scale("values", plane(prototypes, i, nodes), state.snapshot.wild())
   );
   const spans = own.map(({ low, high }) => high - low).sort((a, b) => a - b);
   const shared = spans[spans.length >> 2] > 0.15 * (common.high - common.low);
-  pen.stroke(pen.theme.ink, Math.min(1.5, cells.size / 14), () => {
+  painter.stroke(painter.theme.ink, Math.min(1.5, cells2.size / 14), () => {
     for (let node = 0; node < nodes; node++) {
       features.forEach((feature, i) => {
         const level = share(shared ? common : own[i], prototypes[node * width + feature]);
         const along = width > 1 ? i / (features.length - 1) : 0.5;
-        const point = cells.center(node, [0.76 * (along - 0.5), 0.6 * (0.5 - level)]);
-        if (i === 0) pen.ctx.moveTo(...point);
-        pen.ctx.lineTo(...point);
+        const point = cells2.center(node, [0.76 * (along - 0.5), 0.6 * (0.5 - level)]);
+        if (i === 0) painter.ctx.moveTo(...point);
+        painter.ctx.lineTo(...point);
       });
     }
   });
   return shared ? "prototypes, on one scale" : "prototypes, each feature on its own scale";
 }
-function drawImages(pen, cells, { palette, moment }, prototypes, [height, width]) {
-  let scale = palette.scale("values", prototypes, moment.wild(width * height));
-  const { low, high } = scale;
-  if (Math.min(-low, high) > 0.1 * (high - low)) {
-    const reach = Math.max(-low, high);
-    scale = { ...palette.scale("signed", [-reach, reach]), clipped: scale.clipped };
-  }
+function drawImages(painter, cells2, { palette, snapshot }, prototypes, [height, width]) {
+  const scale = palette.imageScale(prototypes, snapshot.wild(width * height));
   const canvas = new OffscreenCanvas(width, height);
   const ctx = canvas.getContext("2d", { willReadFrequently: true });
   const image = new ImageData(width, height);
-  const isHex = cells.lattice.cell.length > 8;
-  const pixel = cells.size * (isHex ? 0.82 : 0.92) / Math.max(width, height);
-  pen.ctx.imageSmoothingEnabled = pixel < 1;
-  for (let node = 0; node < moment.nodes; node++) {
+  const isHex = cells2.lattice.corners > 4;
+  const pixel = cells2.size * (isHex ? 0.82 : 0.92) / Math.max(width, height);
+  painter.ctx.imageSmoothingEnabled = pixel < 1;
+  for (let node = 0; node < snapshot.nodes; node++) {
     for (let i = 0; i < width * height; i++) {
       const color = colorOf(scale, prototypes[node * width * height + i]);
       if (color) image.data.set(color.rgb, 4 * i);
       image.data[4 * i + 3] = color ? 255 : 0;
     }
     ctx?.putImageData(image, 0, 0);
-    const [x, y] = cells.center(node);
+    const [x, y] = cells2.center(node);
     const [across, down] = [width * pixel, height * pixel];
-    pen.ctx.drawImage(canvas, x - across / 2, y - down / 2, across, down);
+    painter.ctx.drawImage(canvas, x - across / 2, y - down / 2, across, down);
   }
-  pen.ctx.imageSmoothingEnabled = true;
+  painter.ctx.imageSmoothingEnabled = true;
   return scale;
 }
 
@@ -2595,29 +2728,30 @@ var LayerControls = class {
     this.menu.addEventListener("change", () => link.set("layer", this.menu.value));
     this.#k.addEventListener("input", () => link.set("n_clusters", this.#k.valueAsNumber));
   }
-  paint({ layer, moment }, caption) {
+  paint({ layer, snapshot }, caption) {
     const { link } = this.#session;
-    this.menu.disabled = moment.step !== null;
-    if (this.#choicesChanged(moment.data, this.menu.disabled)) {
+    this.menu.disabled = snapshot.step !== null;
+    if (this.#choicesChanged(snapshot.data, this.menu.disabled)) {
       const [own, columns] = layerChoices(this.#session).map(
         (group) => group.map(([value, title]) => h("option", { value }, title))
       );
       this.menu.replaceChildren(...own, h("optgroup", { label: "Columns" }, ...columns));
-      if (moment.step) this.menu.replaceChildren(h("option", {}, "Neighbourhood"));
+      if (snapshot.step) this.menu.replaceChildren(h("option", {}, "Neighbourhood"));
     }
-    if (!moment.step && this.menu.value !== link.get("layer")) this.menu.value = link.get("layer");
+    if (!snapshot.step && this.menu.value !== link.get("layer"))
+      this.menu.value = link.get("layer");
     setPressed(this.trust, link.get("trust"));
-    this.#kLabel.hidden = link.get("layer") !== "clusters" || moment.step !== null;
+    this.#kLabel.hidden = link.get("layer") !== "clusters" || snapshot.step !== null;
     const k = link.get("n_clusters") ?? layer.clusters?.count ?? 1;
-    this.#k.max = String(Math.max(k, Math.min(MOST_CLUSTERS, moment.nodes)));
+    this.#k.max = String(Math.max(k, Math.min(MOST_CLUSTERS, snapshot.nodes)));
     this.#k.value = String(k);
     const parts = [caption, layer.note];
-    if (link.get("trust") && !moment.step) {
-      const { hits: hits2, twists } = moment.frame;
+    if (link.get("trust") && !snapshot.step) {
+      const { hits: hits2, twists } = snapshot.frame;
       const dead = hits2.filter((rows) => rows === 0).length;
-      const among = moment.data.drawn < moment.data.rows ? " among drawn rows" : "";
+      const among = snapshot.data.drawn < snapshot.data.rows ? " among drawn rows" : "";
       const marks = [
-        `${mostlyDead(moment.frame) ? "blank:" : "\xD7"} ${count(dead, "dead node")}`,
+        `${mostlyDead(snapshot.frame) ? "blank:" : "\xD7"} ${count(dead, "dead node")}`,
         `\u2571 ${count(twists.length / 2, "twist")}`
       ];
       parts.push(marks.map((mark) => mark.replaceAll(" ", "\xA0")).join(" \xB7 ") + among);
@@ -2645,103 +2779,103 @@ var MapPanel = class extends NodePanel {
     }
   }
   nodeAt(point) {
-    return Math.max(-1, ...this.#tiles.map((cells) => cells.nodeAt(point)));
+    return Math.max(-1, ...this.#tiles.map((cells2) => cells2.nodeAt(point)));
   }
   nodesIn(polygon) {
-    const begun = this.#tiles.filter((cells) => cells.nodeAt([polygon[0], polygon[1]]) >= 0);
+    const begun = this.#tiles.filter((cells2) => cells2.nodeAt([polygon[0], polygon[1]]) >= 0);
     const tiles = begun.length ? begun : this.#tiles;
     return nodesWhere(
       this.screen.length / 3,
-      (node) => tiles.some((cells) => encloses(polygon, ...cells.center(node)))
+      (node) => tiles.some((cells2) => encloses(polygon, ...cells2.center(node)))
     );
   }
   choose(node, extend) {
-    const groups = this.sight?.layer.clusters?.groups;
+    const groups = this.state?.layer.clusters?.groups;
     if (!groups || node < 0 || this.pinned) super.choose(node, extend);
     else {
       const cluster = nodesWhere(groups.length, (other) => groups[other] === groups[node]);
       this.context.session.select(cluster, extend);
     }
   }
-  draw(pen, sight, focus) {
-    const { layer, moment } = sight;
-    const box = { x: 8, y: 4, width: pen.width - 16, height: pen.height - 8 };
-    const caption = layer.planes ? this.#drawPlanes(pen, box, sight, focus, layer.planes) : this.#drawLayer(pen, box, sight, focus);
-    this.#controls.paint(sight, caption);
-    const { selected, hover } = focus;
-    for (const cells of this.#tiles) {
-      const weight = Math.min(2, 0.8 + cells.size / 12);
+  draw(painter, state, highlight) {
+    const { layer, snapshot } = state;
+    const box = { x: 8, y: 4, width: painter.width - 16, height: painter.height - 8 };
+    const caption = layer.planes ? this.#drawPlanes(painter, box, state, highlight, layer.planes) : this.#drawLayer(painter, box, state, highlight);
+    this.#controls.paint(state, caption);
+    const { selected, hover } = highlight;
+    for (const cells2 of this.#tiles) {
+      const weight = Math.min(2, 0.8 + cells2.size / 12);
       const rim = (node, beyond) => selected?.[node] === 1 && !selected[beyond];
-      if (selected) pen.bold(pen.theme.ink, weight, () => cells.traceBorders(pen, rim));
-      for (const node of [moment.step?.winner ?? -1, hover].filter((lit) => lit >= 0)) {
-        pen.bold(
-          pen.theme.alert,
+      if (selected) painter.bold(painter.theme.ink, weight, () => cells2.traceBorders(painter, rim));
+      for (const node of [snapshot.step?.winner ?? -1, hover].filter((lit) => lit >= 0)) {
+        painter.bold(
+          painter.theme.alert,
           weight,
-          () => cells.trace(pen, node, Math.max(1, 6 / cells.size))
+          () => cells2.trace(painter, node, Math.max(1, 6 / cells2.size))
         );
       }
     }
-    this.screen = new Float32Array(3 * moment.nodes);
-    for (let node = 0; node < moment.nodes; node++)
+    this.screen = new Float32Array(3 * snapshot.nodes);
+    for (let node = 0; node < snapshot.nodes; node++)
       this.screen.set(this.#tiles[0].center(node), 3 * node);
   }
   /** Returns the caption. */
-  #drawLayer(pen, box, sight, { selected }) {
-    const { layer, moment } = sight;
+  #drawLayer(painter, box, state, { selected }) {
+    const { layer, snapshot } = state;
     const height = box.height - BAR_HEIGHT;
-    const cells = new Cells(moment.run.lattice, { ...box, height });
-    this.#tiles = [cells];
-    const legible = cells.size >= LEGIBLE_CELL;
+    const cells2 = new Cells(snapshot.run.lattice, { ...box, height });
+    this.#tiles = [cells2];
+    const legible = cells2.size >= LEGIBLE_CELL;
     const blank = legible && (layer.glyphs || layer.mix);
-    const strong = selected ?? (layer.arrows ? new Uint8Array(moment.nodes) : null);
-    const { frame, step } = moment;
+    const strong = selected ?? (layer.arrows ? new Uint8Array(snapshot.nodes) : null);
+    const { frame, step } = snapshot;
     const hideDead = this.context.session.link.get("trust") && !step && mostlyDead(frame);
     const shown = (node) => !blank && !(hideDead && frame.hits[node] === 0);
-    cells.paint(
-      pen,
-      sight.colors.map((color, node) => shown(node) ? color : null),
+    cells2.paint(
+      painter,
+      state.colors.map((color, node) => shown(node) ? color : null),
       strong
     );
     let { caption } = layer;
-    let scale = blank ? null : sight.scale;
-    const shape = moment.data.featureShape;
-    if (layer.mix && legible) drawPies(pen, cells, sight, layer.mix);
+    let scale = blank ? null : state.scale;
+    const shape = snapshot.data.featureShape;
+    if (layer.mix && legible) drawPies(painter, cells2, state, layer.mix);
     else if (layer.mix) caption = `commonest ${caption}`;
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
-    else if (layer.glyphs && shape && shape[0] * shape[1] === moment.run.features.length) {
-      scale = drawImages(pen, cells, sight, layer.glyphs, shape);
+    else if (layer.glyphs && shape && shape[0] * shape[1] === snapshot.run.features.length) {
+      scale = drawImages(painter, cells2, state, layer.glyphs, shape);
       caption = "prototypes";
-    } else if (layer.glyphs) caption = drawCurves(pen, cells, sight, layer.glyphs);
-    if (scale) drawColorBar(pen, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
-    this.#drawMarks(pen, cells, sight);
+    } else if (layer.glyphs) caption = drawCurves(painter, cells2, state, layer.glyphs);
+    if (scale) drawColorBar(painter, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
+    this.#drawMarks(painter, cells2, state);
     return caption;
   }
-  #drawMarks(pen, cells, { layer, moment, overlay }) {
+  #drawMarks(painter, cells2, { layer, snapshot, overlay }) {
     const { link } = this.context.session;
-    const { winners } = moment.frame;
-    const center = (node) => cells.center(node);
+    const { winners } = snapshot.frame;
+    const center = (node) => cells2.center(node);
     const near = (node, row) => {
       const [dx, dy] = scatter(row);
-      return cells.center(node, [0.3 * dx, 0.3 * dy]);
+      return cells2.center(node, [0.3 * dx, 0.3 * dy]);
     };
     if (layer.clusters) {
       const { groups } = layer.clusters;
       const divides = (node, beyond) => beyond > node && groups[node] !== groups[beyond];
-      pen.bold(pen.theme.ink, 1.5, () => cells.traceBorders(pen, divides));
+      painter.bold(painter.theme.ink, 1.5, () => cells2.traceBorders(painter, divides));
     }
-    if (layer.arrows) drawArrows(pen, layer.arrows, center);
-    if (link.get("trust") && !moment.step)
-      drawTrust(pen, moment.frame, center, Math.min(4, cells.size / 6));
-    if (overlay) drawNewRows(pen, overlay.scores, (row) => near(overlay.winners[row], row));
-    const path = trail(moment.data, link.get("time")).filter((row) => winners[row] >= 0);
+    if (layer.arrows) drawArrows(painter, layer.arrows, center);
+    if (link.get("trust") && !snapshot.step)
+      drawTrust(painter, snapshot.frame, center, Math.min(4, cells2.size / 6));
+    if (overlay) drawNewRows(painter, overlay.scores, (row) => near(overlay.winners[row], row));
+    const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
-      pen,
+      painter,
       path.map((row) => near(winners[row], row))
     );
   }
   /** One small map for each feature. Returns the caption. */
-  #drawPlanes(pen, box, sight, focus, prototypes) {
-    const { run, nodes } = sight.moment;
+  #drawPlanes(painter, box, state, highlight, prototypes) {
+    const { run, nodes } = state.snapshot;
     const room = Math.floor(box.width / SMALLEST_PLANE) * Math.floor(box.height / SMALLEST_PLANE);
     const names = run.features.slice(0, Math.max(1, room));
     const { across, width, height } = tile(names.length, box);
@@ -2750,16 +2884,16 @@ var MapPanel = class extends NodePanel {
       const x = box.x + feature % across * width;
       const y = box.y + Math.floor(feature / across) * height;
       const inner = { x: x + 2, y: y + 15, width: width - 4, height: height - 17 - barHeight };
-      const cells = new Cells(run.lattice, inner);
+      const cells2 = new Cells(run.lattice, inner);
       const values = plane(prototypes, feature, nodes);
-      const scale = sight.palette.scale("values", values, sight.moment.wild());
+      const scale = state.palette.scale("values", values, state.snapshot.wild());
       const colors = Array.from(values, (value) => colorOf(scale, value));
-      cells.paint(pen, colors, focus.selected);
-      pen.text(name, [x + width / 2, cells.box.y - 7], "center", width - 4, pen.theme.ink);
-      const below = cells.box.y + cells.box.height + 1;
+      cells2.paint(painter, colors, highlight.selected);
+      painter.text(name, [x + width / 2, cells2.box.y - 7], "center", width - 4, painter.theme.ink);
+      const below = cells2.box.y + cells2.box.height + 1;
       if (barHeight)
-        drawColorBar(pen, { x: x + 8, y: below, width: width - 16, height: barHeight }, scale);
-      return cells;
+        drawColorBar(painter, { x: x + 8, y: below, width: width - 16, height: barHeight }, scale);
+      return cells2;
     });
     if (names.length === run.features.length)
       return "each feature, from dark (low) to bright (high)";
@@ -2781,8 +2915,8 @@ var RELIEF = 0.5;
 var FAR = 1.8;
 var WIDE = /* @__PURE__ */ new WeakMap();
 var CLOUDS = /* @__PURE__ */ new WeakMap();
-function inCloud({ moment, overlay }) {
-  const { run } = moment;
+function inCloud({ snapshot, overlay }) {
+  const { run } = snapshot;
   let cloud = CLOUDS.get(run.points);
   if (!cloud) {
     const middle = [0, 1, 2].map((axis) => (run.bounds[axis] + run.bounds[axis + 3]) / 2);
@@ -2794,17 +2928,17 @@ function inCloud({ moment, overlay }) {
     CLOUDS.set(run.points, cloud);
   }
   return {
-    nodes: cloud.fit(moment.positions),
+    nodes: cloud.fit(snapshot.positions),
     rows: cloud.rows,
     newRows: overlay && cloud.fit(overlay.points),
     isRelief: false
   };
 }
-function asRelief({ moment, heights, overlay }) {
-  const { positions } = moment.run.lattice;
-  const [left, top, width, depth] = extent(moment.run.lattice);
+function asRelief({ snapshot, heights, overlay }) {
+  const { positions } = snapshot.run.lattice;
+  const [left, top, width, depth] = extent(snapshot.run.lattice);
   const unit = 2.4 / Math.hypot(width, depth);
-  const nodes = new Float32Array(3 * moment.nodes);
+  const nodes = new Float32Array(3 * snapshot.nodes);
   heights.forEach((height, node) => {
     nodes[3 * node] = (positions[2 * node] - left - width / 2) * unit;
     nodes[3 * node + 1] = (height - 0.35) * RELIEF;
@@ -2821,7 +2955,7 @@ function asRelief({ moment, heights, overlay }) {
     return rows;
   };
   const newRows = overlay && stand(overlay.winners);
-  return { nodes, rows: stand(moment.frame.winners), newRows, isRelief: true };
+  return { nodes, rows: stand(snapshot.frame.winners), newRows, isRelief: true };
 }
 function nearby(indices, corners, nodes) {
   const all = WIDE.get(indices) ?? Uint32Array.from(indices);
@@ -2836,26 +2970,26 @@ function nearby(indices, corners, nodes) {
 // js/panels/scene-fill.ts
 var MOST_WIRED_NODES = 2500;
 var MOST_POINTS2 = 5e3;
-function fillSurface(stage, sight, { selected }, { nodes }, theme, detail) {
-  const { triangles, edges } = sight.moment.run.lattice;
+function fillSurface(scene, state, { selected }, { nodes }, theme, detail) {
+  const { triangles, edges } = state.snapshot.run.lattice;
   const color = new Float32Array(nodes.length);
-  sight.colors.forEach((own, node) => {
-    const { rgb } = own ?? sight.palette.missing;
+  state.colors.forEach((own, node) => {
+    const { rgb } = own ?? state.palette.missing;
     const fade = selected && !selected[node] ? 0.6 : 0;
     for (let i = 0; i < 3; i++) color[3 * node + i] = rgb[i] / 255 * (1 - fade) + 0.7 * fade;
   });
   const isChain = triangles.length === 0;
-  stage.thing("surface").visible = !isChain;
-  if (!isChain) stage.fill("surface", { position: nodes, color }, nearby(triangles, 3, nodes));
-  const wire = stage.thing("wire");
-  wire.visible = edges.length > 0 && (sight.moment.nodes <= MOST_WIRED_NODES || isChain);
+  scene.object("surface").visible = !isChain;
+  if (!isChain) scene.fill("surface", { position: nodes, color }, nearby(triangles, 3, nodes));
+  const wire = scene.object("wire");
+  wire.visible = edges.length > 0 && (state.snapshot.nodes <= MOST_WIRED_NODES || isChain);
   if (!wire.visible) return;
-  wire.material.opacity = isChain ? 1 : detail * Math.min(0.35, 6 / Math.sqrt(sight.moment.nodes));
+  wire.material.opacity = isChain ? 1 : detail * Math.min(0.35, 6 / Math.sqrt(state.snapshot.nodes));
   const shade = isChain && theme.name === "dark" ? 0.95 : 0.05;
-  stage.fill("wire", { position: nodes, color: color.map(() => shade) }, nearby(edges, 2, nodes));
+  scene.fill("wire", { position: nodes, color: color.map(() => shade) }, nearby(edges, 2, nodes));
 }
-function fillPoints(stage, sight, { selected }, shape, theme, pixel) {
-  const { frame, run, nodes } = sight.moment;
+function fillPoints(scene, state, { selected }, shape, theme, pixel) {
+  const { frame, run, nodes } = state.snapshot;
   const { winners } = frame;
   const [plain, ink] = [fromHex(theme.point), fromHex(theme.ink)];
   const size = winners.length > 2e3 ? 2 : winners.length > 600 ? 3 : 4.5;
@@ -2873,21 +3007,21 @@ function fillPoints(stage, sight, { selected }, shape, theme, pixel) {
   for (let row = 0; row < winners.length; row += Math.ceil(winners.length / MOST_POINTS2)) {
     const chosen = selected?.[winners[row]] === 1;
     if (winners[row] < 0 || shape.isRelief && !chosen) continue;
-    const { rgb } = sight.rows?.colors[row] ?? plain;
+    const { rgb } = state.rows?.colors[row] ?? plain;
     add(shape.rows, row, rgb, chosen ? 1 : selected ? 0.2 : 0.85, chosen ? 1.3 * size : size);
   }
   const isChain = run.lattice.triangles.length === 0;
-  sight.colors.forEach((color, node) => {
+  state.colors.forEach((color, node) => {
     if (selected?.[node] && nodes <= MOST_WIRED_NODES) add(shape.nodes, node, ink.rgb, 1, 5);
     else if (isChain) add(shape.nodes, node, (color ?? ink).rgb, 1, 8);
   });
-  stage.fill("points", { position, tint, diameter });
-  stage.thing("points").geometry.setDrawRange(0, count2);
-  stage.thing("points").visible = count2 > 0;
+  scene.fill("points", { position, tint, diameter });
+  scene.object("points").geometry.setDrawRange(0, count2);
+  scene.object("points").visible = count2 > 0;
 }
 
 // js/panels/three.ts
-var Stage = class {
+var ThreeScene = class {
   #view;
   constructor(view) {
     this.#view = view;
@@ -2897,12 +3031,12 @@ var Stage = class {
   get fieldOfView() {
     return this.#view.camera.fov * Math.PI / 180;
   }
-  thing(name) {
+  object(name) {
     return this.#view.scene.getObjectByName(name);
   }
-  /** Give a thing its vertex attributes, and the indices that join them. */
+  /** Give an object its vertex attributes, and the indices that join them. */
   fill(name, attributes, index) {
-    const { geometry } = this.thing(name);
+    const { geometry } = this.object(name);
     const Attribute = geometry.attributes.position.constructor;
     const count2 = attributes.position.length / 3;
     const resized = geometry.attributes.position.array.length !== attributes.position.length;
@@ -2947,12 +3081,12 @@ function graphics() {
 }
 
 // js/panels/scene.ts
-var STILL_MS = 500;
+var IDLE_MS = 500;
 var ScenePanel = class extends NodePanel {
   #orbit;
   #host;
   #slot = h("div.sw-slot");
-  #stage = null;
+  #scene = null;
   #mounting = false;
   #shape = null;
   #shapeChanged = changeDetector();
@@ -2978,7 +3112,7 @@ var ScenePanel = class extends NodePanel {
     context.signal.addEventListener("abort", () => clearTimeout(this.#smoothing));
   }
   paint() {
-    this.#slot.style.opacity = this.sight ? "1" : "0";
+    this.#slot.style.opacity = this.state ? "1" : "0";
     super.paint();
     if (!this.#mounting && this.width) {
       this.#mounting = true;
@@ -2988,37 +3122,37 @@ var ScenePanel = class extends NodePanel {
   nodeAt(point) {
     return closest(this.screen, point, 16);
   }
-  draw(pen, sight, focus) {
-    const stage = this.#stage;
-    const { moment, layer } = sight;
+  draw(painter, state, highlight) {
+    const scene = this.#scene;
+    const { snapshot, layer } = state;
     const { session } = this.context;
-    const flatData = moment.run.axes.length < 3;
+    const flatData = snapshot.run.axes.length < 3;
     const relief = flatData || session.link.get("elevation");
-    this.#elevation.hidden = flatData || !stage;
+    this.#elevation.hidden = flatData || !scene;
     setPressed(this.#elevation, relief);
-    if (!stage) return;
+    if (!scene) return;
     const height = layer.scalar ? layer.caption : "distance to neighbours";
     setText(this.#caption, relief ? `height: ${height}` : "drag to turn, click and scroll to zoom");
     this.#orbit.setHome(...relief ? [0.4, 0.75] : [0.55, 0.3]);
-    const slope = Math.tan(stage.fieldOfView / 2);
-    const distance = Math.max(1, pen.height / pen.width) / slope / this.#orbit.zoom;
+    const slope = Math.tan(scene.fieldOfView / 2);
+    const distance = Math.max(1, painter.height / painter.width) / slope / this.#orbit.zoom;
     const chosen = session.link.get("selected_nodes");
     const reshaped = this.#shapeChanged(
-      moment.positions,
-      look(sight),
-      sight.overlay,
+      snapshot.positions,
+      colorSignature(state),
+      state.overlay,
       chosen,
       relief,
-      pen.theme
+      painter.theme
     );
-    if (reshaped || !this.#shape) this.#shape = relief ? asRelief(sight) : inCloud(sight);
-    if (this.#viewChanged(this.#orbit.key, pen.width, pen.height) || reshaped) {
+    if (reshaped || !this.#shape) this.#shape = relief ? asRelief(state) : inCloud(state);
+    if (this.#viewChanged(this.#orbit.key, painter.width, painter.height) || reshaped) {
       const shape = this.#shape;
       const [x, y, z] = this.#orbit.eye;
       const render = (detail) => {
-        fillSurface(stage, sight, focus, shape, pen.theme, detail);
-        fillPoints(stage, sight, focus, shape, pen.theme, detail * pen.ratio);
-        stage.render(detail * pen.width, detail * pen.height, [
+        fillSurface(scene, state, highlight, shape, painter.theme, detail);
+        fillPoints(scene, state, highlight, shape, painter.theme, detail * painter.ratio);
+        scene.render(detail * painter.width, detail * painter.height, [
           x * distance,
           y * distance,
           z * distance
@@ -3026,34 +3160,35 @@ var ScenePanel = class extends NodePanel {
       };
       render(1);
       clearTimeout(this.#smoothing);
-      if (graphics() === "software" && pen.ratio < 2)
-        this.#smoothing = setTimeout(() => this.sight && render(2), STILL_MS);
+      if (graphics() === "software" && painter.ratio < 2)
+        this.#smoothing = setTimeout(() => this.state && render(2), IDLE_MS);
     }
     const project = (points) => {
       const screen = this.#orbit.turn(points);
       for (let i = 0; i < screen.length; i += 3) {
-        const scale = pen.height / 2 / slope / (distance - screen[i + 2]);
-        screen[i] = scale > 0 ? pen.width / 2 + scale * screen[i] : Number.NaN;
-        screen[i + 1] = pen.height / 2 - scale * screen[i + 1];
+        const scale = painter.height / 2 / slope / (distance - screen[i + 2]);
+        screen[i] = scale > 0 ? painter.width / 2 + scale * screen[i] : Number.NaN;
+        screen[i + 1] = painter.height / 2 - scale * screen[i + 1];
         screen[i + 2] *= 12;
       }
       return screen;
     };
     this.screen = project(this.#shape.nodes);
-    if (!relief) drawCompass(pen, this.#orbit, moment.run.axes);
-    if (sight.overlay && this.#shape.newRows) {
+    if (!relief) drawCompass(painter, this.#orbit, snapshot.run.axes);
+    if (state.overlay && this.#shape.newRows) {
       const places = project(this.#shape.newRows);
-      const box = { x: 0, y: 0, width: pen.width, height: pen.height };
-      drawNewRows(pen, sight.overlay.scores, (row) => keptIn(box, at(places, row)));
+      const box = { x: 0, y: 0, width: painter.width, height: painter.height };
+      drawNewRows(painter, state.overlay.scores, (row) => keptIn(box, at(places, row)));
     }
-    if (focus.hover >= 0) this.#drawHover(pen, sight, focus.hover, project(this.#shape.rows));
-    if (moment.step) drawTrail(pen, [at(this.screen, moment.step.winner)]);
+    if (highlight.hover >= 0)
+      this.#drawHover(painter, state, highlight.hover, project(this.#shape.rows));
+    if (snapshot.step) drawTrail(painter, [at(this.screen, snapshot.step.winner)]);
   }
   async #mount() {
     const { session, signal } = this.context;
     try {
       if (graphics() === "none") throw new Error("this browser has no WebGL");
-      this.#stage = new Stage(
+      this.#scene = new ThreeScene(
         await this.#host.mount("scene", this.#slot, signal, {
           _antialias: graphics() === "hardware"
         })
@@ -3064,16 +3199,16 @@ var ScenePanel = class extends NodePanel {
     }
     session.changed();
   }
-  #drawHover(pen, { moment, rows }, node, places) {
-    moment.frame.winners.forEach((winner, row) => {
+  #drawHover(painter, { snapshot, rows }, node, places) {
+    snapshot.frame.winners.forEach((winner, row) => {
       if (winner !== node) return;
-      pen.dot(at(places, row), 3.8, pen.theme.ink);
-      pen.dot(at(places, row), 2.7, rows?.colors[row].css ?? pen.theme.point);
+      painter.dot(at(places, row), 3.8, painter.theme.ink);
+      painter.dot(at(places, row), 2.7, rows?.colors[row].css ?? painter.theme.point);
     });
-    pen.bold(pen.theme.alert, 2, () => pen.circle(at(this.screen, node), 7));
+    painter.bold(painter.theme.alert, 2, () => painter.circle(at(this.screen, node), 7));
   }
 };
-function look({ colors, heights, column }) {
+function colorSignature({ colors, heights, column }) {
   let sum = 0;
   colors.forEach((color, node) => {
     const [r, g, b] = color?.rgb ?? [0, 0, 0];
@@ -3082,8 +3217,8 @@ function look({ colors, heights, column }) {
   return `${sum} ${column?.name}`;
 }
 
-// js/state/contrast.ts
-function contrast(names, prototypes, hits2, nodes) {
+// js/state/prototype-ranking.ts
+function rankByPrototypes({ features: names, columns }, prototypes, hits2, nodes) {
   const selected = new Set(nodes);
   const mean = (values, counts) => {
     let [sum, rows] = [0, 0];
@@ -3092,27 +3227,30 @@ function contrast(names, prototypes, hits2, nodes) {
     });
     return sum / rows;
   };
-  const features = names.map((name, feature) => {
+  const compare = (feature, kind) => {
     const values = plane(prototypes, feature, hits2.length);
     const inside = mean(values, (node) => selected.has(node));
     const outside = mean(values, (node) => !selected.has(node));
     const middle = mean(values, () => true);
     const squares = values.map((value) => (value - middle) ** 2);
-    return {
-      name,
-      inside,
-      outside,
-      effect: (inside - outside) / Math.sqrt(mean(squares, () => true))
-    };
+    const effect = (inside - outside) / Math.sqrt(mean(squares, () => true));
+    return { name: names[feature], kind, inside, outside, effect, robustEffect: effect };
+  };
+  const features = columns.flatMap(({ name, kind, first, width }) => {
+    const own = Array.from(
+      { length: width },
+      (_, i) => compare(first + i, kind === "levels" ? "category" : "number")
+    ).filter(({ effect }) => Number.isFinite(effect));
+    if (kind === "ordered") return own.map((one) => ({ ...one, name: `${name} (rank)` }));
+    return kind === "levels" ? own.sort((a, b) => b.effect - a.effect).slice(0, 1) : own;
   });
   return {
-    features: features.filter(({ effect }) => Number.isFinite(effect)).sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect)),
+    features: features.sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect)),
     head: { columns: [], rows: [] }
   };
 }
 
 // js/panels/selection.ts
-var BARS = 6;
 var LONGEST_BAR = 8;
 var INVITATION2 = "Click a node, or drag around several on the map, to see what sets their rows apart.";
 var SelectionPanel = class extends Panel {
@@ -3136,64 +3274,68 @@ var SelectionPanel = class extends Panel {
     this.tools.prepend(this.#actions);
   }
   paint() {
-    const { session, sights } = this.context;
-    const sight = sights.current;
+    const { session, states } = this.context;
+    const state = states.current;
     const chosen = session.lassoed ?? session.link.get("selected_nodes");
     const figure = chosen.length ? this.#chart.figure(this.width, this.height) : null;
-    if (!this.#changed(sight, chosen, figure, this.#chart.failure)) return;
-    const nodes = chosen.filter((node) => node < (sight?.moment.nodes ?? 0));
+    if (!this.#changed(state, chosen, figure, this.#chart.failure)) return;
+    const nodes = chosen.filter((node) => node < (state?.snapshot.nodes ?? 0));
     this.#actions.hidden = !nodes.length;
-    if (!sight || !nodes.length) {
+    if (!state || !nodes.length) {
       setText(this.title, "Selection");
       this.#mix.replaceChildren();
       this.#show(null, [], INVITATION2);
       return;
     }
-    const { moment } = sight;
-    const rows = nodes.reduce((sum, node) => sum + moment.frame.hits[node], 0);
+    const { snapshot } = state;
+    const rows = nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0);
     setText(this.title, `Selection: ${count(rows, "row")} on ${count(nodes.length, "node")}`);
-    this.#showMix(sight, nodes);
-    const { found, heading, reason } = this.#rank(moment, nodes, rows);
+    this.#showMix(state, nodes);
+    const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
     this.#show(found, heading, reason);
     if (!figure || !found) return;
     const [bars] = marksOf(figure);
-    const effects = new Float64Array(BARS).map((_, i) => found.features[i]?.effect ?? 0);
+    const effects = new Float64Array(this.#lines).map((_, i) => found.features[i]?.effect ?? 0);
     const reach = Math.min(LONGEST_BAR, Math.max(1, ...effects.map(Math.abs)));
     scaleOf(bars, "y").set({ min: -reach, max: reach });
     bars.set({ y: effects });
   }
-  #rank(moment, nodes, rows) {
+  get #lines() {
+    return this.context.session.store.setup?.rankedFeatures ?? 0;
+  }
+  #rank(snapshot, nodes, rows) {
     const { questions, lassoed, timeline, link } = this.context.session;
-    let found = lassoed ? null : moment.ask("explanation", { nodes });
-    let heading = [moment.data.exact ? "mean of" : "drawn rows' mean of", "effect d"];
-    const prototypes = !found && link.kernel() !== "live" && moment.prototypes();
+    let found = lassoed ? null : snapshot.ask("explanation", { nodes });
+    let heading = [snapshot.data.exact ? "mean or share" : "in the drawn rows", "effect d"];
+    const prototypes = !found && link.kernel() !== "live" && snapshot.prototypes();
     if (prototypes) {
-      found = contrast(moment.run.features, prototypes.value, moment.frame.hits, nodes);
+      found = rankByPrototypes(snapshot.run, prototypes.value, snapshot.frame.hits, nodes);
       heading = [`${prototypes.note ? "final " : ""}prototypes' mean of`, "contrast"];
     }
-    let reason = questions.failure(moment.question("explanation", { nodes }));
+    let reason = questions.failure(snapshot.question("explanation", { nodes }));
     if (found) reason = rows ? "There are no other rows to compare with." : "No row lies here.";
     else if (timeline.playing) reason = "The features are ranked when playback stops.";
     else reason ||= `Ranking of features: ${waiting(this.context.session)}`;
     return { found, heading, reason };
   }
   #show(found, [what, measure2], reason) {
-    const ranked = found?.features.slice(0, BARS) ?? [];
+    const ranked = found?.features.slice(0, this.#lines) ?? [];
     this.explain(ranked.length ? "" : reason);
     this.#ranking.style.visibility = ranked.length ? "visible" : "hidden";
     this.#ranking.style.opacity = ranked.length ? "1" : "0";
-    const lines2 = ranked.map(({ name, inside, outside, effect }) => [
-      name,
-      ...pair(inside, outside),
-      (effect > 0 ? "+" : "") + number(Math.round(100 * effect) / 100)
-    ]);
     const heading = [what, "selected", "the rest", measure2];
-    this.#features.replaceChildren(ranked.length ? table(heading, lines2) : "");
+    const lines2 = table(heading, ranked.map(cells));
+    ranked.forEach((feature, i) => {
+      const cell = lines2.rows[i + 1].cells[3];
+      if (isMasked(feature))
+        cell.title = `Wild values mask this effect. With them clipped it is ${signed(feature.robustEffect)}.`;
+    });
+    this.#features.replaceChildren(ranked.length ? lines2 : "");
     if (this.#chart.failure)
       this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
     this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
   }
-  #showMix({ mix, moment }, nodes) {
+  #showMix({ mix, snapshot }, nodes) {
     const counts = mix?.over(nodes) ?? [];
     const total = counts.reduce((sum, rows) => sum + rows, 0);
     const ranked = [...counts.entries()].filter(([, rows]) => rows).sort((a, b) => b[1] - a[1]);
@@ -3203,13 +3345,27 @@ var SelectionPanel = class extends Panel {
       return part;
     });
     const words = ranked.slice(0, 3).map(([position, rows]) => `${mix?.names[position]}: ${percent(rows / total)}`);
-    if (total && total < nodes.reduce((sum, node) => sum + moment.frame.hits[node], 0))
+    if (total && total < nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0))
       words.push("drawn rows only");
     this.#mix.replaceChildren(
       ...total ? [h("span.sw-stack", {}, ...bar), h("span.sw-caption", {}, words.join(" \xB7 "))] : []
     );
   }
 };
+function cells(feature) {
+  const { name, kind, inside, outside, effect } = feature;
+  const format = { category: exactPercent, date }[kind];
+  const means = format ? [format(inside), format(outside)] : pair(inside, outside);
+  return [name, ...means, signed(effect) + (isMasked(feature) ? "*" : "")];
+}
+function isMasked({ effect, robustEffect }) {
+  return Math.abs(robustEffect - effect) > 0.3 * Math.abs(robustEffect) + 0.05;
+}
+var LARGEST_EFFECT = 99;
+function signed(effect) {
+  if (Math.abs(effect) >= LARGEST_EFFECT) return effect > 0 ? "\u226599" : "\u2264\u221299";
+  return (effect > 0 ? "+" : "") + number(Math.round(100 * effect) / 100);
+}
 
 // js/panels/step.ts
 var SECONDS_PER_ROW = 0.9;
@@ -3293,63 +3449,63 @@ var StripPanel = class extends Panel {
     this.#slider.addEventListener("input", () => link.set("time", this.#slider.valueAsNumber));
   }
   paint() {
-    const { session, sights, theme } = this.context;
-    const sight = sights.current;
+    const { session, states, theme } = this.context;
+    const state = states.current;
     const sequence = session.store.data?.sequence;
     this.el.hidden = !sequence;
     if (!sequence || !this.width) return;
-    if (!this.#changed(sight, session.hover, session.lassoed, theme, this.width)) return;
-    const pen = new Pen(this.#canvas, this.width, this.height, theme);
-    if (!sight) return;
-    const focus = focusOf(sight, session);
-    const { rows } = sight.moment.data;
-    const x = (time2) => INSET + (pen.width - 2 * INSET) * time2 / rows;
-    const bottom = pen.height - AXIS;
-    this.#drawRows(pen, sight, focus);
-    for (const at2 of ticks(0, rows - 1, pen.width / 110).filter(Number.isInteger)) {
-      if (x(at2) < pen.width - 24) pen.text(whole(at2), [x(at2), bottom + 9], "center");
+    if (!this.#changed(state, session.hover, session.lassoed, theme, this.width)) return;
+    const painter = new Painter(this.#canvas, this.width, this.height, theme);
+    if (!state) return;
+    const highlight = highlightOf(state, session);
+    const { rows } = state.snapshot.data;
+    const x = (time2) => INSET + (painter.width - 2 * INSET) * time2 / rows;
+    const bottom = painter.height - AXIS;
+    this.#drawRows(painter, state, highlight);
+    for (const at2 of ticks(0, rows - 1, painter.width / 110).filter(Number.isInteger)) {
+      if (x(at2) < painter.width - 24) painter.text(whole(at2), [x(at2), bottom + 9], "center");
     }
-    if ((sequence.parts.at(-1) ?? 0) < pen.width / 6) {
-      pen.stroke(theme.paper, 1.5, () => {
+    if ((sequence.parts.at(-1) ?? 0) < painter.width / 6) {
+      painter.stroke(theme.paper, 1.5, () => {
         sequence.parts.forEach((part, row) => {
           const at2 = x(sequence.times[row]);
-          if (row && part !== sequence.parts[row - 1]) pen.line([at2, 0], [at2, bottom]);
+          if (row && part !== sequence.parts[row - 1]) painter.line([at2, 0], [at2, bottom]);
         });
       });
     }
     const time = session.link.get("time");
     this.#slider.max = String(rows - 1);
     this.#slider.value = String(time ?? 0);
-    const lit = focus.selected || focus.hover >= 0;
+    const lit = highlight.selected || highlight.hover >= 0;
     const words = [lit ? "bars: share of rows on the lit nodes" : "each row in its node's colour"];
     if (time === null) words.push("drag along the strip to follow the path");
     else {
       const row = rowAt(sequence, time);
-      const node = sight.moment.frame.winners[row];
+      const node = state.snapshot.frame.winners[row];
       words.push(
         `row ${whole(sequence.times[row])} ${node < 0 ? "has no node" : `is on node ${node}`}`
       );
-      pen.bold(theme.alert, 2, () => pen.line([x(time + 0.5), 1], [x(time + 0.5), bottom]));
+      painter.bold(theme.alert, 2, () => painter.line([x(time + 0.5), 1], [x(time + 0.5), bottom]));
     }
     setText(this.#caption, words.join(" \xB7 "));
   }
   /** One column of pixels at a time, since it may stand for many rows. */
-  #drawRows(pen, { moment, colors, rows }, { selected, hover }) {
-    const { winners } = moment.frame;
-    const across = pen.width - 2 * INSET;
+  #drawRows(painter, { snapshot, colors, rows }, { selected, hover }) {
+    const { winners } = snapshot.frame;
+    const across = painter.width - 2 * INSET;
     const top = rows ? LABEL_BAND + 2 : 0;
-    const height = pen.height - AXIS - top;
+    const height = painter.height - AXIS - top;
     const lit = selected || hover >= 0;
     for (let column = 0; column < across; column++) {
       const first = Math.floor(column * winners.length / across);
       const last = Math.max(first + 1, Math.floor((column + 1) * winners.length / across));
-      const band = (color, y, tall2, alpha = 1) => pen.fill(color, () => pen.ctx.rect(INSET + column, y, 1, tall2), alpha);
+      const band = (color, y, tall2, alpha = 1) => painter.fill(color, () => painter.ctx.rect(INSET + column, y, 1, tall2), alpha);
       if (rows) band(rows.colors[first].css, 0, LABEL_BAND);
-      band(colors[winners[first]]?.css ?? pen.theme.empty, top, height, lit ? 0.2 : 1);
+      band(colors[winners[first]]?.css ?? painter.theme.empty, top, height, lit ? 0.2 : 1);
       if (!lit) continue;
       const active = winners.subarray(first, last).filter((node) => node >= 0 && (selected?.[node] || node === hover));
       const tall = active.length && Math.max(3, height * active.length / (last - first));
-      band(pen.theme.ink, top + height - tall, tall);
+      band(painter.theme.ink, top + height - tall, tall);
     }
   }
 };
@@ -3379,8 +3535,8 @@ var DARK = {
 };
 function themeBehind(element) {
   const { classList } = document.body;
-  const contrast2 = classList.contains("vscode-high-contrast") && !classList.contains("vscode-high-contrast-light");
-  if (contrast2 || classList.contains("vscode-dark")) return DARK;
+  const contrast = classList.contains("vscode-high-contrast") && !classList.contains("vscode-high-contrast-light");
+  if (contrast || classList.contains("vscode-dark")) return DARK;
   for (let at2 = element; at2; at2 = parentOf(at2)) {
     const [brightness, alpha] = measure(getComputedStyle(at2).backgroundColor);
     if (alpha > 0.5) return brightness < 0.5 ? DARK : LIGHT;
@@ -3407,7 +3563,7 @@ function showView(el, session, host) {
   const context = {
     session,
     host,
-    sights: new Sights(),
+    states: new RenderStates(),
     theme: themeBehind(el),
     signal: removal.signal
   };
@@ -3481,7 +3637,7 @@ var View = class {
     this.#parts = [...top, ...panels, footer];
     this.el.classList.toggle("sw-exported", !host);
     this.el.append(
-      // The still picture is for readers who cannot see this view.
+      // The static picture is for readers who cannot see this view.
       h("style", {}, `.somwidget-picture-${session.store.setup?.id} { display: none; }`),
       ...top.map((part) => part.el),
       h("div.sw-panels", {}, this.#message, ...panels.map((part) => part.el)),
@@ -3490,22 +3646,22 @@ var View = class {
     );
   }
   paint() {
-    const { session, sights } = this.#context;
+    const { session, states } = this.#context;
     const { store, timeline } = session;
     const { dataset } = this.el;
     dataset.state = store.status?.state ?? "training";
     if (!this.visible && timeline.playing) return;
-    sights.update(session);
+    states.update(session);
     this.el.classList.toggle("sw-comparing", store.pinned !== null);
     for (const { el } of this.#pinnedPanels) el.hidden = !store.pinned;
     this.#selection.el.hidden = store.step !== null;
     const waiting2 = session.link.kernel() === "dead" ? "" : store.status?.text ?? "Starting\u2026";
-    setText(this.#message, dataset.state === "error" || !sights.current ? waiting2 : "");
+    setText(this.#message, dataset.state === "error" || !states.current ? waiting2 : "");
     for (const part of this.#parts) {
       if (this.visible || part !== this.#scene) part.paint();
     }
-    const moment = sights.current?.moment;
-    if (moment) Object.assign(dataset, { run: moment.run.id, epoch: moment.frame.epoch });
+    const snapshot = states.current?.snapshot;
+    if (snapshot) Object.assign(dataset, { run: snapshot.run.id, epoch: snapshot.frame.epoch });
     else delete dataset.epoch;
     dataset.playing = String(timeline.playing);
   }

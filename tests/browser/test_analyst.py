@@ -47,7 +47,7 @@ def test_every_layer_repaints_the_map_and_the_mesh_without_retraining(notebook):
     expect(tooltip).to_contain_text(f"body_mass_g: {grams:.0f}")
 
     view.button("elevation").click()
-    expect(view.panel("scene")).to_contain_text("height: body_mass_g")
+    expect(view.panel("scene")).to_contain_text("height: prototype body_mass_g")
     small = view.canvas("map").bounding_box()["height"]
     view.button("enlarge", "map").click()
     assert view.canvas("map").bounding_box()["height"] > 1.5 * small
@@ -114,7 +114,9 @@ def test_the_selection_panel_explains_all_rows_at_the_epoch_shown(notebook):
         view.control("epoch").fill(str(epoch))
         notebook.wait_for(f"e.epoch == {epoch}")
         rows, first = notebook.evaluate("len(e.selected_rows), e.selected_rows.index[0]")
-        name, effect = notebook.evaluate("e.explain().index[0], e.explain()['effect'].iloc[0]")
+        # The labels have a bar of their own, and no line in the table.
+        notebook.execute("effects = e.explain()['effect'].filter(regex='^[^=]*$')")
+        name, effect = notebook.evaluate("effects.index[0], effects.iloc[0]")
         expect(panel).to_contain_text(f"Selection: {rows:,} rows on 3 nodes")
         cells = panel.locator("tbody tr").first.locator("td")
         expect(cells.last).to_have_text(f"{round(effect, 2):+g}".replace("-", "−"))
@@ -124,7 +126,7 @@ def test_the_selection_panel_explains_all_rows_at_the_epoch_shown(notebook):
     bars = panel.locator(".bqplot rect.bar")
     expect(bars).to_have_count(6)
     widths = [bar.bounding_box()["width"] for bar in bars.all()[:3]]
-    effects = np.abs(notebook.evaluate("e.explain()['effect'].to_numpy()"))
+    effects = np.abs(notebook.evaluate("effects.to_numpy()"))
     np.testing.assert_allclose(np.divide(widths, widths[0]), effects / effects[0], atol=0.05)
 
 
@@ -144,8 +146,9 @@ def test_a_long_drag_sends_few_messages(notebook):
             }
         }"""
     )
-    assert notebook.evaluate("1 + 1") == 2
+    view.expect_epoch(19)
     assert notebook.sent - sent < 25
+    notebook.wait_for("e.epoch == 19 and e.selected_nodes != [3]")
 
 
 def test_a_click_takes_a_column_out_of_training(notebook):

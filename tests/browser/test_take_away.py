@@ -54,11 +54,11 @@ def test_every_panel_saves_as_a_picture(notebook):
         assert (np.ptp(picture[80:], axis=2) > 40).mean() > 0.003
 
 
-def test_the_still_picture_is_saved_but_hidden_behind_the_live_view(notebook):
+def test_the_static_picture_is_saved_but_hidden_while_the_widget_shows(notebook):
     View.open(notebook, "'ring', epochs=2")
-    still = notebook.output(0).get_by_alt_text("The trained map")
-    still.wait_for(state="attached")
-    expect(still).to_be_hidden()
+    picture = notebook.output(0).get_by_alt_text("The trained map")
+    picture.wait_for(state="attached")
+    expect(picture).to_be_hidden()
     outputs = notebook.script("return panel.content.widgets[0].model.toJSON().outputs;")
     assert outputs[1]["data"]["image/png"].startswith("iVBORw0KGgo")
 

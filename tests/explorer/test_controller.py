@@ -1,18 +1,22 @@
 """The controller and its connection, without Jupyter and without threads."""
 
+import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from somwidget import SOM
+from somwidget import SOM, explorer
 from somwidget.explorer.controller.controller import Controller
 from somwidget.explorer.controller.events import Notice, RunEnded, SelectedRowsChanged, ValueChanged
 from somwidget.explorer.controller.opening import read_arguments
 from somwidget.explorer.sync.connection import Connection
+
+EXPLORER = Path(explorer.__file__).parent
 
 
 def start(*arguments, **keywords):
@@ -33,6 +37,14 @@ def test_it_imports_no_widget_package():
         "print({'traitlets', 'ipywidgets', 'anywidget', 'IPython', 'bqplot'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_each_part_imports_only_the_parts_before_it():
+    parts = ["data", "controller", "sync", "export", "jupyter"]
+    for position, part in enumerate(parts):
+        code = "".join(p.read_text("utf-8") for p in (EXPLORER / part).glob("*.py"))
+        assert set(re.findall(r"from \.\.(\w+)", code)) <= set(parts[:position])
+        assert "import" in code
 
 
 def test_a_command_retrains_and_says_what_changed(rows):

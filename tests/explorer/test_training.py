@@ -94,6 +94,7 @@ def test_frames_are_the_epochs_of_the_real_fit(explore, listen, rows):
 def test_a_torus_is_drawn_without_edges_across_the_seam(explore, listen, rows):
     lattice = listen(explore(rows, shape=6, toroidal=True, epochs=1)).wait("run")["lattice"]
     ends = lattice["positions"].reshape(-1, 2)[lattice["edges"].reshape(-1, 2)]
+    assert len(ends) == 6 * 5 + 5 * 11  # within the rows, and between them
     assert_allclose(np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1), 1, rtol=1e-5)
 
 

@@ -102,5 +102,7 @@ def test_voila_in_its_dark_theme(browser, kernel_env):
         view.move_slider("metric")
         view.finish()
         expect(page.get_by_text("Python has manhattan")).to_be_visible()
-        expect(page.locator("[class^=somwidget-still]")).to_be_hidden()
+        picture = page.locator("[class^=somwidget-picture]")
+        expect(picture).to_have_count(1)
+        expect(picture).to_be_hidden()
         assert errors == []

@@ -54,7 +54,7 @@ def go(tmp_path):
 
 @pytest.fixture
 def held(notebook, go):
-    """An explorer whose fit stands still half-way."""
+    """An explorer whose fit waits half-way."""
     notebook.execute(f"probe.hold_next_fit({HELD_AT}, until={str(go)!r})")
     view = View(notebook.run(SHOW))
     view.expect(state="training", epoch=HELD_AT)
@@ -146,7 +146,9 @@ def test_scrubbing_and_dragging_send_the_kernel_next_to_nothing(notebook):
     for panel in ("grid", "scene", "map"):
         view.drag(panel, *[(0.3 + step / 40, 0.3 + step % 2 / 5) for step in range(12)])
     view.timeline.evaluate(SCRUB)
+    view.expect(epoch=9)
     assert notebook.sent - before <= 10
+    notebook.wait_for("explorer.epoch == 9")
 
 
 def test_a_reload_in_mid_training_loses_no_epoch(notebook, held, go):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.records import Epoch
+from ..._core.records import HISTORY_COLUMNS, Epoch
 from ..._types import Ints
 from ...som import SOM
 from ...temporal import TemporalSOM
@@ -27,7 +27,8 @@ CODEBOOK_BYTES = 192e6  # held by Python
 # Codebooks travel with their frames only if all of them together are this small.
 SENT_CODEBOOK_BYTES = 8e6
 
-_MEASURES = ("qe", "te", "sigma", "rate")
+# What frames call the columns of a map's history.
+MEASURES = dict(zip(HISTORY_COLUMNS, ("qe", "te", "sigma", "rate"), strict=True))
 _ids = itertools.count(1)
 
 
@@ -169,7 +170,7 @@ class Run:
         self._builder = FrameBuilder(self.table, self.columns, som)
         rows = self.data if self.table.is_dask else self.rows
         # The errors are those of the rows given now, which need not be the training rows.
-        measures = (self.history.pop() if self.history else dict.fromkeys(_MEASURES)) | {
+        measures = (self.history.pop() if self.history else dict.fromkeys(MEASURES.values())) | {
             "epoch": self.epochs,
             "qe": som.quantization_error(rows, lengths=lengths),
             "te": som.topographic_error(rows, lengths=lengths),
@@ -198,7 +199,7 @@ class Run:
 
 
 def _measures(epoch: int, values: Any) -> dict[str, Any]:
-    return {"epoch": epoch, **dict(zip(_MEASURES, values, strict=True))}
+    return {"epoch": epoch, **dict(zip(MEASURES.values(), values, strict=True))}
 
 
 def _history(som: SOM) -> list[dict[str, Any]]:

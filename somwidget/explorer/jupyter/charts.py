@@ -1,15 +1,13 @@
 """The bqplot figures. They start empty; the browser fills their marks and sets their scales."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from ipywidgets import Layout
 
 from ..._palette import CATEGORIES
-
-# The same as in js/panels/convergence.ts and selection.ts.
-_MARGIN = {"top": 8, "right": 44, "bottom": 34, "left": 52}
-_BARS = 6
+from ..sync.protocol import CONVERGENCE_CHART, RANKED_FEATURES
 
 
 def make_charts() -> dict[str, Any]:
@@ -25,31 +23,32 @@ def make_charts() -> dict[str, Any]:
         "display_toolbar": False,
     }
 
-    epoch, error, share = (bq.LinearScale(min=0, max=top) for top in (1, 1, 1.05))
-    # QE, then the three shares: first of the current run, then of the pinned one.
+    chart = CONVERGENCE_CHART
+    epoch, error, share = (bq.LinearScale(min=0, max=top) for top in (1, 1, chart["headroom"]))
+    # One mark for each axis: first of the current run, then of the pinned one.
     curves = [
         bq.Lines(
-            scales={"x": epoch, "y": y}, colors=list(colors), line_style=style, stroke_width=1.8
+            scales={"x": epoch, "y": y},
+            colors=[curve["color"] for curve in chart["curves"] if curve["side"] == side],
+            line_style=style,
+            stroke_width=1.8,
         )
         for style in ("solid", "dashed")
-        for y, colors in [(error, CATEGORIES[:1]), (share, CATEGORIES[1:4])]
+        for side, y in [("left", error), ("right", share)]
     ]
-    plain = {"grid_lines": "none"}
+    axis = partial(bq.Axis, grid_lines="none")
+    left_label = chart["curves"][0]["symbol"]
     axes = [
-        bq.Axis(
-            scale=epoch, label="epoch", label_offset="28px", grid_lines="none", tick_format="~r"
-        ),
-        bq.Axis(
-            scale=error, side="left", label="QE", label_offset="40px", tick_format=".3~g", **plain
-        ),
-        bq.Axis(scale=share, side="right", tick_format=".0%", tick_values=[0, 0.5, 1], **plain),
+        axis(scale=epoch, label=chart["xLabel"], label_offset="28px", tick_format="~r"),
+        axis(scale=error, side="left", label=left_label, label_offset="40px", tick_format=".3~g"),
+        axis(scale=share, side="right", tick_format=".0%", tick_values=chart["shareTicks"]),
     ]
 
-    ranks = list(range(_BARS))
+    ranks = list(range(RANKED_FEATURES))
     scales = {"x": bq.OrdinalScale(domain=ranks, reverse=True), "y": bq.LinearScale(min=-1, max=1)}
     bars = bq.Bars(
         x=ranks,
-        y=np.zeros(_BARS),
+        y=np.zeros(RANKED_FEATURES),
         scales=scales,
         orientation="horizontal",
         colors=[CATEGORIES[0]],
@@ -57,6 +56,6 @@ def make_charts() -> dict[str, Any]:
         stroke=None,
     )
     return {
-        "convergence": bq.Figure(marks=curves, axes=axes, fig_margin=_MARGIN, **common),
-        "effects": bq.Figure(marks=[bars], fig_margin=dict.fromkeys(_MARGIN, 0), **common),
+        "convergence": bq.Figure(marks=curves, axes=axes, fig_margin=chart["margin"], **common),
+        "effects": bq.Figure(marks=[bars], fig_margin=dict.fromkeys(chart["margin"], 0), **common),
     }

@@ -108,7 +108,7 @@ class Outputs:
         return draw_picture(run, *map(self._controller.get, _PICTURE_SETTINGS))
 
     def _bundle(self, png: bytes | None) -> dict[str, str]:
-        """Return the picture as an output. A live view hides it, through its class."""
+        """Return the picture as an output. A running widget hides it, through its class."""
         bundle, image = {"text/plain": _HINT}, ""
         if png is not None:
             bundle["image/png"] = encoded = base64.b64encode(png).decode()

@@ -12,19 +12,26 @@ from typing import Any
 import numpy as np
 
 from ... import _palette
+from ..._core.lattice import Lattice
 from ..._types import Array
+from ...analysis.drawing import CONVERGENCE_CURVES, CONVERGENCE_HEADROOM, CONVERGENCE_X_LABEL
 from ..controller.code import training_code
 from ..controller.descriptions import caveat, notes, settings, summary
 from ..controller.frames import Frame
-from ..controller.run import Run
+from ..controller.run import MEASURES, Run
 from ..data.columns import DrawnColumn
 from ..data.table import ExplorerTable
 
 Message = dict[str, Any]
 
 RANKED_FEATURES = 6
-
-_SCALE_STEPS = 128
+CONVERGENCE_CHART: Message = {
+    "curves": [{"key": MEASURES[curve.name], **curve._asdict()} for curve in CONVERGENCE_CURVES],
+    "xLabel": CONVERGENCE_X_LABEL,
+    "margin": {"top": 8, "right": 44, "bottom": 34, "left": 52},
+    "headroom": CONVERGENCE_HEADROOM,
+    "shareTicks": [0, 0.5, 1],
+}
 
 
 def pack(messages: Sequence[Message]) -> Message:
@@ -57,24 +64,33 @@ def _narrow(array: Array) -> Array:
 
 def setup(widget_id: str, controls: list[Message], gallery: list[Message]) -> Message:
     """Describe what stays the same for the life of a widget."""
-    palette = {"categories": _palette.GROUPS, "missing": _palette.MISSING, "scales": _scales()}
-    parts = {"palette": palette, "controls": controls, "gallery": gallery}
-    return {"type": "setup", "id": widget_id, **parts}
+    return {
+        "type": "setup",
+        "id": widget_id,
+        "palette": _colors(),
+        "convergence": CONVERGENCE_CHART,
+        "rankedFeatures": RANKED_FEATURES,
+        "controls": controls,
+        "gallery": gallery,
+    }
 
 
 @cache
-def _scales() -> dict[str, Array]:
+def _colors() -> Message:
     from matplotlib import colormaps
 
-    steps = np.linspace(0, 1, _SCALE_STEPS)
-    scales = {
-        "umatrix": _palette.UMATRIX,
-        "counts": _palette.COUNTS,
-        "errors": _palette.ERRORS,
-        "values": _palette.VALUES,
-        "signed": _palette.SIGNED,
+    def table(name: str) -> Array:
+        return colormaps[name](np.arange(colormaps[name].N), bytes=True)[:, :3]
+
+    return {
+        "categories": _palette.GROUPS,
+        "missing": _palette.MISSING,
+        "ramps": {
+            kind: {"colors": table(name), "fromZero": from_zero}
+            for kind, (name, from_zero) in _palette.RAMPS.items()
+        },
+        "rule": _palette.RANGE_RULE._asdict(),
     }
-    return {name: colormaps[scale](steps, bytes=True)[:, :3] for name, scale in scales.items()}
 
 
 def data(table: ExplorerTable) -> Message:
@@ -115,16 +131,19 @@ def column(found: DrawnColumn, table: ExplorerTable) -> Message:
 
 def header(run: Run, *, pinned: bool = False) -> Message:
     """Describe a run that has its first frame."""
-    coordinates, lattice = run.coordinates, run.lattice
-    geometry = {name: getattr(lattice, name) for name in ("rows", "cols", "positions", "cell")}
+    coordinates = run.coordinates
     return {
         "type": "run",
         "id": run.id,
         "pinned": pinned,
         "epochs": run.epochs,
         "settings": settings(run),
-        "lattice": {**geometry, "edges": lattice.edges(), "triangles": lattice.triangles},
+        "lattice": geometry(run.lattice),
         "features": run.columns,
+        "columns": [
+            {"name": name, "kind": "number", "first": k, "width": 1}
+            for k, name in enumerate(run.columns)
+        ],
         "ownUnits": run.own_units,
         "axes": coordinates.axes,
         "bounds": coordinates.bounds,
@@ -132,6 +151,18 @@ def header(run: Run, *, pinned: bool = False) -> Message:
         "history": run.history,
         "code": training_code(run),
         "caveat": caveat(run),
+    }
+
+
+def geometry(lattice: Lattice) -> Message:
+    """Describe a lattice as it is drawn. Its `cell` may be one outline, or one for each node."""
+    return {
+        "grid": lattice.shape,
+        "positions": lattice.positions,
+        "outlines": lattice.cell,
+        "corners": lattice.cell.shape[-2],
+        "edges": lattice.edges(),
+        "triangles": lattice.triangles,
     }
 
 

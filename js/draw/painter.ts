@@ -10,7 +10,7 @@ export interface Box {
   height: number;
 }
 
-export class Pen {
+export class Painter {
   readonly ctx: CanvasRenderingContext2D;
   readonly ratio = globalThis.devicePixelRatio || 1;
   readonly width: number;

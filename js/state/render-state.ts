@@ -3,12 +3,12 @@
 import type { Column, Overlay } from "../protocol";
 import { type Color, colorOf, Palette, type Scale, share } from "./colors";
 import { type Layer, layerOf } from "./layers";
-import { Moment } from "./moment";
 import type { Session } from "./session";
-import type { Mix } from "./tally";
+import { Snapshot } from "./snapshot";
+import type { CategoryCounts } from "./summaries";
 
-export interface Sight {
-  moment: Moment;
+export interface RenderState {
+  snapshot: Snapshot;
   layer: Layer;
   palette: Palette;
   scale: Scale | null;
@@ -19,24 +19,24 @@ export interface Sight {
   /** What colours the rows. */
   column: Column | null;
   rows: { colors: Color[]; scale: Scale | null } | null;
-  mix: Mix | null;
+  mix: CategoryCounts | null;
   overlay: Overlay | null;
 }
 
-/** What is lit in a run's panels. */
-export interface Focus {
+/** The hovered and the selected nodes of a run's panels. */
+export interface Highlight {
   hover: number;
   /** 1 for each selected node; null without a selection. */
   selected: Uint8Array | null;
 }
 
-/** Builds the sights of the current and the pinned run, and reuses what has not changed. */
-export class Sights {
-  current: Sight | null = null;
-  pinned: Sight | null = null;
+/** Builds the render states of the current and the pinned run, and reuses what has not changed. */
+export class RenderStates {
+  current: RenderState | null = null;
+  pinned: RenderState | null = null;
   #revision = -1;
   #palette?: Palette;
-  #rows = new WeakMap<Column, Sight["rows"]>();
+  #rows = new WeakMap<Column, RenderState["rows"]>();
 
   update(session: Session): void {
     if (this.#revision === session.revision) return;
@@ -47,44 +47,48 @@ export class Sights {
     const palette = this.#palette;
     const parts = [current, pinned].map((recording) => {
       if (!recording?.frames.length) return null;
-      const moment = new Moment(session, data, recording);
-      return { moment, layer: layerOf(moment, session) };
+      const snapshot = new Snapshot(session, data, recording);
+      return { snapshot, layer: layerOf(snapshot, session) };
     });
     [this.current, this.pinned] = parts.map((part) => {
       if (!part) return null;
-      const { moment, layer } = part;
+      const { snapshot, layer } = part;
       // Two runs side by side share one scale.
       const alike = parts.filter((other) => other?.layer.caption === layer.caption);
       const scale = commonScale(
         palette,
         alike.filter((other) => other !== null),
       );
-      const relief = layer.scalar?.values ?? moment.umatrix;
-      const reliefScale = scale ?? palette.scale("umatrix", relief, moment.wild());
+      const relief = layer.scalar?.values ?? snapshot.umatrix;
+      const reliefScale = scale ?? palette.scale("umatrix", relief, snapshot.wild());
       const column = layer.column ?? data.labels;
       if (column && !this.#rows.has(column)) this.#rows.set(column, palette.rows(column));
       return {
-        moment,
+        snapshot,
         layer,
         palette,
         scale,
-        colors: nodeColors(moment.nodes, layer, scale, palette),
-        heights: new Float32Array(moment.nodes).map((_, i) => share(reliefScale, relief[i]) || 0),
+        colors: nodeColors(snapshot.nodes, layer, scale, palette),
+        heights: new Float32Array(snapshot.nodes).map((_, i) => share(reliefScale, relief[i]) || 0),
         column,
         rows: (column && this.#rows.get(column)) ?? null,
-        mix: layer.mix ?? (data.labels?.kind === "category" ? moment.mix(data.labels).value : null),
-        overlay: overlay?.run === moment.run.id ? overlay : null,
+        mix:
+          layer.mix ?? (data.labels?.kind === "category" ? snapshot.mix(data.labels).value : null),
+        overlay: overlay?.run === snapshot.run.id ? overlay : null,
       };
     });
   }
 }
 
 /** Node numbers mean nothing across runs, so a selection belongs to the current one alone. */
-export function focusOf({ moment }: Sight, { hover, lassoed, link }: Session): Focus {
-  const nodes = moment.run.pinned ? [] : (lassoed ?? link.get("selected_nodes"));
-  const selected = nodes.length ? new Uint8Array(moment.nodes) : null;
+export function highlightOf(
+  { snapshot }: RenderState,
+  { hover, lassoed, link }: Session,
+): Highlight {
+  const nodes = snapshot.run.pinned ? [] : (lassoed ?? link.get("selected_nodes"));
+  const selected = nodes.length ? new Uint8Array(snapshot.nodes) : null;
   if (selected) for (const node of nodes) selected[node] = 1;
-  const here = hover?.pinned === moment.run.pinned && hover.node < moment.nodes;
+  const here = hover?.pinned === snapshot.run.pinned && hover.node < snapshot.nodes;
   return { hover: here ? hover.node : -1, selected };
 }
 
@@ -93,14 +97,18 @@ export function nodesWhere(count: number, test: (node: number) => boolean): numb
   return Array.from({ length: count }, (_, node) => node).filter(test);
 }
 
-function commonScale(palette: Palette, parts: { moment: Moment; layer: Layer }[]): Scale | null {
-  const [first, second = first] = parts.map(({ moment, layer: { scalar } }) => {
-    const wild = scalar?.scale === "counts" ? undefined : moment.wild();
+function commonScale(
+  palette: Palette,
+  parts: { snapshot: Snapshot; layer: Layer }[],
+): Scale | null {
+  const [first, second = first] = parts.map(({ snapshot, layer: { scalar } }) => {
+    const wild = scalar?.scale === "counts" ? undefined : snapshot.wild();
     return scalar && palette.scale(scalar.scale, scalar.range ?? scalar.values, wild);
   });
   if (!first || !second) return null;
   return {
     colors: first.colors,
+    isDate: parts[0].layer.scalar?.isDate,
     low: Math.min(first.low, second.low),
     high: Math.max(first.high, second.high),
     clipped: [first.clipped[0] || second.clipped[0], first.clipped[1] || second.clipped[1]],

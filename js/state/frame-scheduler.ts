@@ -6,7 +6,7 @@ const LONGEST_PAUSE_MS = 150;
  * Schedules animation frames. Where painting is slow, frames painted back to back would starve
  * the page of the time it needs to receive messages, and a moved slider would answer seconds late.
  */
-export class Pacer {
+export class FrameScheduler {
   #paint: (now: number) => void;
   #frame = 0;
   #pause?: ReturnType<typeof setTimeout>;

@@ -3,15 +3,15 @@
 import type { Answers, Categories, Column, Data, Frame, Question, Run, Step } from "../protocol";
 import type { Session } from "./session";
 import { between, type Recording } from "./store";
-import { Mix, summarize } from "./tally";
+import { CategoryCounts, summarize } from "./summaries";
 
 /** Values, and a few words if they are not those of all rows at the epoch shown. */
-export interface Noted<Value> {
+export interface WithNote<Value> {
   value: Value;
   note: string;
 }
 
-export class Moment {
+export class Snapshot {
   readonly run: Run;
   readonly data: Data;
   readonly nodes: number;
@@ -32,7 +32,7 @@ export class Moment {
     this.#last = frames[frames.length - 1];
     this.run = run;
     this.data = data;
-    this.nodes = run.lattice.rows * run.lattice.cols;
+    this.nodes = run.lattice.positions.length / 2;
     this.frame = share <= 0.5 ? before : after;
     this.step = run.pinned ? null : store.step;
     this.ended = run.pinned || store.status?.state === "done";
@@ -57,7 +57,7 @@ export class Moment {
     return this.#session.questions.ask(this.question("column", { name, epoch: undefined }));
   }
 
-  summary(column: Column): Noted<Float32Array> {
+  summary(column: Column): WithNote<Float32Array> {
     const name = column === this.data.labels ? null : column.name;
     return this.#overAllRows(
       () => this.ask("summary", { name }),
@@ -65,10 +65,10 @@ export class Moment {
     );
   }
 
-  mix(column: Categories): Noted<Mix> {
+  mix(column: Categories): WithNote<CategoryCounts> {
     const { value, note } = this.summary(column);
     return {
-      value: new Mix(column, value, this.#session.store.setup?.palette.missing ?? ""),
+      value: new CategoryCounts(column, value, this.#session.store.setup?.palette.missing ?? ""),
       note,
     };
   }
@@ -79,21 +79,24 @@ export class Moment {
     return wild.size ? (index) => wild.has(Math.floor(index / width)) : undefined;
   }
 
-  errors(): Noted<Float32Array> {
+  errors(): WithNote<Float32Array> {
     return this.#overAllRows(
       () => this.ask("errors"),
       () => this.frame.errors,
     );
   }
 
-  prototypes(): Noted<Float32Array> | null {
+  prototypes(): WithNote<Float32Array> | null {
     const own = this.frame.prototypes ?? this.ask("prototypes");
     if (own) return { value: own, note: "" };
     const final = this.ended ? this.#last.prototypes : null;
     return final && { value: final, note: "final map" };
   }
 
-  #overAllRows(exact: () => Float32Array | null, drawn: () => Float32Array): Noted<Float32Array> {
+  #overAllRows(
+    exact: () => Float32Array | null,
+    drawn: () => Float32Array,
+  ): WithNote<Float32Array> {
     const sampled = this.data.drawn < this.data.rows;
     const value = sampled && this.data.exact ? exact() : null;
     return value ? { value, note: "" } : { value: drawn(), note: sampled ? "drawn rows only" : "" };

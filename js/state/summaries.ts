@@ -24,7 +24,7 @@ export function summarize(column: Column, winners: Indices, nodes: number): Floa
 }
 
 /** Counts of categories on every node. */
-export class Mix {
+export class CategoryCounts {
   readonly names: string[];
   readonly colors: Color[];
   #counts: Float32Array;

@@ -1,0 +1,32 @@
+/** Reading prototypes, which are by feature, in terms of the user's columns. */
+
+import { number, percent } from "../format";
+import type { Run, TrainedColumn } from "../protocol";
+
+/** Every node's value of one feature. */
+export function plane(prototypes: Float32Array, feature: number, nodes: number): Float32Array {
+  const width = prototypes.length / nodes;
+  return new Float32Array(nodes).map((_, node) => prototypes[node * width + feature]);
+}
+
+/** One prototype's value in a column of numbers; `values` are that prototype's features. */
+export function columnValue(column: TrainedColumn, values: Float32Array): number {
+  if (column.kind !== "cyclic") return values[column.first];
+  const { first, start, period } = column;
+  const turns = Math.atan2(values[first + 1], values[first]) / (2 * Math.PI) - start / period;
+  // Rounding must not carry the period's start round to its end.
+  return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
+}
+
+/** One prototype in one column, as words: a number, or the likeliest level. */
+export function describeValue(run: Run, column: TrainedColumn, values: Float32Array): string {
+  const own = values.subarray(column.first, column.first + column.width);
+  if (Number.isNaN(own[0])) return `${column.name} –`;
+  if (column.kind === "ordered") {
+    const rank = Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
+    return `${column.name}=${column.levels[rank]}`;
+  }
+  if (column.kind !== "levels") return `${column.name} ${number(columnValue(column, values))}`;
+  const most = Math.max(...own);
+  return `${run.features[column.first + own.indexOf(most)]} (${percent(most)})`;
+}
