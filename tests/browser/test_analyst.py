@@ -156,7 +156,7 @@ def test_a_click_takes_a_column_out_of_training(notebook):
     view.button("details").click()
     expect(view.root.locator(".sw-notes")).to_contain_text("'island', 'sex'")
     chip = view.button("column").get_by_text("year")
-    for trained in (False, True):
+    for trained in (True, False):
         chip.click()
         expect(chip).to_have_attribute("aria-pressed", str(trained).lower())
         assert notebook.evaluate("'year' in e.som.feature_names_") == trained
