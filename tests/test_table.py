@@ -1,5 +1,6 @@
 import datetime as dt
 import io
+import re
 import tracemalloc
 from decimal import Decimal
 
@@ -84,6 +85,8 @@ def test_nullable_columns_have_nan_for_gaps(dtype):
         np.array([4, np.nan, 2], np.float16),
         np.array([4, np.nan, 2], ">f8"),
         np.ma.array([4, 9, 2], mask=[0, 1, 0]),
+        list(np.ma.array([4, 9, 2], mask=[0, 1, 0])),
+        list(np.ma.array([[4], [9], [2]], mask=[0, 1, 0])),
         np.array([(4,), (np.nan,), (2,)], dtype=[("a", "f8")]),
         pd.Series([4, None, 2]),
         pd.Series(["4", " ", "2.0"]),
@@ -182,30 +185,67 @@ def test_a_counter_stays_in_a_short_table_or_alone():
     assert read_training_table(pd.Series(range(50), name="t")).schema.names == ("t",)
 
 
+def printed_fixes(frame):
+    """Return the refusal of `frame`, and the frame after each piece of code that it prints."""
+    with pytest.raises(ValueError, match="'dose' mostly holds numbers") as error:
+        read_training_table(frame)
+    message, mended = str(error.value), []
+    for code in re.findall(r"(?:use|on) (df\[.*?[)\]])(?=\.(?: |$)|, or)", message):
+        result = eval(code, {"df": frame})
+        mended.append(result if result.ndim == 2 else frame.assign(dose=result))
+    options = re.findall(r"na_values=\[.*?\]|thousands=','|decimal=','", message)
+    mended += [reread(frame.to_csv(index=False), **eval(f"dict({given})")) for given in options]
+    return message, mended
+
+
 @pytest.mark.parametrize(
-    ("cell", "fix"),
+    ("cell", "numbers"),
     [
-        ("3,5", "decimal=','"),
-        ("1,234", "thousands=',' or decimal=','"),
-        ("1.234,5", "thousands='.', decimal=','"),
-        ("12 kg", ".str.replace(' kg', '')"),
-        ("$5", ".str.replace('$', '')"),
-        ("(1.5)", "leading '-'"),
-        ("?", "na_values=['?']"),
-        ("dose", "header is repeated"),
+        ("3,5", [3.5]),
+        ("1.234,5", [1234.5]),
+        ("12 kg", [12]),
+        ("$5", [5]),
+        ("<0.5", [0.5]),
+        ("(1.5)", [-1.5]),
+        ("1.5-", [-1.5]),
+        ("?", [np.nan, np.nan]),
+        ("it's lost", [np.nan, np.nan]),
+        ("dose", [MEASURED["length"][8]]),
     ],
 )
-def test_a_column_of_mostly_numbers_is_never_dropped(cell, fix):
-    with pytest.raises(ValueError, match="'dose' mostly holds numbers") as error:
-        read_training_table(with_cell(cell))
-    assert f"{cell!r} at index 7" in str(error.value)
-    assert fix in str(error.value)
+def test_a_stray_cell_is_named_with_fixes_that_work(cell, numbers):
+    message, mended = printed_fixes(with_cell(cell))
+    assert f"{cell!r} at index 7" in message
+    tables = [read_training_table(frame) for frame in mended]
+    assert tables.pop(1).schema.names == ("length", "mass")
+    assert_array_equal([table.values[7, 2] for table in tables], numbers)
 
 
-@pytest.mark.parametrize("cells", [["1,234", "2,500"] * 15, ["?", "?", "4"] * 10])
-def test_a_column_with_few_plain_numbers_is_not_dropped_either(cells):
-    with pytest.raises(ValueError, match="'dose' mostly holds numbers"):
-        read_training_table(with_column("dose", cells))
+@pytest.mark.parametrize(
+    ("cells", "shown", "numbers"),
+    [
+        (["1,234", "2,500"] * 15, "1,234", [1234, 1.234, 1234, 1.234]),
+        ([f"1.{k:03} €" for k in range(1, N + 1)], "1.001 €", [1001, 1.001]),
+        (["4", *(f"#x{k}" for k in range(N - 1))], "#x0", [4]),
+        (["4", "?", "n.a."] * 10, "?", [4, 4]),
+        ([*(f"${k},200.50" for k in range(1, N)), "?"], "?", [1200.5, 1200.5]),
+        ([*(f"{k}.5 kg" for k in range(1, N)), "2 g"], "2 g", [1.5]),
+        ([*np.arange(1.5, N), "2 g"], "2 g", [1.5]),
+    ],
+)
+def test_a_column_with_several_readings_is_not_dropped_either(cells, shown, numbers):
+    message, mended = printed_fixes(with_column("dose", cells))
+    assert f"but {shown!r} at" in message
+    read = [read_training_table(frame) for frame in mended]
+    assert [table.values[0, 2] for table in read if "dose" not in table.left_out] == numbers
+
+
+def test_points_beside_decimal_commas_are_not_taken_for_decimals():
+    text = "length;mass\n" + "".join(f"{k},5;{k}.750\n" for k in range(1, N))
+    with pytest.raises(ValueError, match=r"decimal=',', thousands='\.'"):
+        read_training_table(reread(text, sep=";"))
+    table = read_training_table(reread(text, sep=";", decimal=",", thousands="."))
+    assert table.values[0].tolist() == [1.5, 1750]
 
 
 CLEAN = with_column("kind", "oak").to_csv(index=False)
@@ -327,6 +367,24 @@ def test_new_rows_are_matched_by_name_or_else_by_position():
     )
     with pytest.raises(ValueError, match=r"X has 3 features.*expecting 2.*'length', 'mass'"):
         read_matching_table(np.eye(3), Schema(2, columns))
+
+
+def test_a_series_is_a_row_or_the_only_column():
+    frame = pd.DataFrame({0: [1.5, 2.5, 3.5], 1: [4.5, 5.5, 6.5]})
+    schema = read_training_table(frame[[0]]).schema
+    for series in (frame[0], frame[0].rename(None)):
+        assert_array_equal(read_matching_table(series, schema).values, frame[[0]])
+    assert_array_equal(read_matching_table(frame.loc[2], schema).values, [[3.5]])
+
+
+def test_one_row_is_read_as_in_its_table():
+    frame = MEASURED.assign(
+        wait=pd.to_timedelta([None, *range(5, 4 + N)], "min"), kind=["a", "b"] * 15
+    )
+    table = read_training_table(frame, ColumnChoice(categories=True))
+    for label in (0, 4):
+        for row in (frame.loc[label], frame.loc[label].to_dict()):
+            assert_array_equal(read_matching_table(row, table.schema).values, table.values[[label]])
 
 
 def test_to_pandas_keeps_every_column():

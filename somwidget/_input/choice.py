@@ -1,8 +1,8 @@
 """Choosing the columns to train on, and saying why the others are left out."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,11 @@ from .kinds import Judgement, judge_columns
 from .levels import collect_levels
 from .schema import Levels, Schema
 from .summary import Summary
+from .table import RawRows
+from .targets import target_copies
 from .wording import listing, plural, quote
+
+Rows = TypeVar("Rows", bound=RawRows)
 
 # What each note adds after "Left out the ... columns ...".
 _ADVICE = {
@@ -90,26 +94,42 @@ class ChosenColumns:
                 groups.setdefault(kind, []).append(name)
         return (*self.readings.values(), *(_note(kind, group) for kind, group in groups.items()))
 
-    def without_targets(self, positions: Collection[int]) -> "ChosenColumns":
-        """Return these columns without those at `positions`, which repeat the target."""
-        names = self.schema.names or ()
-        copies = {names[position]: "target" for position in positions}
-        return ChosenColumns(
-            self.schema.select([k for k, name in enumerate(names) if name not in copies]),
-            {**self.left_out, **copies},
-            {name: note for name, note in self.readings.items() if name not in copies},
-        )
 
-
-def choose_columns(
-    labels: Sequence[Hashable], summaries: Mapping[str, Summary], choice: ColumnChoice
-) -> ChosenColumns:
-    """Choose among a table's columns, given the summaries of the choice's candidates."""
+def open_chosen_columns(
+    labels: Sequence[Hashable],
+    summaries: Mapping[str, Summary],
+    choice: ColumnChoice,
+    open_rows: Callable[[Schema], Rows],
+) -> tuple[Rows, ChosenColumns]:
+    """Choose among a table's columns, given the summaries of the candidates, and open the rows."""
     judged = judge_columns(summaries)
-    kept = list(judged) if choice.columns is not None else _automatic(judged, choice)
-    if choice.columns is None and all(isinstance(label, str) for label in labels):
-        misreads.refuse_row_as_header(
-            {name: summaries[name] for name in kept if judged[name].reading == "numbers"}
+    while True:
+        chosen = _choose(labels, summaries, judged, choice)
+        rows, names = open_rows(chosen.schema), chosen.schema.names or ()
+        copies = [] if choice.target is None else target_copies(rows, choice.target)
+        if not copies:
+            break
+        # Without the target, the choice may fall on other columns.
+        judged |= {names[position]: Judgement("target") for position in copies}
+    if choice.columns is None:
+        misreads.refuse_total_row(rows)
+    return rows, chosen
+
+
+def _choose(
+    labels: Sequence[Hashable],
+    summaries: Mapping[str, Summary],
+    judged: Mapping[str, Judgement],
+    choice: ColumnChoice,
+) -> ChosenColumns:
+    kept = [name for name, found in judged.items() if found.kind != "target"]
+    if choice.columns is None:
+        kept = _automatic({name: judged[name] for name in kept}, choice)
+        numeric = {name: summaries[name] for name in kept if judged[name].reading == "numbers"}
+        if all(isinstance(label, str) for label in labels):
+            misreads.refuse_row_as_header(numeric)
+        misreads.refuse_mixed_decimal_marks(
+            numeric, {name: judged[name].written_as for name in kept}
         )
     levels, formats, readings = {}, {}, {}
     for position, name in enumerate(kept):

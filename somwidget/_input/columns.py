@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._types import Array, Ints
-from . import text
+from . import fixes, text
 from .arrays import complex_error
 from .levels import level_positions
 from .notation import read_number
@@ -15,6 +15,8 @@ from .table import CodedColumn
 from .wording import quote
 
 MOST_LEVELS = 10_000
+_MOST_STRAYS = 10_000
+_FIRST_TABLE = 1024  # pandas would size its hash table for a value in each row
 
 _NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 _DURATION_OBJECTS = ("timedelta", "timedelta64")
@@ -57,14 +59,15 @@ class FrameColumn:
             codes, distinct = categorical.codes, categorical.categories
         else:
             try:
-                codes, distinct = self.cells.factorize()
+                cells: Any = self.cells.to_numpy() if self.cells.dtype == object else self.cells
+                codes, distinct = pd.factorize(cells, size_hint=_FIRST_TABLE)
             except (TypeError, NotImplementedError):
                 raise ValueError(
                     f"Column {quote(self.name)} holds lists or other nested values, which are "
                     "neither numbers nor categories. Leave it out."
                 ) from None
             codes = codes.astype(np.min_scalar_type(-len(distinct) - 1))
-        found = codes, distinct.to_numpy(object)
+        found = codes, np.asarray(distinct.astype(object))
         if len(distinct) <= MOST_LEVELS:
             self._factors = found
         return found
@@ -100,27 +103,31 @@ class FrameColumn:
                 return plain
         codes, distinct = self.factors()
         read = [_read_cell(cell, written_as) for cell in distinct]
+        # A Categorical may list cells that no row has.
         unread = np.array([number is None for number in read] + [False])[codes]
         if unread.any():
-            raise self._stray_cell_error(int(unread.argmax()), written_as)
+            raise self._stray_cell_error(self.cells[unread].drop_duplicates())
         values: Array = np.array([*read, np.nan], np.float64)[codes]
         return values
 
-    def _stray_cell_error(self, row: int, written_as: NumberFormat | None) -> ValueError:
-        name, cell = self.name, self.cells.iloc[row]
-        found = f"{quote(cell)} at index {quote(self.cells.index[row])}"
+    def _stray_cell_error(self, unread: "pd.Series[Any]") -> ValueError:
+        name, strays = self.name, [str(cell) for cell in unread.iloc[:_MOST_STRAYS]]
+        shown = fixes.oddest(strays)
+        found = f"{quote(unread.iloc[shown])} at index {quote(unread.index[shown])}"
         said = text.sample_text(self.cells)
         if said and not text.mostly_numbers(said):
             return ValueError(
                 f"Column {quote(name)} must hold numbers, but holds {found}. Correct it, or leave "
                 "the column out."
             )
-        fix = text.how_to_convert(name, str(cell), written_as)
-        if row == len(self.cells) - 1 and not text.looks_like_number(str(cell).strip()):
+        all_text = pd.api.types.infer_dtype(self.cells) == "string"
+        fix = fixes.how_to_mend(name, strays[shown], strays, all_text=all_text)
+        is_last = unread.index[shown] == self.cells.index[-1]
+        if is_last and not text.looks_like_number(strays[shown].strip()):
             fix += " If this last row is a footer, read the file with skipfooter=1."
         return ValueError(
-            f"Column {quote(name)} mostly holds numbers, but {found} cannot be read as one. "
-            f"{fix} If the column holds categories, use df[{name!r}].astype('category')."
+            f"Column {quote(name)} mostly holds numbers, but {found} cannot be read as one. {fix} "
+            f"If it is no measurement, train without it, or on df[{name!r}].astype('category')."
         )
 
 
@@ -138,7 +145,9 @@ def _read_cell(cell: Any, written_as: NumberFormat | None) -> float | None:
             return float(cell)
         if not (said := cell.strip()):
             return np.nan
-        return float(said) if written_as is None else read_number(said, written_as)
+        if written_as is not None:
+            return read_number(said, written_as)
+        return float(said) if (flag := text.read_flag(said)) is None else flag
     except (TypeError, ValueError, OverflowError):
         return None
 

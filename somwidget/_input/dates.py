@@ -6,59 +6,79 @@ from collections.abc import Mapping
 from .names import words
 from .summary import Summary
 
-_YEAR = re.compile(r"(.* )?(\w*year|years|yr|fy)\d?( .*)?|season|time|date|period|wave")
+_YEAR = re.compile(r".*(year|yr).*|(.* )?(fy|jahr|jaar|a[nñ]n?o|ann[eé]e)( .*)?")
+_PERIOD = re.compile(r"(.* )?(season|period|wave|cohort|edition|election|start|end)|time|date")
 # The year in which a house was built or a person was born gives its age, which is a measurement.
 _AGE = re.compile(r"built|blt|build|constr|remod|renov|birth|born|found|establ|manufac")
+_AMOUNT = re.compile(r"\b(age|per|life)|years|yrs|yearly|\d")
 _DATE = re.compile(r"(?!.*to date)(.* )?(date|datetime|timestamp)( .*)?")
-_MOMENT = re.compile(r".* (at|on|time|ts|dt)|time|ts|dt|epoch|created|updated|modified|unix ?time")
-_YEARS = (1500, 2200)
-# Spreadsheet day numbers, yyyymm, yyyymmdd, and seconds or finer since 1970.
-_DATE_RANGES = (_YEARS, (10_000, 80_000), (180001, 220012), (18000101, 22001231), (1e8, 5e18))
+_MOMENT = re.compile(r".* (at|on|time|ts|dt)|time|ts|dt|epoch|created|updated|modified|unixtime")
+
+_YEARS = (1500, 2100)
+_RECENT_YEARS = (1800, 2100)
+_TWO_DIGIT_YEARS = (50, 99)
+# Spreadsheet day numbers, yyyymm or yymmdd, yyyymmdd, and seconds or finer since 1970.
+_DATE_RANGES = (_YEARS, (10_000, 80_000), (100101, 991231), (18000101, 22001231), (1e8, 5e18))
 _UNIX_RANGES = tuple((6e8 * unit, 4e9 * unit) for unit in (1, 1e3, 1e6, 1e9))
+
+_EVENT = "(order|sales?|sold|purchase|arrival|departure|pickup|start|end|survey|date|calendar)"
+# Parts of a date, with their highest values.
 _PARTS = {
-    re.compile(pattern): highest
-    for pattern, highest in {
-        r"month|mnth|month of year|(mo|month) sold": 12,
-        r"quarter|qtr": 4,
-        r"week ?of ?year": 53,
-        r"day ?of ?month|mday": 31,
-        r"weekday|day ?of ?week|wday|dow": 7,
-        r"day ?of ?year|yday|doy": 366,
+    re.compile(rf"({_EVENT} )*({part})( {_EVENT}| num| number| name)?"): highest
+    for part, highest in {
+        "month|mnth|month of year|mo(?= sold)": 12,
+        "quarter|qtr": 4,
+        "week ?of ?year": 53,
+        "day|day ?of ?month|mday": 31,
+        "weekday|day ?of ?week|wday|dow": 7,
+        "day ?of ?year|yday|doy|julian day": 366,
     }.items()
 }
 # Alone, these may as well be the length of a treatment or of a working day.
-_PARTS_BESIDE_A_DATE = {"mo": 12, "mon": 12, "week": 53, "day": 366, "hour": 24, "hr": 24}
-_PARTS_BESIDE_A_DATE |= {"minute": 60, "second": 60}
+_PARTS_BESIDE_A_DATE = {"mo": 12, "mon": 12, "week": 53, "day": 366}
+_PARTS_BESIDE_A_DATE |= {"hour": 24, "hr": 24, "minute": 60, "second": 60}
+
+NAMES = (_YEAR, _PERIOD, _DATE, _MOMENT, *_PARTS, re.compile("|".join(_PARTS_BESIDE_A_DATE)))
 
 
-def has_calendar_name(name: str) -> bool:
-    """Return whether calendar columns go by `name`, so that the values have to be looked at."""
-    said = words(name)
-    patterns = (_YEAR, _DATE, _MOMENT, *_PARTS)
-    return said in _PARTS_BESIDE_A_DATE or any(pattern.fullmatch(said) for pattern in patterns)
-
-
-def calendar_columns(summaries: Mapping[str, Summary]) -> set[str]:
+def calendar_columns(summaries: Mapping[str, Summary], *, has_dates: bool) -> set[str]:
     """Return the columns that, by their names and their ranges, say when a row was made."""
     found = {name for name, summary in summaries.items() if _is_calendar(words(name), summary)}
-    has_date = found or any(summary.holds == "dates" for summary in summaries.values())
-    for name, summary in summaries.items() if has_date else ():
-        highest = _PARTS_BESIDE_A_DATE.get(words(name))
-        if highest and summary.whole and summary.within(0, highest):
+    for name, summary in summaries.items() if found or has_dates else ():
+        if _is_part(summary, _PARTS_BESIDE_A_DATE.get(words(name), 0)):
             found.add(name)
     return found
 
 
 def _is_calendar(said: str, summary: Summary) -> bool:
-    if _YEAR.fullmatch(said) and summary.within(*_YEARS):
+    if _is_year(said, summary):
         return not _AGE.search(said)
-    if said in ("year", "yr") and summary.whole and summary.within(50, 99):
+    if _DATE.fullmatch(said) and any(summary.within(*limits) for limits in _DATE_RANGES):
         return True
-    if _DATE.fullmatch(said):
-        return any(summary.within(*limits) for limits in _DATE_RANGES)
     if _MOMENT.fullmatch(said):
         return any(summary.within(*limits) for limits in _UNIX_RANGES)
-    return summary.whole and any(
-        summary.within(0, highest) and pattern.fullmatch(said)
-        for pattern, highest in _PARTS.items()
-    )
+    for pattern, highest in _PARTS.items():
+        if pattern.fullmatch(said):
+            are_names = summary.holds == "text" and not summary.is_numeric
+            n_names = len(summary.distinct.by_hash)
+            return 2 < n_names <= min(highest, 12) if are_names else _is_part(summary, highest)
+    return False
+
+
+def _is_year(said: str, summary: Summary) -> bool:
+    if said in ("year", "years", "time", "date") and summary.within(*_RECENT_YEARS):
+        return True  # with a fraction for the month, as time series have it
+    if not summary.whole:
+        return False
+    if _YEAR.fullmatch(said):
+        is_amount = _AMOUNT.search(said) is not None
+        return summary.within(*(1900, 2050) if is_amount else _YEARS) or (
+            not is_amount and summary.within(*_TWO_DIGIT_YEARS)
+        )
+    return _PERIOD.fullmatch(said) is not None and summary.within(*_RECENT_YEARS)
+
+
+def _is_part(summary: Summary, highest: int) -> bool:
+    """Return whether the values fit a part of a date. A flag such as `weekday` does not."""
+    is_flag = (summary.low, summary.high) == (0, 1)
+    return highest > 0 and summary.whole and summary.within(0, highest) and not is_flag

@@ -93,8 +93,18 @@ def _column(series: Any) -> Any:
         return series.to_numpy()
     if dtype == nw.Decimal or dtype == nw.Int128 or dtype == nw.UInt128:
         series = series.cast(nw.Float64)
-    elif dtype == nw.Categorical or dtype == nw.Enum:
-        return pd.Series(series.to_list(), dtype="category")
+    elif dtype == nw.Enum:
+        order = pd.CategoricalDtype(list(dtype.categories), ordered=True)
+        return _column(series.cast(nw.String)).astype(order)
+    elif dtype == nw.Categorical:
+        if not series.implementation.is_pyarrow():
+            return _column(series.cast(nw.String)).astype("category")
+        cells = series.to_native().to_pandas()
+        # Without an order of their own, the levels would come in that of the rows.
+        levels = cells.cat.categories
+        return cells if cells.cat.ordered else cells.cat.reorder_categories(levels.sort_values())
+    elif dtype == nw.String and "pyarrow" in sys.modules:
+        return series.to_arrow().to_pandas()  # which makes no Python object for each cell
     elif dtype.is_nested():
         return pd.Series(series.to_list(), dtype=object)
     column: pd.Series[Any] = pd.Series(series.to_numpy(), copy=False)

@@ -1,4 +1,4 @@
-"""Recognising columns that say which row this is rather than what was measured."""
+"""Recognising columns that say which row this is, or whose, rather than what was measured."""
 
 import re
 
@@ -8,41 +8,79 @@ from .summary import Summary
 # In a shorter table, 1, 2, 3... is too likely to be a measurement.
 _SHORTEST_COUNTER = 20
 _SHORTEST_COUNTER_FROM_ANYWHERE = 200
-_THINGS = (
-    "(row|sample|record|case|serial|subject|patient|participant|respondent|customer|client|user"
-    "|member|student|employee|account|order|invoice|ticket|item|product|passenger|transaction"
-    "|obs|observation|specimen|entry|line|phone|id)"
+_MANY_CODES = 25
+_LATEST_START = 3
+_ZEROS_OF_A_COUNT = 0.35
+
+# One of these is never an amount, so its number says which one.
+_UNITS = (
+    "subject|subj|patient|participant|respondent|customer|client|employee|passenger|person"
+    "|individual|firm|company|store|hospital|clinic|county|country|town|village|district"
+    "|state|site|station|plot|batch|cluster"
 )
+# These can be amounts too: years of school, a child's height, or miles per gallon in the city.
+_AMOUNTS = (
+    "school|family|household|child|kid|mother|woman|user|member|student|pupil|teacher|player|team"
+    "|animal|tree|city"
+)
+_ROWS = (
+    "row|sample|record|case|serial|order|item|obs|observation|specimen|entry|line|id|account"
+    "|invoice|ticket|product|transaction"
+)
+_THINGS = f"({_UNITS}|{_AMOUNTS}|{_ROWS})"
 _CERTAIN = re.compile(
-    r"(.* )?(id|uuid|guid|uid)( .*)?|index|idx|level 0|unnamed 0( \d+)?|identifier|rownames?"
-    rf"|{_THINGS} ?(id|number|num|no|nr|index|idx|key)|(.* )?(zip|post|postal) ?code"
+    r"(.* )?(id|uuid|guid|uid|identifier)( .*)?|index|idx|level 0|unnamed 0( \d+)?|rownames?|seqn"
+    rf"|{_THINGS} ?(id\w?|number|num|no|nr|index|idx|key)|id{_THINGS}|(.* )?(zip|post|postal) ?code"
 )
 # "phone" may say whether there is one, and "zip" how fast: these names need long numbers too.
-_CODE = re.compile(
+_LONG_CODE = re.compile(
     r"(.* )?(phone|telephone|tel|mobile|fax|zip|zip5|plz|sku|ssn|isbn|ean|upc|gtin|barcode|imei"
-    r"|iban|mrn|npi|fips)( (number|num|no|nr|code|\d))?"
+    r"|iban|mrn|npi|cusip)( ?(number|num|no|nr|code|\d))?"
 )
-_POSSIBLE = re.compile(rf"|no|nr|num|number|key|pk|{_THINGS}")
+_UNIT = re.compile(rf"{_UNITS}|(.* )?fips?")
+_AMOUNT = re.compile(_AMOUNTS)
+_CODE = re.compile(r"\w+id|.*code|.* nr")
+_NOT_A_CODE = re.compile(
+    r".*(acid|aid|bid|brid|grid|lipid|luid|quid|olid|alid|mid|apid|ovid|[^e]oid|rigid|arid|aphid)"
+    r"|.*(of|en|de) ?code"
+)
+_ROW_NUMBER = re.compile(rf"|key|pk|no|nr|num|number|{_THINGS}")
 _RANK = re.compile(r"(.* )?rank(ing)?( .*)?")
 
-
-def has_identifier_name(name: str) -> bool:
-    """Return whether identifiers go by `name`, so that the values have to be looked at."""
-    return any(pattern.fullmatch(words(name)) for pattern in (_CERTAIN, _CODE, _POSSIBLE))
+NAMES = (_CERTAIN, _LONG_CODE, _UNIT, _AMOUNT, _CODE, _ROW_NUMBER)
 
 
 def is_identifier(name: str, summary: Summary) -> bool:
-    """Return whether a column names its rows. Fractions are always measurements."""
-    said = words(name)
+    """Return whether a column names rows or groups of them. Fractions and flags never do."""
+    said, n_distinct = words(name), len(summary.distinct.by_hash)
     if summary.is_numeric and not summary.whole:
         return False
     if _CERTAIN.fullmatch(said):
-        return True
-    if _CODE.fullmatch(said):
-        return summary.high >= 1000 if summary.is_numeric else len(summary.distinct.by_hash) > 12
-    # "NO" may be a gas and "key" a musical one: such names also need a number per row.
+        return (summary.low, summary.high) != (0, 1) or summary.count == 2
+    if _LONG_CODE.fullmatch(said):
+        return summary.high >= 1000 if summary.is_numeric else n_distinct > _MANY_CODES
+    if summary.is_categorical or not summary.low >= 0:
+        return False
+    return names_groups(name, summary) or _numbers_each_row(said, summary)
+
+
+def names_groups(name: str, summary: Summary) -> bool:
+    """Return whether the whole numbers under `name` stand for people, places or other groups."""
+    said, counts = words(name), summary.distinct.counts
+    if _UNIT.fullmatch(said):
+        # Under "hospital", many zeros show that stays are counted.
+        return len(counts) > 2 and counts.get(0, 0) < _ZEROS_OF_A_COUNT * summary.count
+    if len(counts) <= _MANY_CODES or summary.low < 1:
+        return False
+    if _AMOUNT.fullmatch(said):
+        return not summary.low > _LATEST_START
+    return _CODE.fullmatch(said) is not None and not _NOT_A_CODE.fullmatch(said)
+
+
+def _numbers_each_row(said: str, summary: Summary) -> bool:
+    """Return whether a name such as "NO", which may be a gas, has a number for each row."""
     return (
-        _POSSIBLE.fullmatch(said) is not None
+        _ROW_NUMBER.fullmatch(said) is not None
         and summary.count > 2
         and summary.high - summary.low < 1.25 * summary.count
         and summary.distinct.never_repeat

@@ -1,11 +1,14 @@
 """Judging from its summary what kind of column each one is."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
 from . import dates, identifiers, misreads, results, text
 from .columns import FrameColumn
+from .names import words
 from .notation import find_format
 from .schema import NumberFormat
 from .summary import Summary, summarize
@@ -16,6 +19,11 @@ _FEW_VALUES = 15
 _MANY_LEVELS = 100
 _COMMONEST_LEVELS = 20
 _STRAY_SHARE = 0.02
+_FEW_STRAYS = 5
+# Under these names, what a column is depends on its values.
+_TELLING_NAME = re.compile(
+    "|".join(f"(?:{name.pattern})" for name in (*identifiers.NAMES, *dates.NAMES, *results.NAMES))
+)
 
 
 @dataclass(frozen=True)
@@ -30,42 +38,56 @@ class Judgement:
     written_as: NumberFormat | None = None
 
 
+_MEASUREMENT = Judgement("measurement")
+_BY_TYPE = {
+    "nothing": Judgement("empty"),
+    "dates": Judgement("date"),
+    "nested": Judgement("nested"),
+}
+
+
 def summarize_column(column: FrameColumn, *, is_part: bool = False) -> Summary:
     """Summarize a column as thoroughly as its name calls for."""
-    name = column.name
-    thorough = (
-        identifiers.has_identifier_name(name)
-        or dates.has_calendar_name(name)
-        or results.has_result_name(name)
-        or misreads.is_number_name(name)
-    )
+    thorough = _is_telling(column.name) or misreads.is_number_name(column.name)
     return summarize(column, thorough=thorough, is_part=is_part)
 
 
 def judge_columns(summaries: Mapping[str, Summary]) -> dict[str, Judgement]:
     """Judge each column, by its own cells and name and by the columns beside it."""
-    own_results, calendar = results.result_columns(summaries), dates.calendar_columns(summaries)
+    telling = {name: summary for name, summary in summaries.items() if _is_telling(name)}
+    has_dates = any(summary.holds == "dates" for summary in summaries.values())
+    kinds = dict.fromkeys(dates.calendar_columns(telling, has_dates=has_dates), "calendar")
+    kinds |= dict.fromkeys(results.result_columns(telling), "result")
     judged = {}
     for name, summary in summaries.items():
         found = _judge_cells(summary)
-        kind = found.kind
-        if name in own_results:
-            kind = "result"
-        elif name in calendar:
-            kind = "calendar"
-        elif summary.holds in ("numbers", "text") and kind not in ("empty", "date"):
-            if identifiers.is_identifier(name, summary):
-                kind = "identifier"
+        if name not in kinds and found.kind not in ("empty", "date", "nested"):
+            if name in telling and _is_identifier(name, summary, found):
+                kinds[name] = "identifier"
             elif identifiers.is_row_counter(name, summary):
-                kind = "row-counter"
-        judged[name] = Judgement(kind, found.reading, found.written_as)
+                kinds[name] = "row-counter"
+        judged[name] = replace(found, kind=kinds[name]) if name in kinds else found
     return judged
+
+
+@lru_cache(maxsize=2**15)
+def _is_telling(name: str) -> bool:
+    return _TELLING_NAME.fullmatch(words(name)) is not None
+
+
+def _is_identifier(name: str, summary: Summary, found: Judgement) -> bool:
+    if summary.holds == "durations":
+        return False
+    # Numbers with a few like "207a" among them can stand for people or places too.
+    has_strays = found == _MEASUREMENT and not summary.is_numeric
+    return identifiers.is_identifier(name, summary) or (
+        has_strays and identifiers.names_groups(name, summary)
+    )
 
 
 def _judge_cells(summary: Summary) -> Judgement:
     if summary.holds != "text":
-        kinds = {"nothing": "empty", "dates": "date", "nested": "nested"}
-        return Judgement(kinds.get(summary.holds, "measurement"))
+        return _BY_TYPE.get(summary.holds, _MEASUREMENT)
     counts: dict[str, int] = {}
     for value, n_rows in islice(summary.distinct.by_hash.values(), _JUDGED_VALUES):
         cell = str(value).strip()
@@ -76,8 +98,8 @@ def _judge_cells(summary: Summary) -> Judgement:
     if said and not summary.is_categorical:
         if identifiers.are_padded_codes(said):
             return Judgement("identifier", "levels")
-        if all(isinstance(entry.value, bool) for entry in summary.distinct.by_hash.values()):
-            return Judgement("measurement")
+        if all(text.read_flag(cell) is not None for cell in counts):
+            return _MEASUREMENT
         if found := _judge_as_numbers(counts, said):
             return found
     return Judgement("date" if text.mostly_dates(said) else _kind_of_text(summary), "levels")
@@ -87,7 +109,7 @@ def _judge_as_numbers(counts: Mapping[str, int], said: list[str]) -> Judgement |
     """Return how text is read as a measurement, if it is one. Reading refuses any stray cell."""
     plain = {cell for cell in said if text.is_plain_number(cell)}
     if len(plain) == len(said):
-        return Judgement("measurement")
+        return _MEASUREMENT
     quantities = [cell for cell in said if cell in plain or text.looks_like_number(cell)]
     n_rows = sum(counts[cell] for cell in said)
     if 2 * sum(counts[cell] for cell in quantities) < n_rows:
@@ -114,8 +136,9 @@ def _has_marks(quantity: str) -> bool:
 
 def _are_codes(odd: list[str], quantities: list[str]) -> bool:
     """Return whether the odd cells are too varied to be marks for gaps, or a few units."""
-    shapes = {cell.strip("0123456789., ") for cell in odd}
-    return len(shapes) > 5 or len(quantities) <= _FEW_VALUES
+    known = set(quantities)
+    shapes = {cell.strip("0123456789., ") if cell in known else cell for cell in odd}
+    return len(shapes) > _FEW_STRAYS or len(quantities) <= _FEW_VALUES
 
 
 def _kind_of_text(summary: Summary) -> str:

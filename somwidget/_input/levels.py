@@ -31,7 +31,7 @@ def collect_levels(
 ) -> Levels:
     """Return the levels that were counted, in a Categorical's own `order` or else sorted."""
     if order is None:
-        order, ordered = sorted(counts, key=lambda level: (isinstance(level, str), level)), False
+        order, ordered = sorted(counts, key=_sort_key), False
     spellings: dict[str, list[Level]] = {}
     for level in order:
         if level in counts or (ordered and level_text(level)):
@@ -55,14 +55,21 @@ def level_positions(cells: Iterable[Any], levels: Levels) -> Array:
     """
     exact = {level_text(level): position for position, level in enumerate(levels.values)}
     texts = [level_text(as_level(cell)) for cell in cells]
-    if not all(text in exact for text in texts):
-        loose: dict[str | float, float] = {}
-        for text, position in exact.items():
-            meaning = _meaning(text)
-            loose[meaning] = np.nan if meaning in loose else position
-        found = [exact.get(text, loose.get(_meaning(text), np.nan)) for text in texts]
-        return np.array(found, np.float32)
-    return np.array([exact[text] for text in texts], np.float32)
+    if all(text in exact for text in texts):
+        return np.array([exact[text] for text in texts], np.float32)
+    loose: dict[str | float, float] = {}
+    for text, position in exact.items():
+        meaning = _meaning(text)
+        loose[meaning] = np.nan if meaning in loose else position
+    found = [exact.get(text, loose.get(_meaning(text), np.nan)) for text in texts]
+    return np.array(found, np.float32)
+
+
+def _sort_key(level: Level) -> tuple[float, str, str]:
+    """Put numbers first and by value, also where they are held as text."""
+    meaning = _meaning(level_text(level))
+    is_number = isinstance(meaning, float) and np.isfinite(meaning)
+    return float(meaning) if is_number else np.inf, level_text(level), repr(level)
 
 
 def _meaning(text: str) -> str | float:

@@ -1,19 +1,21 @@
 """Signs that a file was read with the wrong separator or header row."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._types import Array
 from . import text
+from .schema import NumberFormat
 from .summary import Summary
+from .table import RawRows
 from .wording import listing, quote
 
 _SEPARATORS = {";": "';'", "\t": r"'\t'", "|": "'|'", ",": "','", " ": r"r'\s+'"}
 TOP_ROWS = 60
+_SPREADSHEET_ROWS = 2**20
 # pandas tells repeated names apart by a suffix, so a row "0.5,0.5" becomes "0.5" and "0.5.1".
 _NUMBER_AS_NAME = re.compile(r"\s*([-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)(?:\.\d+)?\s*")
 _MADE_UP_NAME = re.compile(r"Unnamed: \d+|_duplicated_\d+|column_\d+|\d*")
@@ -63,11 +65,30 @@ def refuse_row_as_header(measurements: Mapping[str, Summary]) -> None:
         )
 
 
-def refuse_total_row(measurements: Iterable[Array], index: "pd.Index[Any]") -> None:
+def refuse_mixed_decimal_marks(
+    measurements: Mapping[str, Summary], formats: Mapping[str, NumberFormat | None]
+) -> None:
+    """Raise if text has decimal commas while pandas has read points, which then mean thousands."""
+    commas = [name for name, found in formats.items() if found and found.decimal == ","]
+    if not commas:
+        return
+    for name, summary in measurements.items():
+        if summary.is_numeric and not summary.whole:
+            raise ValueError(
+                f"Column {quote(commas[0])} has decimal commas, so a point in {quote(name)} may "
+                "have separated thousands. Read the file with decimal=',', thousands='.'. If both "
+                "are right as they are, name the columns to train on with columns=."
+            )
+
+
+def refuse_total_row(rows: RawRows) -> None:
     """Raise if the last row is the sum of the others, as at the foot of a spreadsheet."""
     is_total = False
-    for values in measurements:
-        if len(values) < 6 or np.isnan(values[-1]):
+    if not 6 <= rows.n_rows <= _SPREADSHEET_ROWS:
+        return
+    numeric = (k for k in range(rows.schema.n_columns) if k not in rows.schema.levels)
+    for values in map(rows.column, numeric):
+        if np.isnan(values[-1]):
             continue
         above = values[:-1]
         with np.errstate(all="ignore"):
@@ -77,8 +98,9 @@ def refuse_total_row(measurements: Iterable[Array], index: "pd.Index[Any]") -> N
         if np.count_nonzero(np.nan_to_num(above)) > 4 and abs(total) > np.nanmax(np.abs(above)):
             is_total = True
     if is_total:
+        where = "" if rows.index is None else f", at index {quote(rows.index[-1])},"
         raise ValueError(
-            f"The last row, at index {quote(index[-1])}, is the total of the rows above it. "
+            f"The last row{where} is the total of the rows above it. "
             "Leave it out with df.iloc[:-1], or read the file with skipfooter=1. If it is a real "
             "row, name the columns to train on with columns=."
         )

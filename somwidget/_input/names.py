@@ -1,10 +1,8 @@
 """Reading a column's name as words."""
 
 import re
-from functools import lru_cache
 
 
-@lru_cache(maxsize=1024)
 def words(name: str) -> str:
     """Return the words of `name` in lower case, with a space between them.
 

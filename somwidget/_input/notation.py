@@ -63,6 +63,12 @@ def read_number(cell: str, written_as: NumberFormat) -> float:
     raise ValueError(cell)
 
 
+def readings(cell: str) -> dict[str, float]:
+    """Return the number in `cell` under each decimal mark that it can be read with."""
+    written = _split(cell.strip())
+    return written.by_decimal if written else {}
+
+
 def _groups_by_comma(unit: str, cells: Sequence[str]) -> bool:
     return unit in _POINT_CURRENCIES and not any("." in cell for cell in cells)
 

@@ -1,6 +1,6 @@
 """A Dask array or DataFrame as a source: tasks go to the partitions, and only sums come back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, NamedTuple
@@ -13,14 +13,13 @@ import pandas as pd
 from .._backends import Backend
 from .._types import Array, Ints
 from .blocks import ArraySource, BlockTask, T
-from .choice import ChosenColumns, ColumnChoice, choose_columns
+from .choice import ColumnChoice, open_chosen_columns
 from .frames import column_names, to_pandas
 from .kinds import summarize_column
 from .misreads import TOP_ROWS
 from .reading import check_layout, frame_columns, read_matching_table, read_training_table
 from .schema import Schema
 from .summary import Summary
-from .targets import target_copies
 
 _FAN_IN = 8
 
@@ -33,16 +32,10 @@ class DaskSource:
     is_distributed = True
     rows_in_memory = None
 
-    def __init__(
-        self,
-        parts: Sequence[Any],
-        lengths: Sequence[int],
-        schema: Schema,
-        chosen: ChosenColumns | None = None,
-    ) -> None:
+    def __init__(self, parts: Sequence[Any], lengths: Sequence[int], schema: Schema) -> None:
         self.schema = schema
-        self.notes = chosen.notes if chosen else ()
-        self.left_out = chosen.left_out if chosen else {}
+        self.notes: tuple[str, ...] = ()
+        self.left_out: Mapping[str, str] = {}
         self._lengths = [length for length in lengths if length]
         self.n_rows = sum(self._lengths)
         self._parts = [part for part, length in zip(parts, lengths, strict=True) if length]
@@ -60,11 +53,9 @@ class DaskSource:
         survey = _merge(list(map(survey_part, parts)), _Survey.merge)
         _refuse_empty(survey.lengths)
         check_layout(survey.top, choice)
-        chosen = choose_columns(survey.top.columns.tolist(), survey.summaries, choice)
-        source = cls(parts, survey.lengths, chosen.schema, chosen)
-        if choice.target is not None and (copies := target_copies(source, choice.target)):
-            chosen = chosen.without_targets(copies)
-            source = cls(parts, survey.lengths, chosen.schema, chosen)
+        labels, read = survey.top.columns.tolist(), partial(cls, parts, survey.lengths)
+        source, chosen = open_chosen_columns(labels, survey.summaries, choice, read)
+        source.notes, source.left_out = chosen.notes, chosen.left_out
         return source
 
     @classmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -11,16 +12,17 @@ import pandas as pd
 from .._types import Array
 from . import misreads
 from .arrays import as_array, as_numbers
-from .choice import ColumnChoice, choose_columns
+from .choice import ColumnChoice, open_chosen_columns
 from .columns import FrameColumn
 from .frames import as_frame, column_names, label_text
 from .kinds import summarize_column
 from .schema import Schema
 from .table import ColumnStore, Table
-from .targets import target_copies
 from .wording import listing, plural
 
+# Up to these sizes, one copy of a frame costs less than a view of each column.
 _SMALL_FRAME = 2**20
+_SHORT_FRAME = 2**13
 
 
 def read_training_table(X: Any, choice: ColumnChoice | None = None) -> Table:
@@ -36,14 +38,8 @@ def read_training_table(X: Any, choice: ColumnChoice | None = None) -> Table:
     check_layout(frame, choice)
     columns = frame_columns(frame, names, choice.candidates(names))
     summaries = {name: summarize_column(column) for name, column in columns.items()}
-    chosen = choose_columns(frame.columns.tolist(), summaries, choice)
-    table = _read_frame(frame, names, chosen.schema, columns)
-    if choice.target is not None and (copies := target_copies(table, choice.target)):
-        chosen = chosen.without_targets(copies)
-        table = _read_frame(frame, names, chosen.schema, columns)
-    if choice.columns is None:
-        numeric = (k for k in range(table.schema.n_columns) if k not in table.schema.levels)
-        misreads.refuse_total_row(map(table.column, numeric), frame.index)
+    read = partial(_read_frame, frame, names, columns=columns)
+    table, chosen = open_chosen_columns(frame.columns.tolist(), summaries, choice, read)
     return replace(table, notes=chosen.notes, left_out=chosen.left_out)
 
 
@@ -58,7 +54,8 @@ def read_matching_table(X: Any, schema: Schema) -> Table:
         return _read_matching_array(X, schema)
     names = column_names(frame.columns.tolist())
     if schema.names is not None:
-        _refuse_missing(frame, names, schema.names, "that the map was trained on")
+        if names != schema.names:
+            _refuse_missing(frame, names, schema.names, "that the map was trained on")
         return _read_frame(frame, names, schema)
     if frame.shape[1] > schema.n_columns and len(frame):
         table = read_training_table(frame, ColumnChoice(categories=False))
@@ -124,7 +121,7 @@ def _is_one_block_of_floats(frame: pd.DataFrame) -> bool:
     """Return whether the frame is floats that pandas gives as one array at little or no cost."""
     if set(frame.dtypes) not in ({np.dtype(np.float32)}, {np.dtype(np.float64)}):
         return False
-    if frame.size <= _SMALL_FRAME:
+    if len(frame) <= max(_SHORT_FRAME, _SMALL_FRAME // frame.shape[1]):
         return True
     top = frame.iloc[:1]
     return np.may_share_memory(top.to_numpy(), top.iloc[:, 0].to_numpy())

@@ -13,10 +13,7 @@ _RESULT = re.compile(
 _FEWEST_NODES = 9
 _FULLEST_NODE = 0.2
 
-
-def has_result_name(name: str) -> bool:
-    """Return whether a map's results go by `name`, so that the values have to be looked at."""
-    return _RESULT.fullmatch(words(name)) is not None
+NAMES = (_RESULT,)
 
 
 def result_columns(summaries: Mapping[str, Summary]) -> set[str]:
@@ -29,7 +26,10 @@ def result_columns(summaries: Mapping[str, Summary]) -> set[str]:
         match = _RESULT.fullmatch(words(name))
         if match and _is_possible(match[1], summary):
             named.setdefault(match[1], []).append(name)
-    found = {*named.get("cluster", ()), *named.get("anomaly score", ())}
+    clusters = (
+        name for name in named.get("cluster", ()) if "node" in named or summaries[name].low <= 0
+    )
+    found = {*clusters, *named.get("anomaly score", ())}
     places = {name: position for position, name in enumerate(summaries)}
 
     def beside(node: str, result: str) -> str | None:
@@ -46,7 +46,8 @@ def result_columns(summaries: Mapping[str, Summary]) -> set[str]:
         elif _is_evenly_filled(summaries[node]):
             found.add(node)
         distance = beside(node, "distance")
-        if node in found and distance and (places[distance] > places[node] or "cluster" in named):
+        # Results are joined at one end, so a distance ahead of them all is the user's own.
+        if node in found and distance and places[distance] > min(map(places.__getitem__, found)):
             found.add(distance)
     return found
 

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from .._types import Array
+from . import text
 from .columns import MOST_LEVELS, FrameColumn, plain_numbers
 from .levels import as_level
 from .schema import Level
 
 _MOST_NUMBERS = 500
 _FIRST_ROWS = 32
+_SAMPLED_ROWS = 2 * MOST_LEVELS
 
 
 class Counted(NamedTuple):
@@ -125,7 +127,7 @@ def summarize(column: FrameColumn, *, thorough: bool, is_part: bool) -> Summary:
     holds = column.holds()
     # Another partition may hold text, whose levels these cells then are.
     if holds == "text" or (holds == "numbers" and is_part and column.cells.dtype == object):
-        return _summarize_text(column)
+        return (not is_part and _sample_of_free_text(column)) or _summarize_text(column)
     if holds != "numbers":
         return Summary(holds) if column.cells.notna().any() else _NOTHING
     values = column.numbers()
@@ -150,6 +152,19 @@ def _summarize_numbers(values: Array, count: int) -> Summary:
         np.isfinite([low, high]).all() and (np.floor(values) == values).all()
     )
     return Summary("numbers", count, True, low, high, whole)
+
+
+def _sample_of_free_text(column: FrameColumn) -> Summary | None:
+    """Summarize a sample of a long column, if it shows too many levels and no numbers.
+
+    All the rows could not change that verdict, and hashing them takes a hundred times as long.
+    """
+    step = len(column.cells) // _SAMPLED_ROWS
+    if step < 4 or isinstance(column.cells.dtype, pd.CategoricalDtype):
+        return None
+    sample = _summarize_text(FrameColumn(column.name, column.cells.iloc[::step]))
+    cells = (str(value).strip() for value in sample.distinct.counts)
+    return None if sample.distinct.complete or any(map(text.looks_like_number, cells)) else sample
 
 
 def _summarize_text(column: FrameColumn) -> Summary:

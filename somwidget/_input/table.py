@@ -2,13 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from .._types import Array, Ints
 from .schema import Schema
+
+
+class RawRows(Protocol):
+    """What a `Table` and a `Source` have in common."""
+
+    @property
+    def schema(self) -> Schema:
+        """The columns that are read."""
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+
+    @property
+    def index(self) -> "pd.Index[Any] | None":
+        """The rows' labels, if they have some and those are in memory."""
+
+    def take(self, positions: Ints, /) -> Array:
+        """Return the rows at `positions`."""
+
+    def column(self, position: int, /) -> Array:
+        """Return one column of all rows."""
 
 
 @dataclass(frozen=True)

@@ -2,34 +2,20 @@
 
 from collections.abc import Iterator
 from math import lgamma, log
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._types import Array, Ints
 from .frames import as_frame, label_text
-from .schema import Schema
+from .table import RawRows
 
 _SCREENED_ROWS = 256
 _MOST_CLASSES = 50
 # How unlikely a match must be to happen by chance in any of the columns.
 _ODDS_OF_SAME_VALUES = 20
 _ODDS_OF_RECODING = 1000
-
-
-class RawRows(Protocol):
-    """What a `Table` and a `Source` have in common."""
-
-    @property
-    def schema(self) -> Schema:
-        """The columns that are read."""
-
-    def take(self, positions: Ints, /) -> Array:
-        """Return the rows at `positions`."""
-
-    def column(self, position: int, /) -> Array:
-        """Return one column of all rows."""
 
 
 def align_labels(y: Any, index: "pd.Index[Any] | None", n_rows: int, name: str = "y") -> Any:

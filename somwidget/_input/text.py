@@ -6,8 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from .schema import NumberFormat
-
 _SAMPLE_SIZE = 2000
 _DIGITS = (
     r"(?:\d{1,3}(?:[\s,.'’]\d{3})+(?:[.,]\d+)?|\d{1,2}(?:,\d\d)+,\d{3}(?:\.\d+)?"
@@ -61,6 +59,11 @@ def is_plain_number(text: str) -> bool:
     return "_" not in text
 
 
+def read_flag(text: str) -> float | None:
+    """Return 1 for "True" and 0 for "False", as Dask writes a column of them that has gaps."""
+    return {"true": 1.0, "false": 0.0}.get(text.lower())
+
+
 def is_band(text: str) -> bool:
     """Return whether `text` names a range of numbers, such as "1-2", "3+" or ">60"."""
     return len(text) <= _LONGEST_NUMBER and _BAND.fullmatch(text) is not None
@@ -74,33 +77,3 @@ def mostly_numbers(cells: Sequence[str]) -> bool:
 def mostly_dates(cells: Sequence[str]) -> bool:
     """Return whether most of the `cells` are dates or times of day."""
     return 2 * sum(_DATE.fullmatch(cell) is not None for cell in cells) > len(cells)
-
-
-def how_to_convert(name: str, cell: str, written_as: NumberFormat | None) -> str:
-    """Return the fix for a column of numbers in which `cell` cannot be read."""
-    column, text = f"df[{name!r}]", cell.strip()
-    if cell[0] == " " == name[:1] and is_placeholder(text):
-        return "Read the file with skipinitialspace=True."
-    if text == name.strip():
-        return "The header is repeated among the rows: remove that row, or use skiprows=."
-    if written_as and looks_like_number(text):
-        unit = f" and the unit {written_as.unit!r}" if written_as.unit else ""
-        return f"Write it as the others are, with the decimal mark {written_as.decimal!r}{unit}."
-    if not looks_like_number(text):
-        return (
-            f"If it marks a gap, read the file with na_values=[{cell[:_LONGEST_NUMBER]!r}], or use "
-            f"pandas.to_numeric({column}, errors='coerce')."
-        )
-    if re.fullmatch(r"[-+]?\d{1,3},\d{3}", text):
-        return "Read the file with thousands=',' or decimal=',', whichever the comma means."
-    if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", text):
-        return "Read the file with decimal=','."
-    if grouped := re.fullmatch(r"[-+]?\d{1,3}([\s,.'’])\d\d[\d\s,.'’]*", text):
-        decimal = ", decimal=','" if grouped[1] != "," and "," in text else ""
-        return f"Read the file with thousands={grouped[1]!r}{decimal}."
-    if re.search(r"[−–(]|-$", text):
-        return "Write negative numbers with a plain leading '-', then use pandas.to_numeric."
-    # Stripping symbols blindly would turn "3,5 kg" into 35 and "2 m2" into 22.
-    symbols = re.sub(r"[-+]?\d[\d.,]*", "\n", text, count=1).split("\n")
-    removal = "".join(f".str.replace({symbol!r}, '')" for symbol in symbols if symbol)
-    return f"Bring the values to one unit, then use pandas.to_numeric({column}{removal})."
