@@ -42,7 +42,7 @@ class SOM(FittedMap):
         Minkowski's exponent, at least 1.
     dtw_band : int, optional
         How many positions DTW may shift a value; unlimited by default.
-    topology : {"hex", "square"}
+    topology : {"hex", "square", "sphere"}
         Whether a node has 6 or 4 nearest neighbours.
     toroidal : bool
         Join opposite edges. A hex map then needs an even number of rows.
@@ -152,7 +152,9 @@ class SOM(FittedMap):
         som = cls(**{"shape": (rows, cols), "scaling": "none", **params})
         settings = Settings.of(som)
         if settings.shape != (rows, cols):
-            raise ValueError(f"shape is {som.shape}, but the weights have shape {weights.shape}.")
+            raise ValueError(
+                f"The map has shape {settings.shape}, but the weights {weights.shape}."
+            )
         if som.scaling not in ("none", "auto"):
             raise ValueError(
                 f"from_weights has no data to fit scaling={som.scaling!r} on. Scale the rows "

@@ -54,6 +54,8 @@ def key(ax):
         ((1, 5), "hex", True, 3),
         ((5, 1), "hex", False, 1),
         ((1, 1), "square", False, 2),
+        ((2, 2), "sphere", False, 2),
+        ((5, 6), "sphere", False, 3),
     ],
 )
 def test_every_figure_draws_on_any_lattice(shape, topology, toroidal, width):
@@ -79,7 +81,7 @@ def test_every_figure_draws_on_any_lattice(shape, topology, toroidal, width):
     ]
     for (draw, *arguments), ax in zip(calls, axes.flat, strict=False):
         assert draw(*arguments, ax=ax).figure is figure
-    plot.umatrix(som, expanded=True, ax=axes[3, 3])
+    plot.umatrix(som, expanded=topology != "sphere", ax=axes[3, 3])
     figure.canvas.draw()
     assert plt.get_fignums() == [figure.number]
 
@@ -118,6 +120,62 @@ def test_cells_are_hexagons_that_leave_no_gaps():
     clear = np.diff(np.sort(distances)[:, :2]).ravel() > 0.12
     expected = mpl.colormaps["plasma"](values[distances.argmin(axis=1)] / 24)[:, :3]
     np.testing.assert_allclose(colours_at(ax, points)[clear], expected[clear], atol=0.01)
+
+
+def test_a_cut_cell_of_a_sphere_has_its_colour_on_both_edges():
+    som = SOM.from_weights(np.zeros((1, 30, 1)), topology="sphere")
+    nodes, corners = som.lattice_.outlines
+    values = np.arange(30) * 7 % 30
+    ax = plot.node_values(som, values)
+    points = np.random.default_rng(0).uniform(*som.lattice_.bounds, (3000, 2))
+    seen, n_checked = colours_at(ax, points), np.zeros(30)
+    for node, polygon in zip(nodes, corners, strict=True):
+        is_clear = np.linalg.norm(points[:, None] - polygon, axis=2).min(axis=1) > 0.06
+        inside = mpl.path.Path(polygon).contains_points(points) & is_clear
+        expected = mpl.colormaps["plasma"](values[node] / 29)[:3]
+        assert (np.abs(seen[inside] - expected) < 0.01).all()
+        n_checked[node] += inside.any()
+    assert (n_checked.min(), n_checked.max()) == (1, 2)
+
+
+def test_a_move_across_the_cut_of_a_sphere_leaves_and_enters_at_one_height():
+    lattice = (som := SOM.from_weights(np.zeros((1, 100, 1)), topology="sphere")).lattice_
+    left, right = lattice.positions[:, 0].argmin(), lattice.positions[:, 0].argmax()
+    starts, ways = arrows(plot.trajectory(som, Trajectory([right, left], lattice)))
+    assert np.linalg.norm(ways, axis=1).max() < 2.5
+    np.testing.assert_allclose((starts[0] + ways[0]) * [-1, 1], starts[1], atol=0.45)
+
+
+@pytest.mark.parametrize(
+    ("limits", "ends", "colours"),
+    [
+        ({"vmin": -5, "vmax": 50}, (-5, 50), "plasma"),
+        ({"vmax": 10}, (0, 10), "plasma"),
+        ({"vmin": 100}, (100, 123), "plasma"),
+        ({"center": 3}, (-17, 23), "RdBu_r"),
+        ({"center": 3, "vmax": 5}, (1, 5), "RdBu_r"),
+        ({"vmin": 0, "center": 3, "vmax": 30}, (0, 30), "RdBu_r"),
+    ],
+)
+def test_limits_set_the_ends_and_the_centre_of_the_colours(som, limits, ends, colours):
+    cells = plot.node_values(som, np.arange(24), **limits).collections[0]
+    assert (cells.norm.vmin, cells.norm.vmax, cells.cmap.name) == (*ends, colours)
+    assert cells.norm(limits.get("center", np.mean(ends))) == pytest.approx(0.5)
+
+
+def test_every_map_of_values_takes_limits(som):
+    limits = {"vmin": 0.1, "center": 0.2, "vmax": 7}
+    drawn = [
+        plot.umatrix(som, **limits).collections[0],
+        plot.hits(som, **limits).collections[0],
+        plot.node_errors(som, ROWS, **limits).collections[0],
+        plot.component_planes(som, **limits).axes[2].collections[0],
+        plot.dwell_times(som.trajectory(ROWS), **limits).collections[0],
+        plot.prototypes(som, (1, 3), **limits).images[0],
+    ]
+    for each in drawn:
+        assert (each.norm([0.1, 0.2, 7]).tolist(), each.cmap.name) == ([0, 0.5, 1], "RdBu_r")
+    assert plot.elevation(som, **limits).get_zlim() == (0, 7)
 
 
 def test_the_expanded_umatrix_keeps_nodes_in_their_places(som):
@@ -355,6 +413,8 @@ def test_an_interrupted_film_keeps_the_older_one(tmp_path, monkeypatch):
         (lambda som: plot.prototypes(som, (2, 2)), "3 features"),
         (lambda som: plot.node_values(som, np.ones((6, 4))), r"shape \(4, 6\)"),
         (lambda som: plot.node_errors(som, ROWS, "r2"), "'rmse'"),
+        (lambda som: plot.hits(som, vmin=3, center=1), "vmin < center, got vmin=3, center=1"),
+        (lambda som: plot.umatrix(som, vmax="high"), "vmax must be a finite number"),
         (plot.dwell_times, r"som\.trajectory"),
         (lambda som: plot.animate(som, ROWS, "a.avi"), "'.gif' or '.mp4'"),
         (lambda som: plot.animate(som, ROWS, "a.gif", fps=0), "fps must be"),

@@ -20,6 +20,7 @@ from .protocol import (
     T,
     TemporalContext,
     TrainingRows,
+    move_to_means,
     strength,
 )
 
@@ -152,10 +153,7 @@ class NumpyBackend:
         moved, every_node = np.empty_like(nodes), np.arange(len(nodes))
         for block in self._blocks(len(nodes), len(nodes)):
             h = strength(lattice.distance(every_node[block, None], every_node), sigma, neighborhood)
-            totals, counts = h @ sums.sums, h @ sums.counts
-            reached = counts > 1e-290  # denormal sums have lost their digits
-            means = np.where(reached, totals / np.where(reached, counts, 1), nodes[block])
-            moved[block] = (1 - rate) * nodes[block].astype(np.float64) + rate * means
+            moved[block] = move_to_means(nodes[block], h @ sums.sums, h @ sums.counts, rate)
         return moved
 
     def online_update(self, nodes: Array, steps: OnlineSteps, metric: Metric) -> tuple[Array, Ints]:

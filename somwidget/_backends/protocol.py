@@ -219,3 +219,10 @@ def strength(distance: Floats, sigma: float, neighborhood: str) -> Floats:
     if neighborhood == "bubble" or sigma == 0:
         return (distance <= sigma * (1 + 1e-6)).astype(np.float64)  # √3/2 rounds
     return np.exp(-0.5 * (distance / sigma) ** 2)
+
+
+def move_to_means(nodes: Array, sums: Floats, counts: Floats, rate: float) -> Floats:
+    """Move nodes by `rate` towards their smoothed means; one that no row reaches stays put."""
+    reached = counts > 1e-290  # denormal sums have lost their digits
+    means = np.where(reached, sums / np.where(reached, counts, 1), nodes)
+    return (1 - rate) * nodes.astype(np.float64) + rate * means

@@ -20,7 +20,7 @@ def check_size(lattice: Lattice, n_features: int, metric: Metric) -> None:
     """Refuse a map past the limits, before anything is allocated for it."""
     if lattice.n_nodes * n_features > MAX_WEIGHTS:
         raise ValueError(
-            f"A {lattice.rows}×{lattice.cols} map of {n_features:,} features is past the limit of "
+            f"A {lattice.size_text} map of {n_features:,} features is past the limit of "
             f"{MAX_WEIGHTS:,} weights. Use a smaller shape or fewer features."
         )
     if metric.name == "dtw" and n_features > MAX_DTW_LENGTH:

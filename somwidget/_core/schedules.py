@@ -21,16 +21,7 @@ _AMPLE_NODES = 400
 def sigma_range(settings: Settings, lattice: Lattice, n_rows: int) -> tuple[float, float]:
     """Return σ at the first and the last epoch."""
     init = settings.init if isinstance(settings.init, str) else None
-    if lattice.toroidal:
-        # A torus is half as far across. A wider σ would also flatten the PCA start's tube.
-        is_tube = init == "pca" and min(lattice.shape) > 1
-        widest = (min if is_tube else max)(lattice.shape) / 4
-    else:
-        # A start without order needs a far wider σ, or about one map in fifteen ends twisted.
-        widest = max(lattice.shape) * (0.5 if init in ("pca", None) else 1.5)
-    # Four neighbours keep order less firmly than six; a bubble under 1 holds only the winner.
-    usual = 0.8 if (settings.topology, settings.neighborhood) == ("hex", "gaussian") else 1.0
-    usual = min(usual, max(lattice.shape) / 3)  # or the nodes of a tiny map would not part
+    widest, usual = lattice.default_sigma(settings.neighborhood, init)
     # Each node of a small map stands for a type of its own, which its neighbours would blur.
     size = lattice.n_nodes / min(suggest_side(n_rows) ** 2, _AMPLE_NODES)
     final = float(np.interp(size, (0.4, 0.75), (_SMALL_MAP_SIGMA, usual)))

@@ -12,7 +12,7 @@ import numpy as np
 from .._backends import BACKENDS, get_backend
 from .._encoding.scaling import COLUMN_SCALINGS, ROW_SCALINGS
 from .._types import Floats
-from .lattice import TOPOLOGIES, Lattice, suggest_side
+from .lattice import LATTICES, TOPOLOGIES, Lattice, suggest_side
 from .metrics import LP_METRICS, METRICS, SIGN_BLIND_METRICS, Metric
 
 __all__ = ["BACKENDS", "METRICS", "TOPOLOGIES"]
@@ -66,10 +66,11 @@ class Settings:
             raise ValueError("n_jobs must be None, a number of threads, or −1 for all; got 0.")
         init = choice("init", som.init, INITS) if isinstance(som.init, str) else None
         weights = None if init else check_weights("init", som.init)
+        topology = choice("topology", som.topology, TOPOLOGIES)
         return cls(
-            shape=_shape(som.shape, weights),
+            shape=_shape(som.shape, weights, topology),
             metric=Metric(metric, number("p", som.p, 1), band),
-            topology=choice("topology", som.topology, TOPOLOGIES),
+            topology=topology,
             toroidal=flag("toroidal", som.toroidal),
             init=som.init if weights is None else weights,
             schedule=choice("schedule", som.schedule, SCHEDULES),
@@ -154,15 +155,18 @@ def make_seed(random_state: Any) -> int:
     return whole("random_state", random_state, 0)
 
 
-def _shape(value: Any, weights: Floats | None) -> tuple[int, int] | None:
+def _shape(value: Any, weights: Floats | None, topology: str) -> tuple[int, int] | None:
     if value is None:
-        return None if weights is None else (weights.shape[0], weights.shape[1])
+        return None if weights is None else _shape(weights.shape[:2], weights, topology)
     sides = tuple(value) if _is_sequence(value) else (value, value)
     if len(sides) != 2:
         raise ValueError(f"shape must be None, a side or (rows, cols); got {value!r}.")
     shape = whole("shape", sides[0], 1), whole("shape", sides[1], 1)
+    shape = LATTICES[topology].array_shape(*shape)
     if weights is not None and weights.shape[:2] != shape:
-        raise ValueError(f"shape is {shape}, but the given weights have shape {weights.shape}.")
+        raise ValueError(
+            f"The {topology} map has shape {shape}, but the given weights have {weights.shape}."
+        )
     return shape
 
 

@@ -56,36 +56,14 @@ def pca_nodes(rows: Floats, lattice: Lattice) -> Floats:
     centered = rows - mean
     size = max(centered.max(), -centered.min()) or 1.0  # keeps float32 squares in range
     centered /= size
-    axes, scores = principal_axes(centered, 3 if lattice.toroidal else 2)
+    shares = lattice.start_places()
+    axes, scores = principal_axes(centered, shares.shape[1])
     low, high = scores.min(axis=1) * size, scores.max(axis=1) * size
-    places = lattice.positions / (lattice.cols, lattice.rows * lattice.row_height)
-    places = places if lattice.cols >= lattice.rows else places[:, ::-1]
     if not high[1] - low[1] > 1e-6 * (high[0] - low[0]):
         # The rows lie on a line. Rows of equal nodes would tie and never separate.
-        shares = _from_0_to_1(places[:, :1] + places[:, 1:] / (2 * max(lattice.shape)))
-    elif lattice.toroidal:
-        shares = _torus(2 * np.pi * places, is_ring=min(lattice.shape) == 1)
-    else:
-        shares = _from_0_to_1(places)
-        if min(lattice.shape) == 1:
-            shares[:, 1] = 0.5  # a hex column zigzags
+        shares = lattice.start_order()
     used = slice(shares.shape[1])
     nodes: Floats = mean + np.einsum(
         "nk,kf->nf", low[used] + shares * (high - low)[used], axes[used]
     )
     return nodes
-
-
-def _torus(angles: Floats, *, is_ring: bool) -> Floats:
-    """Return points of a torus in the unit cube; a flat sheet would be torn at the seams."""
-    around, across = angles.T
-    tube = 0.0 if is_ring else 0.25
-    radius = 1 - tube + tube * np.cos(across)
-    height = np.sin(across) * (not is_ring)
-    points: Floats = np.column_stack([radius * np.cos(around), radius * np.sin(around), height])
-    return (points + 1) / 2
-
-
-def _from_0_to_1(places: Floats) -> Floats:
-    extent = places.max(axis=0)
-    return np.where(extent > 0, places / np.maximum(extent, 1e-9), 0.5)

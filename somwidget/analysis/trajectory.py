@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.lattice import Lattice
+from .._core.lattice import Grid, Lattice
 from .._types import Bools, Floats, Ints
 
 # A dense table for this many nodes takes 50 MB.
@@ -99,13 +99,8 @@ class Trajectory:
 
     @cached_property
     def jumps(self) -> Ints:
-        """How many rows or columns each step crosses, whichever is more, shape (steps,)."""
-        cells = np.stack(np.divmod(self.steps, self.lattice.cols), axis=-1)
-        crossed = np.abs(cells[:, 0] - cells[:, 1])
-        if self.lattice.toroidal:
-            crossed = np.minimum(crossed, self.lattice.shape - crossed)
-        jumps: Ints = crossed.max(axis=1)
-        return jumps
+        """How many rows or columns each step crosses, whichever is more; on a sphere, cells."""
+        return self.lattice.jumps(*self.steps.T)
 
     @property
     def stability(self) -> float:
@@ -119,7 +114,7 @@ class Trajectory:
 
     @property
     def mean_jump(self) -> float:
-        """The mean of `jumps`, the Chebyshev distance in rows and columns."""
+        """The mean of `jumps`; on a grid, the Chebyshev distance in rows and columns."""
         return _mean(self.jumps, 0.0)
 
     @property
@@ -137,6 +132,10 @@ class Trajectory:
         sparse : bool, optional
             Whether to return a ``scipy.sparse.csr_array`` instead of a NumPy array. By default,
             maps of more than 2,500 nodes do. Both index, sum and multiply alike.
+
+        Returns
+        -------
+        ndarray or csr_array of shape (nodes, nodes)
         """
         n_nodes = self.lattice.n_nodes
         source, target, counts = self._transitions
@@ -150,9 +149,19 @@ class Trajectory:
         return matrix
 
     def top_transitions(self, k: int = 10, *, moves_only: bool = False) -> list[Transition]:
-        """Return the `k` commonest (source, target, count), ties in order of source and target.
+        """Return the `k` commonest steps.
 
-        With `moves_only`, steps that stay on their node are not listed.
+        Parameters
+        ----------
+        k : int
+            How many to list at most.
+        moves_only : bool
+            Leave out steps that stay on their node.
+
+        Returns
+        -------
+        list of (source, target, count)
+            The commonest first; ties are in order of source and target.
         """
         if isinstance(k, bool) or not isinstance(k, Integral) or k < 0:
             raise ValueError(f"k must be a whole number of at least 0, got {k!r}.")
@@ -163,12 +172,23 @@ class Trajectory:
         return [Transition(*transition) for transition in commonest.tolist()]
 
     def hits(self) -> Ints:
-        """Return the number of rows on each node, shape (rows, cols)."""
+        """Return the number of rows on each node.
+
+        Returns
+        -------
+        ndarray of shape (rows, cols)
+        """
         placed = self.nodes[self.nodes >= 0]
         return np.bincount(placed, minlength=self.lattice.n_nodes).reshape(self.lattice.shape)
 
     def dwell_times(self) -> Floats:
-        """Return the mean number of rows in a stay on each node, (rows, cols); NaN if unvisited."""
+        """Return the mean number of rows in a stay on each node.
+
+        Returns
+        -------
+        ndarray of shape (rows, cols)
+            NaN for a node that is never visited.
+        """
         source, target = self.steps.T
         hits = self.hits()
         stays = np.bincount(source[source == target], minlength=hits.size).reshape(hits.shape)
@@ -176,22 +196,29 @@ class Trajectory:
         return dwell
 
     def summary(self) -> str:
-        """Return the main figures as a few lines of text."""
+        """Return the main figures as a few lines of text.
+
+        Returns
+        -------
+        str
+        """
         moves = self.top_transitions(3, moves_only=True)
+        unit = "rows or columns" if isinstance(self.lattice, Grid) else "cells"
         lines = {
             "Nodes visited": f"{np.count_nonzero(self.hits()):,} of {self.lattice.n_nodes:,}",
             "Rows without a node": f"{np.count_nonzero(self.nodes < 0):,}",
             "Stability": f"{self.stability:.1%} of steps stay on their node",
             "Coherence": f"{self.coherence:.1%} stay or move to a touching node",
             "Mean path length": f"{self.mean_path_length:.3f} per step",
-            "Mean jump": f"{self.mean_jump:.3f} rows or columns",
+            "Mean jump": f"{self.mean_jump:.3f} {unit}",
             "Commonest moves": ", ".join(f"{a} -> {b} ({n:,})" for a, b, n in moves) or "none",
         }
         return "\n".join([self._headline(), *(f"{name:<21}{v}" for name, v in lines.items())])
 
     def _headline(self) -> str:
         sequences = f" in {len(self.lengths):,} sequences" if len(self.lengths) > 1 else ""
-        return f"{len(self):,} rows{sequences} on a {self.lattice.rows}x{self.lattice.cols} map"
+        size = self.lattice.size_text.replace("×", "x")  # printed on any terminal
+        return f"{len(self):,} rows{sequences} on a {size} map"
 
     @cached_property
     def _transitions(self) -> tuple[Ints, Ints, Ints]:

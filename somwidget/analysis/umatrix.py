@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._core.lattice import Lattice
+from .._core.lattice import Grid, Lattice
 from .._input import slices
 from .._types import Floats, Ints
 
@@ -19,7 +19,7 @@ def _lengths(weights: Floats, a: Ints, b: Ints) -> Floats:
 
 
 def node_umatrix(weights: Floats, lattice: Lattice) -> Floats:
-    """Return each node's mean distance to its 4 or 6 neighbours, shape (rows, cols)."""
+    """Return each node's mean distance to its neighbours, shape (rows, cols)."""
     edges = lattice.edges(seam=True)
     lengths = np.repeat(_lengths(weights, *np.ascontiguousarray(edges.T)), 2)
     totals = np.bincount(edges.ravel(), lengths, lattice.n_nodes)
@@ -29,6 +29,11 @@ def node_umatrix(weights: Floats, lattice: Lattice) -> Floats:
 
 def _flanks(lattice: Lattice) -> tuple[Ints, Ints]:
     """Return the two nodes that each cell of the expanded U-matrix lies between."""
+    if not isinstance(lattice, Grid):
+        raise ValueError(
+            "The expanded U-Matrix puts cells between rows and columns, and "
+            f"topology={lattice.topology!r} has none. Pass expanded=False."
+        )
     i, j = np.indices((2 * lattice.rows - 1, 2 * lattice.cols - 1))
     # Under an unshifted hex row, the diagonal that is a true edge runs down to the left.
     leftward = (i % 4 == 1) & (lattice.row_shift > 0)

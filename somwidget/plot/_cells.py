@@ -1,4 +1,4 @@
-"""A lattice as coloured hexagons or squares, with row 0 at the top."""
+"""A lattice as coloured cells on a flat map, with row 0 at the top."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,16 +6,17 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import AffineDeltaTransform
 
 from .. import _palette
-from .._core.lattice import Lattice
-from .._types import Array, Floats
+from .._core.lattice import Grid, Lattice
+from .._types import Array, Floats, Ints
 from ._axes import colour_bar, one_axes, paper
+from ._limits import NO_LIMITS, Limits
 from ._scales import colour_scale
 
 MAX_ANNOTATED = 900
@@ -32,8 +33,23 @@ def pale() -> tuple[float, float, float, float]:
 
 def box_ratio(lattice: Lattice) -> float:
     """Return the height of a drawn lattice over its width."""
-    ratio = (lattice.rows * lattice.row_height + 0.15) / (lattice.cols + lattice.row_shift)
-    return float(np.clip(ratio, 1 / _LONGEST_BOX, _LONGEST_BOX))
+    width, height = np.ptp(lattice.bounds, axis=0)
+    return float(np.clip(height / width, 1 / _LONGEST_BOX, _LONGEST_BOX))
+
+
+def cells_across(lattice: Lattice) -> float:
+    """Return about how many cells lie along the longer side of a drawn lattice."""
+    return max(lattice.shape) if isinstance(lattice, Grid) else np.ptp(lattice.bounds, axis=0).max()
+
+
+def glyph_room(lattice: Lattice) -> float:
+    """Return the diameter of a glyph that fits nearly every cell; a projection squeezes some."""
+    if isinstance(lattice, Grid):
+        return 1.0
+    from scipy.spatial import KDTree
+
+    gaps = np.asarray(KDTree(lattice.positions).query(lattice.positions, [2])[0])
+    return float(min(1, np.percentile(gaps, 10)))
 
 
 def is_wide(lattice: Lattice) -> bool:
@@ -53,8 +69,7 @@ def map_size(lattice: Lattice, side: float = 3.8) -> tuple[float, float]:
 def map_axes(ax: Axes | None, lattice: Lattice, title: str, *, ticks: bool = True) -> Axes:
     """Return axes that frame `lattice` and count its rows and columns."""
     ax = one_axes(ax, map_size(lattice))
-    reach = lattice.cell.max(axis=0) + 0.03
-    low, high = -reach, lattice.positions.max(axis=0) + reach
+    low, high = lattice.bounds + np.array([[-0.03], [0.03]])
     width, height = high - low
     stretch = np.clip(height / width, 1 / _LONGEST_BOX, _LONGEST_BOX) / (height / width)
     ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect=stretch)
@@ -71,7 +86,10 @@ def map_axes(ax: Axes | None, lattice: Lattice, title: str, *, ticks: bool = Tru
 
 
 def mark_lattice(ax: Axes, lattice: Lattice, *, brief: bool = False) -> None:
-    """Count columns along the x axis and rows along the y axis."""
+    """Count columns along the x axis and rows along the y axis, if the lattice has any."""
+    if not isinstance(lattice, Grid):
+        ax.set(xticks=[], yticks=[])
+        return
     for axis, name, count, step in (
         (ax.xaxis, "column", lattice.cols, 1),
         (ax.yaxis, "row", lattice.rows, lattice.row_height),
@@ -85,25 +103,52 @@ def mark_lattice(ax: Axes, lattice: Lattice, *, brief: bool = False) -> None:
         axis.set_label_text(name + wraps if marks else "", size="small")
 
 
+class Cells(PolyCollection):
+    """The cells of a map. `nodes` says whose each polygon is, since a cut cell has two."""
+
+    nodes: Ints
+
+    def set_values(self, values: Array) -> None:
+        """Colour the cells through the colour scale, from one value for each node."""
+        self.set_array(np.asarray(values, dtype=np.float64).ravel()[self.nodes])
+
+    def fill(self, colours: Floats) -> None:
+        """Colour the cells from one RGBA for each node."""
+        self.set_facecolor(colours[self.nodes])  # type: ignore[arg-type]
+
+
 def draw_cells(
     ax: Axes, lattice: Lattice, positions: Floats | None = None, scale: float = 1
-) -> PolyCollection:
-    """Add one uncoloured cell for each node, or for each of `positions`."""
-    centres = lattice.positions if positions is None else positions
-    across = max(lattice.shape) / scale
-    # One shape at many offsets draws several times faster than many shapes.
-    cells = PolyCollection(
-        [lattice.cell * scale],
-        offsets=centres,
-        offset_transform=AffineDeltaTransform(ax.transData),  # type: ignore[arg-type]
-        edgecolors=paper() if across <= 32 else "none",
-        linewidths=min(0.8, 8 / across),
+) -> Cells:
+    """Add one uncoloured cell for each node, or on a grid for each of `positions`."""
+    if isinstance(lattice, Grid):
+        # One shape at many offsets draws several times faster than many shapes.
+        centres = lattice.positions if positions is None else positions
+        to_data = AffineDeltaTransform(ax.transData)  # type: ignore[arg-type]
+        cells = Cells([lattice.cell * scale], offsets=centres, offset_transform=to_data)
+        cells.nodes = np.arange(len(centres))
+    else:
+        cells = Cells(lattice.outlines.corners)  # type: ignore[arg-type]
+        cells.nodes = lattice.outlines.nodes
+    across = cells_across(lattice) / scale
+    cells.set(
+        edgecolor=paper() if across <= 32 else "none",
+        linewidth=min(0.8, 8 / across),
         antialiased=across <= 32,  # soft edges of small cells would show as a moiré
-        rasterized=len(centres) > MAX_VECTOR_SHAPES,
+        rasterized=len(cells.nodes) > MAX_VECTOR_SHAPES,
         snap=False,
     )
     ax.add_collection(cells, autolim=False)
     return cells
+
+
+def draw_borders(ax: Axes, lattice: Lattice, groups: Ints) -> None:
+    """Outline the groups of nodes."""
+    sides = lattice.borders(groups)
+    outline = LineCollection(list(sides), colors="black", capstyle="round", snap=False)
+    outline.set(linewidth=min(1.4, 40 / cells_across(lattice) + 0.3))
+    outline.set_rasterized(len(sides) > MAX_VECTOR_SHAPES)
+    ax.add_collection(outline, autolim=False)
 
 
 def paint(
@@ -114,24 +159,27 @@ def paint(
     label: str,
     *,
     norm: Normalize | None = None,
+    limits: Limits = NO_LIMITS,
     annotate: bool | None = False,
-    cells: PolyCollection | None = None,
+    cells: Cells | None = None,
     below: bool = False,
     whole: bool = False,
-) -> PolyCollection:
+) -> Cells:
     """Colour cells by `values` and add their colour bar; NaN is a pale cell.
 
     `annotate` writes the values into the cells; None does so where they can be read.
     """
     flat = np.asarray(values, dtype=np.float64).ravel()
     cells = draw_cells(ax, lattice) if cells is None else cells
-    cells.set_array(flat)
-    cells.set_cmap(mpl.colormaps.get_cmap(cmap).with_extremes(bad=pale()))
-    cells.set_norm(norm or colour_scale(flat))
+    cells.set_values(flat)
+    # A scale that is white at its centre needs a darker grey to show what is missing.
+    missing = pale() if limits.center is None else _palette.MISSING
+    cells.set_cmap(mpl.colormaps.get_cmap(cmap).with_extremes(bad=missing))
+    cells.set_norm(limits.apply(norm or colour_scale(flat)))
     colour_bar(ax, cells, label, below=below or is_wide(lattice), whole=whole)
     if wants_text(lattice, annotate):
         texts = [number(value) if np.isfinite(value) else "" for value in flat]
-        write_cells(ax, lattice.positions, texts, cells.to_rgba(flat), always=bool(annotate))
+        write_cells(ax, lattice, texts, cells.to_rgba(flat), always=bool(annotate))
     return cells
 
 
@@ -152,28 +200,29 @@ def number(value: float) -> str:
 
 
 def write_cells(
-    ax: Axes, positions: Floats, texts: Sequence[str], fills: Any, *, always: bool = False
+    ax: Axes, lattice: Lattice, texts: Sequence[str], fills: Any, *, always: bool = False
 ) -> None:
-    """Write `texts` at `positions`, in black or white to stand out from `fills`."""
-    longest = max(map(len, texts), default=1)
+    """Write each node's text into its cell, in black or white to stand out from `fills`."""
+    longest, room = max(map(len, texts), default=1), glyph_room(lattice)
     is_light = mpl.colors.to_rgba_array(fills)[:, :3] ** 2.2 @ [0.21, 0.72, 0.07] > 0.2
-    for (x, y), text, light in zip(positions, texts, is_light, strict=True):
+    for (x, y), text, light in zip(lattice.positions, texts, is_light, strict=True):
         if text:
             label = _CellText(x, y, text, ha="center", va="center_baseline", in_layout=False)
             label.set_color("black" if light else "white")
-            label.longest, label.smallest = longest, 0 if always else 4.5
+            label.room, label.longest, label.smallest = room, longest, 0 if always else 4.5
             ax.add_artist(label)
 
 
 class _CellText(Text):
     """Text that fits its cell at whatever size the axes end up, and hides when unreadable."""
 
+    room = 1.0
     longest = 1
     smallest = 0.0
 
     def draw(self, renderer: Any) -> None:
         pixels = np.ptp(self.get_transform().transform([(0, 0), (1, 1)]), axis=0).min()
-        cell = pixels * 72 / self.figure.dpi
+        cell = self.room * pixels * 72 / self.figure.dpi
         size = min(9, 0.5 * cell, 1.3 * cell / self.longest)
         if size >= self.smallest:
             self.get_fontproperties().set_size(size)

@@ -6,15 +6,12 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
 
 from .. import _palette
-from .._core.lattice import Lattice
-from .._types import Floats, Ints
 from ..analysis.labels import encode_labels
 from ._axes import legend, paper
-from ._cells import MAX_VECTOR_SHAPES, draw_cells, is_wide, map_axes, pale, wants_text, write_cells
+from ._cells import draw_borders, draw_cells, is_wide, map_axes, pale, wants_text, write_cells
 from ._inputs import (
     colour_groups,
     label_text,
@@ -57,7 +54,7 @@ def label_map(
     fills[codes >= 0] = colouring.colours()
 
     ax = map_axes(ax, lattice, "Commonest label")
-    draw_cells(ax, lattice).set_facecolor(fills)  # type: ignore[arg-type]
+    draw_cells(ax, lattice).fill(fills)
     key: list[tuple[str, Any]] = [
         *colouring.key,
         *([("no rows", pale())] if (codes < 0).any() else []),
@@ -66,7 +63,7 @@ def label_map(
     legend(ax, entries, colouring.title, below=is_wide(lattice))
     if wants_text(lattice, annotate) and (annotate or len(classes) > len(_palette.CATEGORIES)):
         texts = ["" if label is None else label_text(label) for label in majority]
-        write_cells(ax, lattice.positions, texts, fills, always=bool(annotate))
+        write_cells(ax, lattice, texts, fills, always=bool(annotate))
     return ax
 
 
@@ -79,24 +76,11 @@ def clusters(
     count = int(groups.max()) + 1
     colours = mpl.colors.to_rgba_array(_palette.GROUPS)
     ax = map_axes(ax, lattice, f"{count:,} clusters" if count > 1 else "1 cluster")
-    draw_cells(ax, lattice).set_facecolor(colours[groups % len(colours)])  # type: ignore[arg-type]
-    sides = _borders(lattice, groups)
-    outline = LineCollection(list(sides), colors="black", capstyle="round", snap=False)
-    outline.set(linewidth=min(1.4, 40 / max(lattice.shape) + 0.3))
-    outline.set_rasterized(len(sides) > MAX_VECTOR_SHAPES)
-    ax.add_collection(outline, autolim=False)
+    draw_cells(ax, lattice).fill(colours[groups % len(colours)])
+    draw_borders(ax, lattice, groups)
     badge = {"boxstyle": "circle,pad=0.25", "facecolor": paper(), "edgecolor": "none"}
     for group in range(count if count <= _MAX_NUMBERED else 0):
         members = lattice.positions[groups == group]
         x, y = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
         ax.text(x, y, str(group), ha="center", va="center", size="small", bbox=badge)
     return ax
-
-
-def _borders(lattice: Lattice, groups: Ints) -> Floats:
-    """Return the cell sides that lie between two groups, shape (sides, 2, 2)."""
-    pairs = lattice.edges()
-    first, second = lattice.positions[pairs[groups[pairs[:, 0]] != groups[pairs[:, 1]]].T]
-    side = np.linalg.norm(lattice.cell[0] - lattice.cell[1])
-    middle, half = (first + second) / 2, (second - first)[:, ::-1] * [side / 2, -side / 2]
-    return np.stack([middle - half, middle + half], axis=1)

@@ -12,6 +12,7 @@ from .._types import Array
 from ._axes import check_choice, in_3d, one_axes
 from ._cells import box_ratio, mark_lattice
 from ._inputs import count_hits, lattice_of
+from ._limits import NO_LIMITS, Limits
 from ._maps import UMATRIX_LABEL
 from ._scales import colour_scale, umatrix_scale
 from ._sheet import Sheet
@@ -26,17 +27,26 @@ _HEIGHTS = {
 
 
 def elevation(
-    som: "SOM", X: Any = None, *, lengths: Any = None, height: str = "hits", ax: Axes | None = None
+    som: "SOM",
+    X: Any = None,
+    *,
+    lengths: Any = None,
+    height: str = "hits",
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the map as a landscape whose `height` is "hits" or "umatrix".
 
     Hits are those of `X`, by default the training rows. Flat axes give way to 3D ones.
     """
+    limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
     check_choice("height", height, tuple(_HEIGHTS))
     values = count_hits(som, X, lengths) if height == "hits" else som.umatrix()
     scale = colour_scale(values, lowest=0) if height == "hits" else umatrix_scale(som)
-    landscape = Landscape(one_axes(ax, (5.6, 4.4)), lattice, height, scale)
+    landscape = Landscape(one_axes(ax, (5.6, 4.4)), lattice, height, scale, limits)
     landscape.show(values)
     drawn: Axes = landscape.ax
     return drawn
@@ -45,12 +55,19 @@ def elevation(
 class Landscape:
     """3D axes with the lattice on the floor, row 0 at the back."""
 
-    def __init__(self, ax: Axes, lattice: Lattice, height: str, scale: Normalize) -> None:
+    def __init__(
+        self, ax: Axes, lattice: Lattice, height: str, scale: Normalize, limits: Limits = NO_LIMITS
+    ) -> None:
         title, label, cmap = _HEIGHTS[height]
         self.ax, self._lattice = in_3d(ax), lattice
-        self._sheet = Sheet(self.ax, lattice, scale, cmap)
-        right, front = lattice.positions.max(axis=0) + 0.5
-        self.ax.set(xlim=(-0.5, right), ylim=(front, -0.5), zlim=(0, scale.vmax), title=title)
+        self._sheet = Sheet(self.ax, lattice, limits.apply(scale), limits.colours(cmap), flat=True)
+        (left, back), (right, front) = lattice.bounds
+        self.ax.set(
+            xlim=(left, right),
+            ylim=(front, back),
+            zlim=(0, scale.vmax if limits.vmax is None else limits.vmax),
+            title=title,
+        )
         self.ax.set_zlabel(label, size="small")
         mark_lattice(self.ax, lattice, brief=True)
         depth = float(np.clip(box_ratio(lattice), 0.25, 4))

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from .. import _palette
@@ -16,8 +15,9 @@ from .._input.wording import listing
 from .._types import Ints
 from ..analysis.umatrix import expanded_positions
 from ._axes import check_choice, figure_of, plain, several_axes
-from ._cells import box_ratio, draw_cells, is_wide, map_axes, paint
+from ._cells import Cells, box_ratio, draw_cells, is_wide, map_axes, paint
 from ._inputs import count_hits, lattice_of
+from ._limits import NO_LIMITS, Limits
 from ._scales import colour_scale, tame_nodes
 
 if TYPE_CHECKING:
@@ -35,18 +35,26 @@ _ERRORS = {
 
 
 def umatrix(
-    som: "SOM", *, expanded: bool = False, annotate: bool = False, ax: Axes | None = None
+    som: "SOM",
+    *,
+    expanded: bool = False,
+    annotate: bool = False,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw how far each node's prototype is from its neighbours'. Bright ridges part clusters.
 
     With `expanded`, every pair of neighbours gets a cell of its own between theirs.
     """
+    limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
     if expanded and annotate:
         raise ValueError("annotate=True needs the plain U-Matrix: pass expanded=False.")
+    heights = som.umatrix(expanded=expanded)
     ax = map_axes(ax, lattice, "U-Matrix")
     cells = draw_cells(ax, lattice, expanded_positions(lattice), 0.5) if expanded else None
-    heights = som.umatrix(expanded=expanded)
     tame = tame_nodes(som)
     if expanded:
         doubled = tame.repeat(2, axis=0).repeat(2, axis=1)
@@ -56,9 +64,10 @@ def umatrix(
         ax,
         lattice,
         heights,
-        _palette.UMATRIX,
+        limits.colours(_palette.UMATRIX),
         UMATRIX_LABEL,
         norm=scale,
+        limits=limits,
         annotate=annotate,
         cells=cells,
     )
@@ -73,26 +82,38 @@ def hits(
     *,
     lengths: Any = None,
     annotate: bool | None = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw how many rows of `X`, by default the training rows, each node wins.
 
     Nodes without a row are pale. The counts are written in where they fit, or as `annotate` says.
     """
+    limits = Limits(vmin, vmax, center)
     counts = count_hits(som, X, lengths)
     ax = map_axes(ax, som.lattice_, "Hits")
-    paint_hits(ax, som.lattice_, counts, annotate=annotate)
+    paint_hits(ax, som.lattice_, counts, annotate=annotate, limits=limits)
     return ax
 
 
 def paint_hits(
-    ax: Axes, lattice: Lattice, counts: Ints, *, annotate: bool | None
-) -> PolyCollection:
+    ax: Axes, lattice: Lattice, counts: Ints, *, annotate: bool | None, limits: Limits = NO_LIMITS
+) -> Cells:
     """Colour cells by their number of rows."""
     shown = np.where(counts > 0, counts, np.nan)
     scale = colour_scale(shown, lowest=0)
     return paint(
-        ax, lattice, shown, _palette.COUNTS, "rows", norm=scale, annotate=annotate, whole=True
+        ax,
+        lattice,
+        shown,
+        limits.colours(_palette.COUNTS),
+        "rows",
+        norm=scale,
+        limits=limits,
+        annotate=annotate,
+        whole=True,
     )
 
 
@@ -103,16 +124,29 @@ def node_errors(
     *,
     lengths: Any = None,
     annotate: bool = False,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw how well each node stands for its rows: "qe", "mae", "mse", "rmse" or "mape"."""
+    limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
     check_choice("measure", measure, tuple(_ERRORS))
     errors = som.node_errors(X, lengths=lengths)[measure].to_numpy()
     title, label = _ERRORS[measure]
     ax = map_axes(ax, lattice, title)
     scale = colour_scale(errors, 0, tame_nodes(som))
-    paint(ax, lattice, errors, _palette.ERRORS, label, norm=scale, annotate=annotate)
+    paint(
+        ax,
+        lattice,
+        errors,
+        limits.colours(_palette.ERRORS),
+        label,
+        norm=scale,
+        limits=limits,
+        annotate=annotate,
+    )
     return ax
 
 
@@ -121,8 +155,11 @@ def node_values(
     values: Any,
     label: str = "",
     *,
-    cmap: str = _palette.VALUES,
+    cmap: str | None = None,
     annotate: bool = False,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw numbers of your own on the map.
@@ -130,6 +167,7 @@ def node_values(
     `values` has shape (rows, cols) or (nodes,), or is a pandas Series indexed by node, such as
     ``table.groupby(som.predict(table))["price"].mean()``. Nodes without a value are pale.
     """
+    limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
     if hasattr(values, "reindex") and values.ndim == 1:
         strangers = values.index[~values.index.isin(range(-1, lattice.n_nodes))]
@@ -145,7 +183,15 @@ def node_values(
             f"values must have shape {lattice.shape} or ({lattice.n_nodes},), got {numbers.shape}."
         )
     ax = map_axes(ax, lattice, "")
-    paint(ax, lattice, numbers, cmap, plain(label), annotate=annotate)
+    paint(
+        ax,
+        lattice,
+        numbers,
+        cmap or limits.colours(_palette.VALUES),
+        plain(label),
+        limits=limits,
+        annotate=annotate,
+    )
     return ax
 
 
@@ -154,12 +200,16 @@ def component_planes(
     features: Sequence[str | int] | str | int | None = None,
     *,
     annotate: bool = False,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
     ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
     """Draw one map for each feature, coloured by the prototypes in the data's own units.
 
     `features` picks some by name or position. `ax` is one axes to divide, or one for each.
     """
+    limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
     chosen = _feature_positions(list(som.feature_names_), features)
     ratio = box_ratio(lattice)
@@ -175,7 +225,16 @@ def component_planes(
         map_axes(panel, lattice, plain(som.feature_names_[feature], 28), ticks=False)
         plane = prototypes[..., feature]
         scale = colour_scale(plane, tame=tame)
-        paint(panel, lattice, plane, _palette.VALUES, "", norm=scale, annotate=annotate)
+        paint(
+            panel,
+            lattice,
+            plane,
+            limits.colours(_palette.VALUES),
+            "",
+            norm=scale,
+            limits=limits,
+            annotate=annotate,
+        )
     return figure_of(panels[0])
 
 

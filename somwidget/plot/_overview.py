@@ -89,8 +89,8 @@ class Panels:
         """Show another state of the same map."""
         heights = som.umatrix()
         self._flat.show(som)
-        self._umatrix.set_array(heights.ravel())
-        self._counts.set_array(np.where(counts > 0, counts, np.nan).ravel())
+        self._umatrix.set_values(heights)
+        self._counts.set_values(np.where(counts > 0, counts, np.nan))
         if isinstance(self._solid, Landscape):
             self._solid.show(heights)
         else:

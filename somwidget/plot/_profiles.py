@@ -9,15 +9,25 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import Colormap, Normalize
 
 from .. import _palette
-from .._core.lattice import Lattice
+from .._core.lattice import Grid, Lattice
 from .._types import Floats
 from ..analysis import drawing
 from ._axes import check_choice, colour_bar, heading_with_key, ink, one_axes, open_frame, plain
-from ._cells import draw_cells, is_wide, map_axes, map_size, mark_lattice, pale
+from ._cells import (
+    cells_across,
+    draw_cells,
+    glyph_room,
+    is_wide,
+    map_axes,
+    map_size,
+    mark_lattice,
+    pale,
+)
 from ._inputs import lattice_of
+from ._limits import Limits
 from ._scales import colour_scale, tame_nodes
 
 if TYPE_CHECKING:
@@ -69,7 +79,7 @@ def profile(
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     ax.set_xticks(ticks, texts, **slant)  # type: ignore[arg-type]
     ax.set_ylabel("scaled value" if scaled else "value", size="small")
-    heading_with_key(ax, f"Node {index} (row {index // lattice.cols}, col {index % lattice.cols})")
+    heading_with_key(ax, lattice.node_text(index))
     open_frame(ax)
     return ax
 
@@ -81,6 +91,9 @@ def prototypes(
     relative: bool = False,
     origin: str = "upper",
     cmap: str | None = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw every node's prototype in its place, all on one scale and in the data's own units.
@@ -92,6 +105,7 @@ def prototypes(
     """
     lattice = lattice_of(som)
     check_choice("origin", origin, ("upper", "lower"))
+    limits = Limits(vmin, vmax, center)
     if lattice.n_nodes > MAX_TILES:
         raise ValueError(
             f"prototypes draws maps of up to {MAX_TILES:,} nodes, got {lattice.n_nodes:,}. "
@@ -105,7 +119,7 @@ def prototypes(
         return _curves(
             map_axes(one_axes(ax, map_size(lattice, 5)), lattice, ""),
             lattice,
-            np.asarray(scale(every)),
+            np.asarray(limits.apply(scale)(every)),
         )
     if np.shape(shape) != (2,) or min(shape) < 1 or math.prod(shape) != every.shape[1]:
         raise ValueError(
@@ -113,9 +127,13 @@ def prototypes(
             f"features, got {shape!r}."
         )
     pictures = every.reshape(-1, *shape)[:, :: 1 if origin == "upper" else -1]
-    return _pictures(
-        ax, lattice, pictures, scale, cmap, "difference from the mean" if relative else "value"
-    )
+    low, high = float(scale.vmin or 0), float(scale.vmax or 0)
+    if cmap is None and center is None and drawing.is_signed(low, high):
+        fits = (vmin is None or vmin < 0) and (vmax is None or vmax > 0)
+        limits = Limits(vmin, vmax, 0 if fits else None)
+    label = "difference from the mean" if relative else "value"
+    colours = cmap or limits.colours(_palette.VALUES)
+    return _pictures(ax, lattice, pictures, limits.apply(scale), colours, label)
 
 
 def _curves(ax: Axes, lattice: Lattice, shares: Floats) -> Axes:
@@ -124,9 +142,12 @@ def _curves(ax: Axes, lattice: Lattice, shares: Floats) -> Axes:
     if shares.shape[1] == 1:
         heights = heights.repeat(2, axis=1)
     across = np.broadcast_to(np.linspace(-0.4, 0.4, heights.shape[1]), heights.shape)
-    tall = 0.66 if lattice.topology == "hex" else 0.85
-    curves = np.stack([across, tall * heights], axis=-1) + lattice.positions[:, None]
-    width = float(np.clip(9 / max(lattice.shape), 0.3, 1.3))
+    tall = 0.85 if len(lattice.cell) == 4 else 0.66
+    curves = (
+        glyph_room(lattice) * np.stack([across, tall * heights], axis=-1)
+        + lattice.positions[:, None]
+    )
+    width = float(np.clip(9 / cells_across(lattice), 0.3, 1.3))
     typical = (curves - lattice.positions[:, None]).mean(axis=0) + lattice.positions[:, None]
     for shown, colour, thin, name in (
         (typical, _palette.MISSING, 0.6, "mean of all"),
@@ -143,39 +164,44 @@ def _pictures(
     lattice: Lattice,
     pictures: Floats,
     scale: Normalize,
-    cmap: str | None,
+    cmap: str | Colormap,
     label: str,
 ) -> Axes:
-    """Lay the pictures out as one image, odd rows of a hex map shifted by half a picture."""
+    """Lay the pictures out as one image, each centred on its node."""
     height, width = pictures.shape[1:]
     gap = math.ceil(min(height, width) / 16)
-    down, across = height + gap, width + gap
-    shift = int(across * lattice.row_shift) if lattice.rows > 1 else 0
-    sheet = np.full((lattice.rows * down - gap, lattice.cols * across - gap + shift), np.nan)
+    pixels = _pixels_per_unit(lattice, width + gap, height + gap)
+    lowest = lattice.positions.min(axis=0)
+    corners = ((lattice.positions - lowest) * pixels + 1e-6).astype(int)
+    sheet = np.full(np.add(corners.max(axis=0)[::-1], (height, width)), np.nan)
     gaps = np.zeros((*sheet.shape, 4), np.uint8)
-    for node, picture in enumerate(pictures):
-        row, col = divmod(node, lattice.cols)
-        top, left = row * down, col * across + row % 2 * shift
+    for (left, top), picture in zip(corners, pictures, strict=True):
         sheet[top : top + height, left : left + width] = picture
         gaps[top : top + height, left : left + width][np.isnan(picture)] = _GAP
 
-    low, high = float(scale.vmin or 0), float(scale.vmax or 0)
-    is_signed = cmap is None and drawing.is_signed(low, high)
-    scale = Normalize(-max(-low, high), max(-low, high)) if is_signed else scale
-    colours = mpl.colormaps.get_cmap(cmap or (_palette.SIGNED if is_signed else _palette.VALUES))
-    ratio = len(sheet) / sheet.shape[1]
-    ax = one_axes(ax, (min(6.5, 6.5 / ratio) + 1.5, min(6.5, 6.5 * ratio) + 1.2))
+    ratio, side = len(sheet) / sheet.shape[1], 6.5 if isinstance(lattice, Grid) else 9
+    ax = one_axes(ax, (min(side, side / ratio) + 1.5, min(side, side * ratio) + 1.2))
     # In lattice coordinates, so that rows and columns are counted as in every other figure.
-    x, y = -width / 2 / across, -height / 2 / down * lattice.row_height
-    extent = (x, x + sheet.shape[1] / across, y + len(sheet) / down * lattice.row_height, y)
+    left, top = lowest - (width / 2, height / 2) / pixels
+    extent = (left, left + sheet.shape[1] / pixels[0], top + len(sheet) / pixels[1], top)
     style: dict[str, Any] = {"extent": extent, "interpolation": "nearest", "origin": "upper"}
-    image = ax.imshow(sheet, colours, scale, **style)
-    ax.imshow(gaps, aspect=down / across / lattice.row_height, **style)
+    image = ax.imshow(sheet, cmap, scale, **style)
+    ax.imshow(gaps, aspect=pixels[1] / pixels[0], **style)
     ax.set(title="Prototypes", frame_on=False)
     ax.tick_params(length=0, labelsize="small")
     mark_lattice(ax, lattice)
     colour_bar(ax, image, label, below=is_wide(lattice))
     return ax
+
+
+def _pixels_per_unit(lattice: Lattice, across: int, down: int) -> Floats:
+    """Return the x and y scales at which boxes of this size about the nodes do not overlap."""
+    if isinstance(lattice, Grid):
+        return np.array([across, down / lattice.row_height])
+    from scipy.spatial import KDTree
+
+    gaps = KDTree(lattice.positions).query(lattice.positions, [2], p=np.inf)[0]
+    return np.array([across, down], dtype=np.float64) / np.min(gaps)
 
 
 def _bars(low: Floats, high: Floats, width: float, **style: Any) -> Any:

@@ -15,6 +15,7 @@ from ..analysis.trajectory import Trajectory
 from ._axes import check_choice, colour_bar, heading_with_key, ink, one_axes, paper
 from ._cells import map_axes, map_size, paint, pale
 from ._inputs import lattice_of
+from ._limits import Limits
 from ._maps import UMATRIX_LABEL
 from ._scales import colour_scale, umatrix_scale
 
@@ -39,7 +40,7 @@ def trajectory(
 
     `X` may also be a `Trajectory` of this map. `lengths` splits the rows into sequences, and no
     arrow joins two of them. A path of more than 300 moves is summed up by its commonest ones.
-    On a toroidal map, a move across the seam leaves by one edge and enters by the other.
+    On a torus or a sphere, a move across the seam leaves by one edge and enters by the other.
     """
     lattice = lattice_of(som)
     check_choice("background", background, ("hits", "umatrix"))
@@ -73,7 +74,8 @@ def _every_move(ax: Axes, path: Trajectory, moves: Ints) -> None:
     starts = np.cumsum(path.lengths) - path.lengths
     elapsed = moves + 1 - starts[np.searchsorted(starts, moves, side="right") - 1]
     time = ScalarMappable(Normalize(0, max(int(path.lengths.max()) - 1, 1)), _time_colours())
-    _arrows(ax, path.lattice, spots(moves), spots(moves + 1), time.to_rgba(elapsed))
+    steps = np.array([path.nodes[moves], path.nodes[moves + 1]])
+    _arrows(ax, path.lattice, steps, spots(moves), spots(moves + 1), time.to_rgba(elapsed))
     colour_bar(ax, time, "time (rows since the start)", whole=True)
     placed = np.flatnonzero(path.nodes >= 0)
     sequence = np.searchsorted(starts, placed, side="right")
@@ -93,7 +95,8 @@ def _commonest_moves(ax: Axes, path: Trajectory) -> None:
     aside = way[:, ::-1] * [-0.09, 0.09]
     scale = ScalarMappable(colour_scale(counts, lowest=0), _time_colours())
     colours = scale.to_rgba(counts)
-    _arrows(ax, path.lattice, starts + aside + way / 8, ends + aside - way / 8, colours)
+    starts, ends = starts + aside + way / 8, ends + aside - way / 8
+    _arrows(ax, path.lattice, np.array([source, target]), starts, ends, colours)
     colour_bar(ax, scale, "times taken", whole=True)
     ax.set_title(f"The {len(counts)} commonest moves")
 
@@ -103,15 +106,17 @@ def _time_colours() -> ListedColormap:
     return ListedColormap(mpl.colormaps[_palette.VALUES](np.linspace(0, 0.88, 256)))
 
 
-def _arrows(ax: Axes, lattice: Lattice, starts: Floats, ends: Floats, colours: Any) -> None:
+def _arrows(
+    ax: Axes, lattice: Lattice, steps: Ints, starts: Floats, ends: Floats, colours: Any
+) -> None:
+    """Draw the `steps`, shape (2, moves), as arrows between places near their nodes."""
     if not len(starts):
         return
-    way = ends - starts
-    if lattice.toroidal:
-        laps = np.round(way / lattice.period) * lattice.period
-        crosses, way = laps.any(axis=1), way - laps
-        starts = np.concatenate([starts, (ends - way)[crosses]])
-        way, colours = (np.concatenate([each, each[crosses]]) for each in (way, colours))
+    crosses, leaves, returns = lattice.crossings(*steps)
+    shift_start, shift_end = np.array([starts, ends]) - lattice.positions[steps]
+    starts = np.concatenate([starts, (returns + shift_start)[crosses]])
+    way = np.concatenate([leaves + shift_end, ends[crosses]]) - starts
+    colours = np.concatenate([colours, colours[crosses]])
     width = np.clip(0.11 / len(starts) ** 0.4, 0.012, 0.022)
     style = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "inches", "width": width}
     ax.quiver(*starts.T, *way.T, color=colours, headwidth=4.5, headlength=5.5, zorder=3, **style)
@@ -151,12 +156,29 @@ def transition_matrix(path: Trajectory, *, normalize: bool = False, ax: Axes | N
     return ax
 
 
-def dwell_times(path: Trajectory, *, annotate: bool | None = None, ax: Axes | None = None) -> Axes:
+def dwell_times(
+    path: Trajectory,
+    *,
+    annotate: bool | None = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    center: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw how many rows a stay on each node lasts on average. Unvisited nodes are pale."""
+    limits = Limits(vmin, vmax, center)
     _check_path(path)
     ax = map_axes(ax, path.lattice, "Dwell time")
     stays = path.dwell_times()
-    paint(ax, path.lattice, stays, _palette.COUNTS, "mean rows in a stay", annotate=annotate)
+    paint(
+        ax,
+        path.lattice,
+        stays,
+        limits.colours(_palette.COUNTS),
+        "mean rows in a stay",
+        limits=limits,
+        annotate=annotate,
+    )
     return ax
 
 

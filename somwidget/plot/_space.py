@@ -150,7 +150,9 @@ class FlatView:
         cloud.scatter(ax, self._points)
         cloud.add_key(ax)
         lattice = self._coarse.lattice
-        width = np.clip(2.6 / lattice.n_nodes**0.3, 0.25, 1.2) * (2 if 1 in lattice.shape else 1)
+        width = np.clip(2.6 / lattice.n_nodes**0.3, 0.25, 1.2) * (
+            1 if len(lattice.triangles) else 2
+        )
         dot = np.clip(30 / lattice.n_nodes**0.5, 0, 5)
         (self._spokes,) = ax.plot([], [], c=_palette.MISSING, lw=0.4, alpha=0.7, zorder=0.5)
         (self._seam,) = ax.plot([], [], c=ink(), lw=width, alpha=0.4, ls=":")
@@ -165,7 +167,7 @@ class FlatView:
             self._spokes.set_data(*broken_line(ends))
         lattice, nodes = self._coarse.lattice, self._coarse.means(nodes)
         pairs = lattice.edges(seam=True)
-        crosses = np.abs(np.diff(lattice.positions[pairs], axis=1)).max(axis=(1, 2)) > 1.1
+        crosses = lattice.crossings(*pairs.T)[0] & lattice.toroidal
         self._lines.set_data(*broken_line(nodes[pairs[~crosses]]))
         self._seam.set_data(*broken_line(nodes[pairs[crosses]]))
         self._beads.set_data(*nodes.T)

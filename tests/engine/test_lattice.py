@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
 
-from somwidget import METRICS, SOM, TOPOLOGIES, suggest_side
+from somwidget import METRICS, SOM, suggest_side
 from somwidget._core.lattice import Lattice
 from somwidget.analysis.umatrix import expanded_positions
 
@@ -31,6 +31,27 @@ def test_a_hex_torus_needs_even_rows():
         SOM(5, toroidal=True).fit(X)
 
 
+@pytest.mark.parametrize("topology", ["hex", "square"])
+def test_the_surface_of_a_torus_is_closed(topology):
+    torus = Lattice(4, 5, topology, toroidal=True)
+    sides = np.c_[torus.triangles.ravel(), np.roll(torus.triangles, 1, axis=1).ravel()]
+    assert len(sides) == 3 * 2 * 20
+    assert sorted(sides.tolist()) == sorted(sides[:, ::-1].tolist())
+    assert torus.adjacent(*sides.T).all()
+    assert_array_equal(torus.flat_triangles, Lattice(4, 5, topology).triangles)
+
+
+@pytest.mark.parametrize("topology", ["hex", "square"])
+def test_a_grid_agrees_with_the_general_graph(topology):
+    grid, groups = Lattice(4, 5, topology), np.arange(20) % 3
+    assert_allclose(grid.distance(7, np.arange(20)), Lattice.distance(grid, 7, np.arange(20)))
+    own, general = (
+        sorted(lines.mean(axis=1).round(6).tolist())
+        for lines in (grid.borders(groups), Lattice.borders(grid, groups))
+    )
+    assert_allclose(own, general)
+
+
 def test_hex_triangles_are_made_of_edges():
     lattice = Lattice(5, 4)
     assert_allclose(lattice.distance(lattice.triangles, np.roll(lattice.triangles, 1, axis=1)), 1)
@@ -46,7 +67,7 @@ def test_a_changed_node_lights_only_the_cells_that_touch_it(node):
     assert (reach < 1.01).sum() == 7
 
 
-@pytest.mark.parametrize("topology", TOPOLOGIES)
+@pytest.mark.parametrize("topology", ["hex", "square"])
 def test_a_regular_map_has_a_flat_umatrix(topology):
     lattice = Lattice(4, 5, topology)
     som = SOM.from_weights(lattice.positions.reshape(4, 5, 2), topology=topology)
@@ -62,7 +83,7 @@ def test_diagonals_count_only_when_asked():
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("topology", TOPOLOGIES)
+@pytest.mark.parametrize("topology", ["hex", "square"])
 @pytest.mark.parametrize("shape", [(3, 7), (7, 3), (1, 5), (5, 1), (1, 1)])
 def test_every_shape_trains_and_its_indices_round_trip(shape, topology, metric):
     X = np.random.default_rng(0).standard_normal((50, 4))

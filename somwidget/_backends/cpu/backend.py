@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.lattice import Lattice
+from ..._core.lattice import Grid, Lattice
 from ..._core.metrics import Metric
 from ..._types import Array, Floats, Ints
 from ..numpy import NumpyBackend, PlainTrainingRows, rows_without_value, unmatch
@@ -24,6 +24,7 @@ from ..protocol import (
 )
 from . import alignment, layout, scaling
 from .batch.node_sums import SUMS_SCRATCH_SIZE, sum_by_node
+from .batch.patches import update_by_patches
 from .batch.update import batch_update
 from .codegen.jit import NoKernelError
 from .codegen.vectors import LANES
@@ -146,6 +147,8 @@ class CpuBackend(NumpyBackend):
         sigma: float,
         rate: float,
     ) -> Array:
+        if not isinstance(lattice, Grid):
+            return update_by_patches(nodes, sums, lattice, neighborhood, sigma, rate, self._threads)
         totals = sums.totals if isinstance(sums, _PaddedSums) else _pad(sums)
         totals, moved = totals.reshape(lattice.rows, lattice.cols, -1), np.empty_like(nodes)
         # Where the winner alone moves, the Gaussian is exact and running sums are not.
@@ -281,7 +284,7 @@ def _plan_sums(
 
 @lru_cache(maxsize=8)
 def _plan_step(
-    max_threads: int, lattice: Lattice, neighborhood: str, width: int, gaps: bool
+    max_threads: int, lattice: Grid, neighborhood: str, width: int, gaps: bool
 ) -> tuple[Job, Array]:
     (rows, cols), squares = lattice.shape, layout.offset_squares(lattice)
     parities = 2 if lattice.row_shift else 1

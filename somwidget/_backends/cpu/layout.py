@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.lattice import Lattice
+from ..._core.lattice import Grid
 from ..._types import Array
 from .codegen.vectors import TILE
 from .tiles import pack
@@ -59,7 +59,7 @@ def shared_tiles(nodes: Array) -> Array:
     return _kept_tiles[id(nodes)]
 
 
-def offset_squares(lattice: Lattice) -> Array:
+def offset_squares(lattice: Grid) -> Array:
     """Return Δy² for each row offset, then Δx² for each offset in half columns."""
     width, height = lattice.period
     down = np.abs(np.arange(1 - lattice.rows, lattice.rows)) * lattice.row_height

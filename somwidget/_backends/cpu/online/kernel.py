@@ -12,7 +12,7 @@ from ..codegen.vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variab
 from ..distances import Features, Formula, store_scores, tile_features
 from ..parallel.work_queue import ThreadWork, parallel_kernel
 from ..tiles import Lowest, least, next_least, pack_tile, unpack_node
-from .neighborhood import SMALLEST_STEP, StepSizes
+from .neighborhood import SMALLEST_STEP, PointStepSizes, StepSizes
 
 _FEW_TILES = 4  # With so few, testing whether a tile moves costs more than it saves.
 
@@ -117,6 +117,7 @@ def take_steps(
     temporal: bool,
     neighborhood: str | None,
     normalization: str,
+    on_grid: bool,
     rows: Memory,
     order: Memory,
     nodes: Memory,
@@ -165,7 +166,7 @@ def take_steps(
             has_value = _has_value(code, row, gaps=gaps)
             if neighborhood:
                 rate = has_value.choose(rates.load(step), 0.0).to(F32)
-                update = StepSizes(
+                update = (StepSizes if on_grid else PointStepSizes)(
                     neighborhood, squares, places, sigmas.load(step).to(F32), rate, parts
                 )
             if temporal:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...._core.lattice import Lattice
+from ...._core.lattice import Grid, Lattice
 from ...._types import Array
 from ..codegen.elementary import exp2
 from ..codegen.vectors import LANES, Memory, Value
@@ -18,7 +18,10 @@ SMALLEST_STEP = 2.0**-26  # A smaller step does not change a float32 weight.
 
 
 def lattice_tables(lattice: Lattice) -> tuple[Array, Array]:
-    """Return the `squares` and `places` of `StepSizes`."""
+    """Return the `squares` and `places` of `StepSizes`, or those of `PointStepSizes`."""
+    if not isinstance(lattice, Grid):
+        points = np.pad(lattice.points.T, ((0, 0), (0, -lattice.n_nodes % LANES)))
+        return points.astype(np.float32).ravel(), np.zeros((1, 1, 3), np.int32)
     rows, cols = lattice.shape
     down, across = np.split(offset_squares(lattice), [2 * rows - 1])
     has_shifts = lattice.row_shift and rows > 1
@@ -80,3 +83,23 @@ class StepSizes:
         if self.neighborhood == "bubble":
             return (across + down <= self._variance * (1 + 2e-6)).choose(self.rate, 0.0)
         return across * down
+
+
+class PointStepSizes(StepSizes):
+    """The same on a lattice without rows. `squares` holds all x, all y and all z."""
+
+    def __post_init__(self) -> None:
+        self._variance = (self.sigma * self.sigma).max(1e-6)
+
+    def write(self, winner: Value, out: Memory) -> None:
+        """Fill `out` by node, up to a whole vector."""
+        length, decay = self.squares.shape[0] // 3, -0.5 * math.log2(math.e) / self._variance
+        axes = [self.squares.at(length * k) for k in range(3)]
+        centre = [axis.load(winner) for axis in axes]
+        with winner.code.loop(length, step=LANES) as first:
+            x, y, z = (axis.load(first, LANES) - at for axis, at in zip(axes, centre, strict=True))
+            if self.neighborhood == "bubble":
+                out.store(first, self._step_size(x * x + y * y, z * z))
+            else:
+                squares = x * x + y * y + z * z
+                out.store(first, exp2(squares * decay, math.log2(SMALLEST_STEP)) * self.rate)

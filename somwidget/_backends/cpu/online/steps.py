@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...._core.lattice import Lattice
+from ...._core.lattice import Grid, Lattice
 from ...._core.metrics import Metric
 from ...._types import Array, Ints
 from ...protocol import EpochOutcome, Matches, OnlineSteps, Rows, StepSchedule, TemporalContext
@@ -40,9 +40,10 @@ def _plan(
     """Return the kernel, its constant arguments, its scratch size and the time of a step."""
     (n_nodes, n_features), form = shape, "unit" if unit else form_of(metric)
     normalization = "centered" if metric.centered else "unit" if metric.angular else "none"
+    on_grid = isinstance(lattice, Grid)
     aligns = neighborhood is not None and metric.needs_fitting(gaps=gaps)
     return (
-        take_steps(form, gaps, aligns, temporal, neighborhood, normalization),
+        take_steps(form, gaps, aligns, temporal, neighborhood, normalization, on_grid),
         (parameter(metric, n_features), *lattice_tables(lattice)),
         steps_scratch_size(n_features, *lattice.shape, n_nodes)
         + align_scratch_size(form, n_features),
