@@ -17,7 +17,7 @@ from ._core.codebook import MAX_WEIGHTS, Codebook
 from ._core.lattice import Lattice
 from ._core.records import Epoch
 from ._core.settings import Settings
-from ._input import ColumnChoice, training_source
+from ._input import ColumnChoice, align_labels, training_source
 from ._types import Array, Floats, Ints
 from .analysis.labels import NodeClasses, count_labels, encode_labels
 from .som import SOM
@@ -74,7 +74,8 @@ class SOMClassifier(ClassifierMixin, SOM):  # type: ignore[misc]
         self, X: Any, y: Any = None, *, lengths: Any = None, cancel: threading.Event | None = None
     ) -> Generator[Epoch, None, None]:
         """Train as `SOM.iter_fit` does, then label the nodes by `y`."""
-        n_rows = training_source(X, ColumnChoice(self.columns, categories=False)).n_rows
+        source = training_source(X, ColumnChoice(self.columns, categories=True))
+        n_rows, y = source.n_rows, align_labels(y, source.index, source.n_rows)
         codes, classes = _read_classes(y, n_rows)
         n_nodes = Settings.of(self).lattice(n_rows).n_nodes
         if n_nodes * len(classes) > MAX_WEIGHTS:
@@ -83,7 +84,7 @@ class SOMClassifier(ClassifierMixin, SOM):  # type: ignore[misc]
                 f"{MAX_WEIGHTS:,} probabilities. Use a smaller shape or fewer classes."
             )
         try:
-            fit = yield from self._training(X, lengths, cancel).run()  # type: ignore[misc]
+            fit = yield from self._training(X, lengths, cancel, y).run()  # type: ignore[misc]
             votes = np.zeros((n_nodes, len(classes)))
             node, code, count = count_labels(np.asarray(fit.labels), codes)
             votes[node, code] = count

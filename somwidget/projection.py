@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ._backends import serial_blas
+from ._encoding.wild import wild_rows
 from ._input import slices, spread_positions
 from ._types import Floats
 
@@ -14,28 +15,19 @@ _SAMPLE_ROWS = 5000
 _EXACT_FEATURES = 64
 
 
-def typical_rows(rows: Floats) -> Floats:
+def typical_rows(rows: Floats, *, bounded: bool = False) -> Floats:
     """Return rows with gaps filled by column means, and without empty rows or wild ones.
 
-    A few glitches would otherwise decide the axes.
+    A few glitches would otherwise decide the axes. Rows that are `bounded` have none.
     """
     gaps = np.isnan(rows)
-    if gaps.any():
+    if has_gaps := gaps.any():
         rows, gaps = (part[~gaps.all(axis=1)] for part in (rows, gaps))
         if not len(rows):
             return np.zeros((1, rows.shape[1]))
-    few = np.sort(rows[:: -(-len(rows) // 32)], axis=0)
-    middle = few[(len(few) - 1) // 2]
-    if gaps.any():
-        middle = np.nan_to_num(few[np.isfinite(few).sum(axis=0) // 2, np.arange(rows.shape[1])])
-        rows = np.where(gaps, middle, rows)
-    offsets = rows - middle
-    squares = np.einsum("nf,nf->n", offsets, offsets)
-    usual = np.sort(squares)[len(rows) * 95 // 100]
-    kept = squares <= 100 * usual
-    if usual > 0 and not kept.all():
-        rows, gaps = rows[kept], gaps[kept]
-    if gaps.any():
+    if not bounded and (wild := wild_rows(rows)).any():
+        rows, gaps = rows[~wild], gaps[~wild]
+    if has_gaps:
         means = np.where(gaps, 0, rows).sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1)
         rows = np.where(gaps, means, rows)
     return rows

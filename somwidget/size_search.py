@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._core.lattice import suggest_side
 from ._core.settings import Settings, choice, number, whole
-from ._input import ColumnChoice, Source, spread_positions, training_source
+from ._encoding.columns import open_training_columns
+from ._input import Source, Table, spread_positions
 from ._types import Array, Floats
 from .som import SOM
 from .temporal import TemporalSOM
@@ -81,7 +82,9 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"som must be a SOM, as in SizeSearch(SOM()); got {som!r:.60}.")
         criterion = choice("criterion", self.criterion, CRITERIA)
         holdout = number("holdout", self.holdout, 0, 0.9)
-        source = training_source(X, ColumnChoice(som.columns, categories=False))
+        target = y if is_classifier(som) else None
+        chosen = open_training_columns(X, som.columns, Settings.of(som).encoding, target)
+        source = chosen.source
         sides = self._sides(source.n_rows)
         candidates = [_resized(som, side, turn) for turn, side in enumerate(sides)]
         if isinstance(som, TemporalSOM):
@@ -89,7 +92,7 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         else:
             # Labels have no say in training, so a classifier's trials are plain maps.
             plain = [{name: getattr(c, name) for name in SOM().get_params()} for c in candidates]
-            trials = [SOM(**{**settings, "columns": source.schema.names}) for settings in plain]
+            trials = [SOM(**{**settings, "column_weights": chosen.weights}) for settings in plain]
             (train, test), lengths = _split(source, holdout), None
         errors = np.array([_measure(trials.pop(0), train, test, lengths) for _ in sides])
         scores = _score(np.array(sides), errors[:, 0], errors[:, 1], criterion)
@@ -158,11 +161,7 @@ def _split(source: Source, holdout: float) -> tuple[Any, Any]:
     held_out = np.zeros(len(rows), bool)
     held_out[np.random.default_rng(0).permutation(usable)[:n_held_out]] = True
     parts = (rows, rows) if n_held_out < _FEWEST_HELD_OUT else (rows[~held_out], rows[held_out])
-    if source.schema.names is None:
-        return parts
-    train, test = (
-        pd.DataFrame(part, columns=list(source.schema.names), copy=False) for part in parts
-    )
+    train, test = (Table(part, source.schema, left_out=source.left_out) for part in parts)
     return train, test
 
 

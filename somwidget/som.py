@@ -3,11 +3,12 @@
 import os
 import threading
 import time
-from collections.abc import Generator, Hashable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._backends import CancelledError, get_backend
 from ._core.codebook import Codebook, check_size
@@ -15,12 +16,14 @@ from ._core.loop import Training, check_trainable
 from ._core.metrics import Metric
 from ._core.records import Epoch, Fit, Step
 from ._core.settings import Settings, check_weights, make_seed, whole
+from ._encoding.columns import open_training_columns
+from ._encoding.encoding import Encoding
 from ._encoding.fitting import fit_space
-from ._encoding.scaling import Scaler
+from ._encoding.scaling import Scaling
 from ._encoding.space import Space
 from ._fitted_map import FittedMap
-from ._input import ColumnChoice, column_names, training_source
-from ._types import Array
+from ._input import column_names
+from ._types import Array, TableLike
 from .analysis.clusters import Links
 
 _SECONDS_BEFORE_BAR = 3.0
@@ -72,6 +75,14 @@ class SOM(FittedMap):
         One of `SCALINGS`. "auto" is "zscore_trimmed" for the four Lp metrics, else "none".
     columns : list of str, optional
         The columns of a DataFrame to train on. By default, all that hold measurements.
+    categories : "auto" or bool
+        Whether to train on category columns. "auto" does if they outnumber the measurements, or
+        if there is a target.
+    transforms : dict, optional
+        From a column to "log", "sqrt", "rank", "asinh", ("asinh", cofactor) or ("cyclic", period).
+    column_weights : dict or array, optional
+        How much each column counts: 2 equals a second copy of it, and 0 leaves it out. The columns
+        of a tuple as a key share its weight.
     backend : {"auto", "numba", "numpy"}
         "auto" is numba where it is installed.
     n_jobs : int, optional
@@ -112,6 +123,9 @@ class SOM(FittedMap):
         tol: float | None = None,
         scaling: str = "auto",
         columns: Sequence[Hashable] | None = None,
+        categories: bool | str = "auto",
+        transforms: Mapping[Any, Any] | None = None,
+        column_weights: Mapping[Any, float] | ArrayLike | None = None,
         backend: str = "auto",
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -135,6 +149,9 @@ class SOM(FittedMap):
         self.tol = tol
         self.scaling = scaling
         self.columns = columns
+        self.categories = categories
+        self.transforms = transforms
+        self.column_weights = column_weights
         self.backend = backend
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -142,8 +159,20 @@ class SOM(FittedMap):
 
     @classmethod
     def from_weights(cls, weights: Any, **params: Any) -> Self:
-        """Return a fitted, unscaled map with `weights` of shape (rows, cols, features).
+        """Return a fitted, unscaled map with the given weights.
 
+        Parameters
+        ----------
+        weights : array of shape (rows, cols, features)
+        **params
+            Any parameters of the estimator that need no data, such as `metric` or `columns`.
+
+        Returns
+        -------
+        SOM
+
+        Examples
+        --------
         >>> SOM.from_weights([[[0, 0], [10, 10]]]).quantization_error([[3, 4]])
         5.0
         """
@@ -160,20 +189,36 @@ class SOM(FittedMap):
                 f"from_weights has no data to fit scaling={som.scaling!r} on. Scale the rows "
                 "yourself, or train from these weights with SOM(init=weights)."
             )
+        if som.transforms or som.column_weights is not None:
+            raise ValueError(
+                "from_weights takes the rows as they are, without transforms or column_weights. "
+                "Apply them yourself, or train from these weights with SOM(init=weights)."
+            )
         names = None if som.columns is None else column_names(som.columns)
         if names is not None and len(names) != n_features:
             raise ValueError(f"columns has {len(names)} names, but the weights have {n_features}.")
         lattice = settings.lattice(0)
         check_size(lattice, n_features, settings.metric)
-        scaler = Scaler("none", np.zeros(n_features), np.ones(n_features), names)
-        space = Space.around(scaler, settings.metric, weights.reshape(-1, n_features))
+        encoding = Encoding.plain(Scaling.neutral("none", n_features), names)
+        space = Space.around(encoding, settings.metric, weights.reshape(-1, n_features))
         som._fit = Fit(Codebook(lattice, space, space.to_nodes(weights), settings.backend))
         return som
 
-    def fit(self, X: Any, y: Any = None, *, lengths: Any = None) -> Self:
-        """Train on an array, DataFrame, ``np.memmap`` or Dask collection; `y` is ignored.
+    def fit(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> Self:
+        """Train the map. An interrupted or failed fit leaves the estimator as it was.
 
-        An interrupted or failed fit leaves the estimator as it was.
+        Parameters
+        ----------
+        X : table
+            An array, DataFrame, ``np.memmap`` or Dask collection.
+        y : optional
+            Ignored by a map without a target.
+        lengths : array of int, optional
+            The number of rows in each sequence, for a `TemporalSOM`.
+
+        Returns
+        -------
+        self
         """
         bar = None
         with ExitStack() as stack:
@@ -194,7 +239,7 @@ class SOM(FittedMap):
 
     def iter_fit(
         self,
-        X: Any,
+        X: TableLike,
         y: Any = None,  # noqa: ARG002 - scikit-learn passes y
         *,
         lengths: Any = None,
@@ -202,9 +247,25 @@ class SOM(FittedMap):
     ) -> Generator[Epoch, None, None]:
         """Train, yielding the initial map and then each epoch.
 
-        The estimator is fitted once the generator has run to its end. Setting `cancel`, from any
-        thread, ends it early and leaves the estimator as it was.
+        The estimator is fitted once the generator has run to its end.
 
+        Parameters
+        ----------
+        X : table
+            An array, DataFrame, ``np.memmap`` or Dask collection.
+        y : optional
+            Ignored by a map without a target.
+        lengths : array of int, optional
+            The number of rows in each sequence, for a `TemporalSOM`.
+        cancel : threading.Event, optional
+            Setting it, from any thread, ends the fit early and leaves the estimator as it was.
+
+        Returns
+        -------
+        generator of Epoch
+
+        Examples
+        --------
         >>> [epoch.index for epoch in SOM(2, epochs=3).iter_fit([[0.0], [1.0], [2.0]])]
         [0, 1, 2, 3]
         """
@@ -213,10 +274,23 @@ class SOM(FittedMap):
         except CancelledError:
             return
 
-    def iter_steps(self, X: Any, first_epoch: int = 1, *, lengths: Any = None) -> Iterator[Step]:
-        """Replay online training, yielding a `Step` for each row from `first_epoch` on.
+    def iter_steps(
+        self, X: TableLike, first_epoch: int = 1, *, lengths: Any = None
+    ) -> Iterator[Step]:
+        """Replay online training one row at a time. The estimator itself does not change.
 
-        The estimator itself does not change.
+        Parameters
+        ----------
+        X : table
+            An array, DataFrame, ``np.memmap`` or Dask collection.
+        first_epoch : int
+            The epoch from which steps are yielded.
+        lengths : array of int, optional
+            The number of rows in each sequence, for a `TemporalSOM`.
+
+        Returns
+        -------
+        iterator of Step
         """
         if self.algorithm != "online":
             raise ValueError(
@@ -227,24 +301,64 @@ class SOM(FittedMap):
         return (record for record in records if isinstance(record, Step))
 
     def at(self, epoch: Epoch) -> Self:
-        """Return a fitted copy of this estimator that holds the weights of `epoch`."""
+        """Return a fitted copy of this estimator that holds the weights of an epoch.
+
+        Parameters
+        ----------
+        epoch : Epoch
+            A record from `iter_fit`.
+
+        Returns
+        -------
+        SOM
+        """
         som = type(self)(**self.get_params(deep=False))
         none, hits = np.empty(0, np.int64), epoch.hits.ravel()
         som._fit = Fit(epoch.codebook, links=Links(none.reshape(0, 2), none, hits, hits * 0.0))
         return som
 
-    def fit_predict(self, X: Any, y: Any = None, *, lengths: Any = None) -> Any:
-        """Train, and return each row's node."""
+    def fit_predict(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> Any:
+        """Train, and return each row's node.
+
+        Parameters
+        ----------
+        X : table
+            An array, DataFrame, ``np.memmap`` or Dask collection.
+        y : optional
+            Ignored by a map without a target.
+        lengths : array of int, optional
+            The number of rows in each sequence, for a `TemporalSOM`.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return self.fit(X, y, lengths=lengths).labels_
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted map to a JSON file, which `somwidget.load` opens."""
+        """Write the fitted map to a JSON file, which `somwidget.load` opens.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that is there is replaced in one step, or stays if anything fails.
+        """
         from ._persistence import save
 
         save(self, path)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:  # noqa: ARG002
-        """Return the names of the columns of `transform`: "node0", "node1" and so on."""
+        """Return the names of the columns of `transform`: "node0", "node1" and so on.
+
+        Parameters
+        ----------
+        input_features : optional
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+        """
         return np.array([f"node{k}" for k in range(self.lattice_.n_nodes)], dtype=object)
 
     def __sklearn_tags__(self) -> Any:
@@ -252,11 +366,13 @@ class SOM(FittedMap):
         tags.input_tags.allow_nan = Metric(self.metric).takes_gaps
         return tags
 
-    def _training(self, X: Any, lengths: Any, cancel: threading.Event | None) -> Training:
+    def _training(
+        self, X: TableLike, lengths: Any, cancel: threading.Event | None, target: Any = None
+    ) -> Training:
         settings, seed = Settings.of(self), make_seed(self.random_state)
-        source = training_source(X, ColumnChoice(self.columns, categories=False))
-        temporal = self._temporal(source, lengths)
-        check_trainable(source, settings)
+        chosen = open_training_columns(X, self.columns, settings.encoding, target)
+        temporal = self._temporal(chosen.source, lengths)
+        check_trainable(chosen, settings)
         backend = get_backend(settings.backend, self.n_jobs, cancel)
-        space, sample = fit_space(source, settings.scaling, settings.metric, backend)
-        return Training(source, space, sample, settings, seed, temporal, backend)
+        fitted = fit_space(chosen, settings.scaling, settings.metric, backend)
+        return Training(chosen.source, fitted, settings, seed, temporal, backend)

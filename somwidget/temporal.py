@@ -1,10 +1,11 @@
 """A map for sequences, whose winners remember the rows before."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ._backends.protocol import TemporalContext
 from ._core.codebook import TemporalSettings
@@ -67,6 +68,9 @@ class TemporalSOM(SOM):
         tol: float | None = None,
         scaling: str = "auto",
         columns: Sequence[Hashable] | None = None,
+        categories: bool | str = "auto",
+        transforms: Mapping[Any, Any] | None = None,
+        column_weights: Mapping[Any, float] | ArrayLike | None = None,
         backend: str = "auto",
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -91,6 +95,9 @@ class TemporalSOM(SOM):
             tol=tol,
             scaling=scaling,
             columns=columns,
+            categories=categories,
+            transforms=transforms,
+            column_weights=column_weights,
             backend=backend,
             n_jobs=n_jobs,
             random_state=random_state,
@@ -121,14 +128,14 @@ class TemporalSOM(SOM):
         weight = number("context_weight", self.context_weight, 0, 1)
         return weight, number("context_influence", self.context_influence, 0, 1)
 
-    def _training(self, X: Any, lengths: Any, cancel: Any) -> Any:
+    def _training(self, X: Any, lengths: Any, cancel: Any, target: Any = None) -> Any:
         # Only training refuses: a map from elsewhere must still open and give its own winners.
         if self._context_parameters()[1] >= 0.5:
             raise ValueError(
                 f"context_influence must be below 0.5, got {self.context_influence!r}. From 0.5 on "
                 "the context outweighs any row, so the path would freeze on its first node."
             )
-        return super()._training(X, lengths, cancel)
+        return super()._training(X, lengths, cancel, target)
 
     def _temporal(self, source: Source, lengths: Any) -> TemporalSettings:
         if source.is_distributed:

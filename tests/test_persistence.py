@@ -213,7 +213,7 @@ GOOD = (MODELS / "som-v1.json").read_bytes()
         (b'{"cells": []}', "neither a model"),
         (b"[1]", "neither a model"),
         (b'{"model": "gpt"}', '"model" must be a list'),
-        (b'{"format": "somwidget", "version": 2}', "version 2.*Upgrade"),
+        (b'{"format": "somwidget", "version": 3}', "version 3.*Upgrade"),
         (b"[" * 200_000, "nested too deeply"),
         (GOOD.replace(b'"rows":3', b'"rows":30000000'), "past the limit"),
         (GOOD.replace(b'"n_features": 3', b'"n_features": 99999999'), "past the limit"),

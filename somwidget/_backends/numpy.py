@@ -25,6 +25,7 @@ from .protocol import (
 )
 
 _BLOCK_VALUES = 2**21  # bounds every temporary table
+NO_STATISTICS = np.array([[0], [0], [0], [np.inf], [-np.inf]])
 
 
 class NumpyBackend:
@@ -53,19 +54,34 @@ class NumpyBackend:
 
         self._threads.run(run, len(items), seconds * 1e9)
 
-    def moments(self, block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
-        with np.errstate(over="ignore", invalid="ignore"):
-            z = (block - middle) * shrink
-            counted = np.abs(z) <= limit
-            z = np.where(counted, z, 0.0)
-            return np.array([counted.sum(axis=0), z.sum(axis=0), (z * z).sum(axis=0)])
+    def column_statistics(
+        self, block: Array, origin: Floats, factor: Floats, windows: Floats
+    ) -> Floats:
+        found = np.empty((len(windows), 5, block.shape[1]))
+        found[:] = NO_STATISTICS
+        for rows in self._blocks(len(block), 8 * block.shape[1]):
+            x = block[rows].astype(np.float64)
+            for (low, high), lines in zip(windows, found, strict=True):
+                inside = (x >= low) & (x <= high)
+                with np.errstate(over="ignore", invalid="ignore"):
+                    z = np.where(inside, (x - origin) * factor, 0.0)
+                    lines[:3] += inside.sum(axis=0), z.sum(axis=0), (z * z).sum(axis=0)
+                lines[3] = np.minimum(lines[3], x.min(axis=0, where=inside, initial=np.inf))
+                lines[4] = np.maximum(lines[4], x.max(axis=0, where=inside, initial=-np.inf))
+        return found
 
-    def rescale(
-        self, block: Array, center: Floats, factor: Floats, limit: float, out: Array
-    ) -> bool:
+    def project(self, block: Array, origin: Floats, direction: Floats, gap_terms: Floats) -> Floats:
+        keys = np.empty(len(block))
+        for rows in self._blocks(len(block), 8 * block.shape[1]):
+            terms = np.ascontiguousarray((block[rows] - origin) * direction)
+            keys[rows] = np.where(np.isnan(terms), gap_terms, terms).sum(axis=1)
+        return keys
+
+    def rescale(self, block: Array, steps: Floats, limit: float, out: Array) -> bool:
+        low, high, center, factor = steps
         with np.errstate(over="ignore"):
-            out[:] = (block - center) * factor
-        return bool((np.abs(out) <= limit).all())
+            out[:] = (np.clip(block, low, high) - center) * factor
+        return bool((np.abs(out) <= limit).all() and np.isfinite(block).all())
 
     def normalize(self, block: Array, metric: Metric) -> Array:
         return np.ascontiguousarray(metric.normalize(block), np.float32)

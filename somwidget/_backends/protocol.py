@@ -146,13 +146,26 @@ class Backend(Protocol):
     def for_each(self, task: Callable[[T], object], items: Sequence[T], seconds: float) -> None:
         """Call `task` on independent items, in any order. Each takes roughly `seconds`."""
 
-    def moments(self, block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
-        """Return n, Σz and Σz² by column, for z = (x − middle)·shrink with |z| ≤ limit."""
+    def column_statistics(
+        self, block: Array, origin: Floats, factor: Floats, windows: Floats
+    ) -> Floats:
+        """Describe each column's values in each of some closed windows, shape (k, 2, columns).
 
-    def rescale(
-        self, block: Array, center: Floats, factor: Floats, limit: float, out: Array
-    ) -> bool:
-        """Set `out` to (x − center)·factor; return whether all results are numbers within limit."""
+        Return n, Σz, Σz², the least and the greatest x, shape (k, 5, columns), for
+        z = (x − origin)·factor.
+        """
+
+    def project(self, block: Array, origin: Floats, direction: Floats, gap_terms: Floats) -> Floats:
+        """Return each row's Σ(x − origin)·direction, in which a gap adds its `gap_terms`.
+
+        A row's result does not depend on the other rows, even in rounding.
+        """
+
+    def rescale(self, block: Array, steps: Floats, limit: float, out: Array) -> bool:
+        """Set `out` to (clip(x, low, high) − center)·factor, for those four lines of `steps`.
+
+        Return whether all values are finite, and all results within `limit`.
+        """
 
     def normalize(self, block: Array, metric: Metric) -> Array:
         """Return `Metric.normalize` of an angular metric, as float32."""

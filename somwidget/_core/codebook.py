@@ -1,6 +1,7 @@
 """A map's prototypes at one moment, and matching rows against them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -64,9 +65,29 @@ class Codebook:
         weights.flags.writeable = False
         return weights
 
+    @cached_property
+    def without_bounds(self) -> "Codebook":
+        """The same codebook, for rows whose wild values are not clipped."""
+        encoding = self.space.encoding.without_bounds()
+        return replace(self, space=replace(self.space, encoding=encoding))
+
     def prepare(self, raw: Array, backend: Backend) -> Rows:
         """Check raw rows and return them in working space."""
-        return self.space.prepare(raw, backend)
+        rows = self.space.prepare(raw, backend)
+        if rows.gaps and self.space.fits_gaps:
+            gappy = np.isnan(rows.values).any(axis=1)
+            rows.values[gappy] = self._fit_to_best_units(rows.values[gappy], backend)
+        return rows
+
+    def _fit_to_best_units(self, values: Array, backend: Backend) -> Array:
+        """Return rows with gaps at the size and level of the node that has their shape."""
+        encoding = self.space.encoding
+        shape = Metric("cosine" if encoding.name == "l2" else "correlation")
+        multipliers = self.space.narrow(encoding.multipliers).astype(np.float32)
+        nodes, shapes = self.nodes / multipliers, backend.normalize(values / multipliers, shape)
+        best = backend.best_matching_units(Rows(shapes, gaps=True), nodes, shape).best
+        fitted: Array = backend.align(shapes, nodes, np.maximum(best, 0), shape) * multipliers
+        return fitted
 
     def search(
         self, rows: Rows, backend: Backend, context: TemporalContext | None = None

@@ -1,6 +1,7 @@
 """The one training loop."""
 
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from .._backends import Backend
 from .._backends.protocol import EpochOutcome, NodeSums
-from .._encoding.space import Space
-from .._input import Source
+from .._encoding.columns import TrainingColumns
+from .._encoding.fitting import FittedSpace
+from .._input import Source, spread_positions
 from .._types import Array
 from ..analysis.clusters import Links
+from .anomaly import AnomalyCalibration, consecutive_sample
 from .codebook import Codebook, TemporalSettings, check_size
 from .online import OnlineEpochs
 from .passes import ResidentPasses, StreamedPasses
@@ -21,36 +24,41 @@ from .schedules import EpochPlan, Rate, along, rate_range, sigma_range
 from .settings import Settings
 from .start import initial_nodes, pca_nodes, typical_sample
 
+_START_ROWS = 1024
 
-def check_trainable(source: Source, settings: Settings) -> None:
+
+def check_trainable(chosen: TrainingColumns, settings: Settings) -> None:
     """Refuse a fit that cannot be done, before any pass over the rows."""
+    source = chosen.source
     if source.is_distributed and settings.algorithm == "online":
         raise ValueError(
             "Online training takes rows one after another and cannot be distributed. "
             "Use algorithm='batch' with Dask, or pass X.compute()."
         )
-    check_size(settings.lattice(source.n_rows), source.schema.n_columns, settings.metric)
+    check_size(settings.lattice(source.n_rows), len(chosen.expansion.column_of), settings.metric)
 
 
 class Training:
-    """One fit in a fitted `space`; `sample` holds raw rows from all over the source."""
+    """One fit on the rows of `source`, in a space that was fitted to them."""
 
     def __init__(
         self,
         source: Source,
-        space: Space,
-        sample: Array,
+        fitted: FittedSpace,
         settings: Settings,
         seed: int,
         temporal: TemporalSettings | None,
         backend: Backend,
     ) -> None:
+        space, sample = fitted.space, fitted.sample
+        settings = replace(settings, metric=space.metric)
         self._source, self._space, self._settings, self._backend = source, space, settings, backend
+        self._fitted, self._temporal = fitted, temporal
         self._lattice = settings.lattice(source.n_rows)
         self._sigmas = sigma_range(settings, self._lattice, source.n_rows)
         self._rate = Rate(settings.schedule, rate_range(settings), adaptive=settings.adaptive)
         self._shuffle_seed = seed if settings.shuffle and temporal is None else None
-        self._sample = space.prepare(sample, backend)
+        self._sample = space.prepare(sample[spread_positions(len(sample), _START_ROWS)], backend)
         self._typical = typical_sample(self._sample.values, space)
         # A σ that the user gives is obeyed as it stands, and at η = 0 nothing is to move.
         may_relocate = not settings.sigma and any(rate_range(settings))
@@ -69,8 +77,10 @@ class Training:
             )
         )
         self._passes = StreamedPasses(source, temporal, backend)
-        if (raw := source.rows_in_memory) is not None:
-            self._passes = ResidentPasses(source, raw, temporal, backend, self._codebook, settings)
+        # Rows that take their size from the nodes must be prepared anew in every epoch.
+        self._rows_change = fitted.has_gaps and space.fits_gaps
+        if source.in_memory and not self._rows_change:
+            self._passes = ResidentPasses(source, temporal, backend, self._codebook, settings)
 
     def run(self, steps_from: int | None = None) -> Generator[Epoch | Step, None, Fit]:
         """Yield the initial map and each epoch, and return what was learned.
@@ -81,7 +91,8 @@ class Training:
         online = OnlineEpochs(
             self._codebook, self._passes, settings, self._rate, self._shuffle_seed, self._backend
         )
-        is_steered = settings.adaptive or settings.tol is not None or self._relocation_sigmas
+        is_steered = settings.adaptive or settings.tol is not None or bool(self._relocation_sigmas)
+        is_steered = is_steered or self._rows_change
         outcomes = None if batch or is_steered or steps_from else online.run_all()
         # The search that measures one epoch also gives the sums for the next batch, or the result.
         sums = self._passes.node_sums(self._codebook, features=batch)
@@ -163,14 +174,17 @@ class Training:
 
     def _finish(self, sums: NodeSums, history: Array) -> Fit:
         codebook, unit = self._codebook, self._space.unit
-        labels, (keys, counts, distances) = self._passes.conclude(codebook)
+        labels, (keys, counts) = self._passes.conclude(codebook)
         pairs = np.column_stack(np.divmod(keys, self._lattice.n_nodes))
         errors = sums.errors / np.maximum(sums.hits, 1) / unit
         links = Links(pairs, counts, sums.hits, errors, self._means(sums))
-        rank = len(distances) * 99 // 100
-        usual = np.partition(distances, rank)[rank] if len(distances) else 0
-        notes = (*self._source.notes, *self._notes(sums, len(history) - 1))
-        return Fit(codebook, notes, history, labels, links, float(usual) / unit)
+        notes = (*self._fitted.notes, *self._notes(sums, len(history) - 1))
+        sample, temporal = self._fitted.sample, self._temporal
+        if temporal is not None:
+            sample, temporal = consecutive_sample(self._source, temporal, len(sample))
+        sigma, neighborhood = float(history[-1, 2]), self._settings.neighborhood
+        anomalies = AnomalyCalibration(codebook, sample, temporal, sums.hits, sigma, neighborhood)
+        return Fit(codebook, notes, history, labels, links, anomalies)
 
     def _means(self, sums: NodeSums) -> Array | None:
         """Return the mean row of each node; its weight where that would give away a single row."""
@@ -184,10 +198,12 @@ class Training:
     def _notes(self, sums: NodeSums, n_epochs: int) -> Iterator[str]:
         if n_empty := self._source.n_rows - int(sums.hits.sum()):
             subject = "1 row has" if n_empty == 1 else f"{n_empty:,} rows have"
-            yield f"{subject} no measurement, and so no node (−1)."
-        if n_unseen := int(np.isnan(self._space.scaler.center).sum()):
-            subject = "1 column has" if n_unseen == 1 else f"{n_unseen:,} columns have"
-            yield f"{subject} no value at all, and so no part in the map."
+            lack = (
+                "no measurement or no direction"
+                if self._space.needs_direction
+                else "no measurement"
+            )
+            yield f"{subject} {lack}, and so no node (−1)."
         if n_epochs < self._settings.epochs:
             yield f"Stopped after {n_epochs} of {self._settings.epochs} epochs, as tol was met."
 

@@ -41,13 +41,13 @@ class OnlineEpochs:
 
     def run(self, nodes: Array, turn: int) -> EpochOutcome:
         """Train for one epoch."""
-        for steps in self._steps(turn):
+        for steps in self._steps(turn, replace(self._start, nodes=nodes)):
             nodes = self._backend.online_update(nodes, steps, self._settings.metric)[0]
         return steps.outcome(nodes)
 
     def run_all(self) -> Iterator[EpochOutcome]:
         """Train for all epochs of a schedule that their measures do not steer."""
-        epochs = map(self._steps, range(1, self._settings.epochs + 1))
+        epochs = (self._steps(turn, self._start) for turn in range(1, self._settings.epochs + 1))
         return self._backend.online_epochs(self._start.nodes, epochs, self._settings.metric)
 
     def run_stepwise(
@@ -55,7 +55,7 @@ class OnlineEpochs:
     ) -> Generator[Step, None, EpochOutcome]:
         """Train for one epoch, the one numbered `index`, and yield every step."""
         after, position = replace(self._start, nodes=nodes), 0
-        for row_numbers, steps in self._numbered_steps(turn):
+        for row_numbers, steps in self._numbered_steps(turn, after):
             for k, row_number in enumerate(row_numbers):
                 before, single = after, _single_step(steps, k)
                 nodes, best = self._backend.online_update(nodes, single, self._settings.metric)
@@ -70,16 +70,16 @@ class OnlineEpochs:
     def _shuffler(self) -> np.random.Generator:
         return np.random.default_rng([self._seed or 0, 1])
 
-    def _steps(self, turn: int) -> Iterator[OnlineSteps]:
-        return (steps for _, steps in self._numbered_steps(turn))
+    def _steps(self, turn: int, codebook: Codebook) -> Iterator[OnlineSteps]:
+        return (steps for _, steps in self._numbered_steps(turn, codebook))
 
-    def _numbered_steps(self, turn: int) -> Iterator[tuple[Ints, OnlineSteps]]:
+    def _numbered_steps(self, turn: int, codebook: Codebook) -> Iterator[tuple[Ints, OnlineSteps]]:
         """Yield an epoch's steps a block at a time, with their rows' positions in the data."""
         n_rows = self._passes.n_rows
         order, context = np.arange(n_rows), self._passes.new_context(self._start)
         if self._seed is not None:
             self._shuffler.shuffle(order)
-        for part, rows, local_order in self._passes.in_order(self._start, order):
+        for part, rows, local_order in self._passes.in_order(codebook, order):
             schedule = self._schedule((turn - 1) * n_rows + part.start, len(local_order))
             yield order[part], OnlineSteps(rows, local_order, schedule, context)
 

@@ -9,39 +9,31 @@ import numpy as np
 
 from .._backends import Backend
 from .._backends.protocol import Matches, NodeSums, Rows, TemporalContext
-from .._input import BLOCK_VALUES, Source, slices, spread_positions
-from .._types import Array, Floats, Ints
+from .._input import BLOCK_VALUES, Source, slices
+from .._types import Array, Ints
 from .codebook import Codebook, TemporalSettings, empty_context
 from .settings import Settings
 
-_DISTANCE_SAMPLE = 100_000
-
 
 class UnitPairs(NamedTuple):
-    """How often each pair of best and second-best unit occurs, and a sample of the distances.
-
-    A pair's key is ``best × nodes + second``.
-    """
+    """How often each pair of best and second-best unit occurs; its key is best × nodes + second."""
 
     keys: Ints
     counts: Ints
-    distances: Floats
 
     @classmethod
-    def of(cls, matches: Matches, n_nodes: int, n_rows: int) -> "UnitPairs":
-        """Count some of the matches of `n_rows` rows."""
+    def of(cls, matches: Matches, n_nodes: int) -> "UnitPairs":
+        """Count the pairs in some matches."""
         best: Ints = matches.best if n_nodes < 2**15 else matches.best.astype(np.int64)
         keys, counts = np.unique(best * n_nodes + matches.second, return_counts=True)
-        share = -(-len(matches.best) * _DISTANCE_SAMPLE // n_rows)
-        distances = matches.distance[spread_positions(len(matches.best), share)]
         placed = keys >= 0
-        return cls(keys[placed].astype(np.int64), counts[placed], distances[~np.isnan(distances)])
+        return cls(keys[placed].astype(np.int64), counts[placed])
 
     def plus(self, other: "UnitPairs") -> "UnitPairs":
         """Return the pairs of both sets of rows."""
         keys, slots = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
         counts = np.bincount(slots, np.concatenate([self.counts, other.counts])).astype(np.int64)
-        return UnitPairs(keys, counts, np.concatenate([self.distances, other.distances]))
+        return UnitPairs(keys, counts)
 
 
 def _sum_matched(
@@ -64,9 +56,9 @@ def _sum_block(
     return _sum_matched(rows, matches, backend, codebook, features=features)
 
 
-def _pair_block(raw: Array, backend: Backend, codebook: Codebook, n_rows: int) -> UnitPairs:
+def _pair_block(raw: Array, backend: Backend, codebook: Codebook) -> UnitPairs:
     matches = codebook.search(codebook.prepare(raw, backend), backend)
-    return UnitPairs.of(matches, len(codebook.nodes), n_rows)
+    return UnitPairs.of(matches, len(codebook.nodes))
 
 
 class StreamedPasses:
@@ -91,43 +83,46 @@ class StreamedPasses:
         """Return each row's node on the codebook last summed, and the pairs of best units."""
         source, context, like = self._source, self.new_context(codebook), [np.empty(0, np.int32)]
         if source.is_distributed:  # its labels stay lazy
-            pair = partial(_pair_block, codebook=codebook, n_rows=self.n_rows)
+            pair = partial(_pair_block, codebook=codebook)
             labels = source.per_row(codebook.winners, like, self._backend)[0]
             return labels, source.reduce(pair, UnitPairs.plus, self._backend)
-        so_far = [UnitPairs.of(Matches.empty(0), len(codebook.nodes), self.n_rows)]
+        so_far = [UnitPairs.of(Matches.empty(0), len(codebook.nodes))]
 
         def label(raw: Array, backend: Backend) -> list[Ints]:
             matches = codebook.search(codebook.prepare(raw, backend), backend, context)
-            so_far[0] = so_far[0].plus(UnitPairs.of(matches, len(codebook.nodes), self.n_rows))
+            so_far[0] = so_far[0].plus(UnitPairs.of(matches, len(codebook.nodes)))
             return [matches.best]
 
         return source.per_row(label, like, self._backend)[0], so_far[0]
 
     def in_order(self, codebook: Codebook, order: Ints) -> Iterator[tuple[slice, Rows, Ints]]:
         """Yield parts of `order`, each with prepared rows and their order within those."""
-        for part in slices(len(order), self._source.schema.n_columns, BLOCK_VALUES):
+        for part in slices(len(order), len(codebook.space.origin), BLOCK_VALUES):
             rows = codebook.prepare(self._source.take(order[part]), self._backend)
             yield part, rows, np.arange(len(rows.values))
 
 
 class ResidentPasses(StreamedPasses):
-    """Passes over the `raw` rows of a source in memory, which are prepared once."""
+    """Passes over the rows of a source in memory, which are prepared once."""
 
     def __init__(
         self,
         source: Source,
-        raw: Array,
         temporal: TemporalSettings | None,
         backend: Backend,
         codebook: Codebook,
         settings: Settings,
     ) -> None:
         super().__init__(source, temporal, backend)
-        self._rows, self._matches = codebook.prepare(raw, backend), Matches.empty(0)
+        self._rows, self._matches = codebook.space.prepare_all(source, backend), Matches.empty(0)
         self._held = None
         if temporal is None:
             self._held = backend.training_rows(
-                self._rows, settings.metric, codebook.lattice, settings.epochs, settings.algorithm
+                self._rows,
+                codebook.space.metric,
+                codebook.lattice,
+                settings.epochs,
+                settings.algorithm,
             )
             if settings.algorithm == "batch":
                 del self._rows  # the backend may have made a copy of its own
@@ -144,7 +139,7 @@ class ResidentPasses(StreamedPasses):
         """Return each row's node on the codebook last summed, and the pairs of best units."""
         matches = self._held.unordered_matches() if self._held else self._matches
         parts = (
-            UnitPairs.of(matches.take(part), len(codebook.nodes), self.n_rows)
+            UnitPairs.of(matches.take(part), len(codebook.nodes))
             for part in slices(self.n_rows, 8, BLOCK_VALUES)
         )
         return self._held.labels() if self._held else matches.best, reduce(UnitPairs.plus, parts)

@@ -7,8 +7,10 @@ import numpy as np
 
 from .._types import Floats, Ints
 from ..analysis.clusters import Links
+from .anomaly import AnomalyCalibration, AnomalyScale
 from .codebook import Codebook
 
+FORMAT_VERSION = 2
 HISTORY_COLUMNS = ("quantization_error", "topographic_error", "sigma", "learning_rate")
 
 
@@ -61,8 +63,8 @@ class Step:
 class Fit:
     """All that a fitted estimator has learned. A map that was not trained has a codebook only.
 
-    `history` has a line per epoch and the `HISTORY_COLUMNS`. `usual_distance` is the 99th
-    percentile of the training rows' distances to their nodes.
+    `history` has a line per epoch and the `HISTORY_COLUMNS`. `format_version` is that of the
+    release that made the map, whose default clusters it keeps.
     """
 
     codebook: Codebook
@@ -70,7 +72,14 @@ class Fit:
     history: Floats | None = None
     labels: Any = None
     links: Links | None = None
-    usual_distance: float | None = None
+    anomalies: AnomalyScale | AnomalyCalibration | None = None
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def anomaly_scale(self) -> AnomalyScale | None:
+        """What `anomaly_score` divides by."""
+        found = self.anomalies
+        return found.scale if isinstance(found, AnomalyCalibration) else found
 
     def __getstate__(self) -> dict[str, Any]:
         # The lazy labels of a Dask fit would take the training rows along.

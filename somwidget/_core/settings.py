@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._backends import BACKENDS, get_backend
+from .._encoding.options import EncodingOptions
 from .._encoding.scaling import COLUMN_SCALINGS, ROW_SCALINGS
 from .._types import Floats
 from .lattice import LATTICES, TOPOLOGIES, Lattice, suggest_side
@@ -54,6 +55,7 @@ class Settings:
     epochs: int
     tol: float | None
     scaling: str
+    encoding: EncodingOptions
     backend: str
 
     @classmethod
@@ -83,6 +85,7 @@ class Settings:
             epochs=whole("epochs", som.epochs, 1, MAX_EPOCHS),
             tol=None if som.tol is None else number("tol", som.tol, 0),
             scaling=resolve_scaling(choice("scaling", som.scaling, SCALINGS), metric),
+            encoding=EncodingOptions.parse(som.categories, som.transforms, som.column_weights),
             backend=get_backend(choice("backend", som.backend, BACKENDS)).name,
         )
 

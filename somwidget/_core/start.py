@@ -16,7 +16,7 @@ def typical_sample(sample: Array, space: Space) -> Floats:
     if space.works_by_row:  # a row with gaps may be far from its true size
         n_gaps = np.isnan(sample).sum(axis=1)
         sample = sample[n_gaps <= np.sort(n_gaps)[len(sample) // 10]]
-    return typical_rows(sample)
+    return typical_rows(sample, bounded=space.encoding.name == "zscore_trimmed")
 
 
 def initial_nodes(
@@ -30,10 +30,9 @@ def initial_nodes(
 ) -> Array:
     """Return the first nodes in working space, to which `prepare` brings raw rows."""
     if not isinstance(init, str):
-        if init.shape[2] != source.schema.n_columns:
+        if init.shape[2] != len(space.origin):
             raise ValueError(
-                f"init has {init.shape[2]} features, but X has {source.schema.n_columns} "
-                "to train on."
+                f"init has {init.shape[2]} features, but X has {len(space.origin)} to train on."
             )
         nodes = space.to_nodes(init)
     elif init == "pca":
@@ -43,7 +42,7 @@ def initial_nodes(
         if init == "random":
             nodes = rng.uniform(typical.min(axis=0), typical.max(axis=0), (n_nodes, space.width))
         elif init == "random_negative":
-            nodes = space.to_nodes(rng.uniform(-1, 1, (n_nodes, source.schema.n_columns)))
+            nodes = space.to_nodes(rng.uniform(-1, 1, (n_nodes, len(space.origin))))
         else:
             nodes = prepare(source.take(rng.integers(source.n_rows, size=n_nodes)))
             nodes = np.where(np.isnan(nodes), typical.mean(axis=0), nodes)

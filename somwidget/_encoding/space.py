@@ -1,12 +1,12 @@
 """From the user's rows to the float32 rows that the kernels see.
 
-    raw → scaler → metric's normalisation → *training space* → (x − origin)·unit → *working space*
+    raw → encoding → metric's normalisation → *training space* → (x − origin)·unit → *working space*
 
 The last step is exact in float64 and usually does nothing. It keeps float32 precise for data
-that is far from zero, tiny or huge. Working space also lacks any column that never had a value.
+that is far from zero, tiny or huge. Working space also lacks the features that play no part.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,36 +14,51 @@ import numpy as np
 from .._backends import Backend
 from .._backends.protocol import Rows
 from .._core.metrics import Metric
-from .._input import slices
+from .._input import Source, slices
 from .._types import Array, Floats, Ints
-from .scaling import ROW_SCALINGS, Scaler, name_column, quantiles, refuse_infinity
+from .encoding import Encoding
+from .scaling import ROW_SCALINGS
+from .wild import SortedColumns
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """A fitted scaling, a metric, and the shift and power of two that suit float32."""
+    """A fitted encoding, a metric, and the shift and power of two that suit float32.
 
-    scaler: Scaler
+    With `needs_direction`, a row that an angular metric reduces to zeros has no value. With
+    `fits_gaps`, a row with gaps takes from its best matching unit the size and level that a
+    scaling by row would take from the whole row.
+    """
+
+    encoding: Encoding
     metric: Metric
     origin: Floats
     unit: float = 1.0
+    needs_direction: bool = False
+    fits_gaps: bool = False
 
     @classmethod
-    def around(cls, scaler: Scaler, metric: Metric, sample: Array) -> "Space":
+    def around(cls, encoding: Encoding, metric: Metric, sample: Array) -> "Space":
         """Return the space for data like the raw rows in `sample`."""
-        origin = np.zeros(sample.shape[1])
-        if metric.angular or scaler.name != "none":
-            return cls(scaler, metric, origin)
-        few = sample[:: -(-len(sample) // 64)].astype(np.float64)
-        middle = np.nan_to_num(quantiles(few.T, (0.5,))[0])
-        if metric.name == "dtw":  # compares different features, so they shift as one
+        plain = cls(
+            encoding,
+            metric,
+            np.zeros(len(encoding.center)),
+            needs_direction=metric.angular and metric.takes_gaps,
+            fits_gaps=encoding.name in ROW_SCALINGS and not metric.angular and metric.takes_gaps,
+        )
+        if metric.angular or encoding.name != "none":
+            return plain
+        few = encoding.apply(sample[:: -(-len(sample) // 64)])
+        middle = np.nan_to_num(SortedColumns(few).quantiles((0.5,))[0])
+        if metric.aligns:  # compares different features, so they shift as one
             middle[:] = np.sort(middle)[len(middle) // 2]
         reaches = np.sort(np.fmax.reduce(np.abs(few - middle), axis=1, initial=0))
         reaches = reaches[reaches > 0]
         spread = reaches[(len(reaches) - 1) // 2] if len(reaches) else np.abs(middle).max() or 1.0
         exponent = int(np.clip(np.frexp(spread)[1], -1000, 1000))
         origin = np.where(np.abs(middle) / 100 > spread, middle, 0.0)
-        return cls(scaler, metric, origin, 2.0**-exponent if abs(exponent) > 10 else 1.0)
+        return replace(plain, origin=origin, unit=2.0**-exponent if abs(exponent) > 10 else 1.0)
 
     @cached_property
     def _is_shifted(self) -> bool:
@@ -51,7 +66,7 @@ class Space:
 
     @cached_property
     def _seen(self) -> slice | Ints:
-        unseen = np.isnan(self.scaler.center)
+        unseen = np.isnan(self.encoding.center)
         return np.flatnonzero(~unseen) if unseen.any() else slice(None)
 
     @cached_property
@@ -73,7 +88,10 @@ class Space:
 
     def training_rows(self, raw: Array) -> Floats:
         """Return raw rows in training space."""
-        return self.widen(self.metric.normalize(self.narrow(self.scaler.apply(raw))), np.nan)
+        rows = self.metric.normalize(self.narrow(self.encoding.apply(raw)))
+        if self.needs_direction:
+            _blank_zero_rows(rows)
+        return self.widen(rows, np.nan)
 
     def to_training(self, points: Floats) -> Floats:
         """Return points of working space in training space, as float64."""
@@ -88,55 +106,85 @@ class Space:
         return np.array(nodes, np.float32, order="C")
 
     @cached_property
-    def _column_map(self) -> tuple[Floats, Floats]:
-        """The centre and factor that are left to apply once any work by row is done."""
+    def _column_map(self) -> Floats:
+        """The bounds, centre and factor that are left to apply once any work by row is done."""
         if self.works_by_row:
-            return np.zeros(self.width), np.ones(self.width)
-        center, factor = self.scaler.center + self.origin, self.unit / self.scaler.scale
-        return self.narrow(center), self.narrow(factor)
+            return np.repeat([[-np.inf], [np.inf], [0], [1]], self.width, axis=1)
+        scaling, multipliers = self.encoding.scaling, self.encoding.multipliers
+        center = scaling.center + self.origin / multipliers
+        factor = self.unit / scaling.scale * multipliers
+        return np.ascontiguousarray(
+            self.narrow(np.array([scaling.low, scaling.high, center, factor]))
+        )
 
     @property
     def works_by_row(self) -> bool:
         """Whether a row's own size or level is taken out."""
-        return self.metric.angular or self.scaler.name in ROW_SCALINGS
+        return self.metric.angular or self.encoding.name in ROW_SCALINGS
 
     def prepare(self, raw: Array, backend: Backend) -> Rows:
         """Check raw rows and return them in working space; they are copied only if they change."""
-        same = self.scaler.is_identity and not (self._is_shifted or self.metric.angular)
+        encoding = self.encoding
+        same = encoding.is_identity and not (self._is_shifted or self.metric.angular)
         same = same and raw.dtype == np.float32 and raw.flags.c_contiguous
         values = raw if same else np.empty((len(raw), self.width), np.float32)
         with_gaps = []
 
         def task(rows: slice) -> None:
-            block, out = raw[rows], np.empty_like(raw[rows]) if same else values[rows]
+            given = raw[rows]
+            out = np.empty_like(given) if same else values[rows]
             if self.works_by_row:
-                refuse_infinity(block, self.scaler.columns)
-                block = block if self.scaler.is_identity else self.scaler.apply(block)
-            block = self.narrow(block)
+                encoding.expansion.refuse_infinity(given)
+                block = self.narrow(given if encoding.is_identity else encoding.apply(given))
+            else:
+                block = self.narrow(encoding.expansion.expand(given))
             if self.metric.angular:
                 block = backend.normalize(block, self.metric)
-            if not backend.rescale(block, *self._column_map, self.metric.largest_value, out):
-                with_gaps.append(self._check_unusual(raw[rows], out))
+                if self.needs_direction:
+                    _blank_zero_rows(block)
+            if not backend.rescale(block, self._column_map, self.metric.largest_value, out):
+                with_gaps.append(self._check_unusual(given, out))
 
-        backend.for_each(task, slices(*raw.shape), 200e-6 if self.works_by_row else 30e-6)
+        is_quick = encoding.expansion.is_identity and not self.works_by_row
+        backend.for_each(task, slices(len(raw), len(self.origin)), 30e-6 if is_quick else 200e-6)
+        return Rows(values, any(with_gaps))
+
+    def prepare_all(self, source: Source, backend: Backend) -> Rows:
+        """Prepare all rows of a source in memory, without first assembling its raw rows."""
+        if self.encoding.is_identity and (raw := source.rows_in_memory) is not None:
+            return self.prepare(raw, backend)
+        with_gaps = []
+
+        def task(raw: Array, backend: Backend) -> list[Array]:
+            values, gaps = self.prepare(raw, backend)
+            with_gaps.append(gaps)
+            return [values]
+
+        (values,) = source.per_row(task, [np.empty((0, self.width), np.float32)], backend)
         return Rows(values, any(with_gaps))
 
     def _check_unusual(self, raw: Array, values: Array) -> bool:
         """Refuse values that the kernels cannot take, and return whether there are gaps."""
-        columns = self.scaler.columns
-        refuse_infinity(raw, columns)
+        expansion = self.encoding.expansion
+        expansion.refuse_infinity(raw)
         remote = np.abs(self.widen(values)) > self.metric.largest_value
         if remote.any():
-            row, column = np.argwhere(remote)[0]
+            row, feature = np.argwhere(remote)[0]
+            column = int(expansion.column_of[feature])
             raise ValueError(
-                f"X holds {raw[row, column]:g} in {name_column(columns, column)}, too far from the "
+                f"X holds {raw[row, column]:g} in {expansion.describe(column)}, too far from the "
                 "other values to compute distances. If it marks a gap, replace it with NaN."
             )
         gaps = np.isnan(self.widen(values))
         if gaps.any() and not self.metric.takes_gaps:
-            where = name_column(columns, int(gaps.any(axis=0).argmax()))
+            where = expansion.describe(int(expansion.column_of[gaps.any(axis=0).argmax()]))
             raise ValueError(
                 f"metric={self.metric.name!r} cannot take missing values (NaN), and {where} has "
                 "some. Fill them, for example with df.interpolate(axis=1), or use another metric."
             )
         return bool(gaps.any())
+
+
+def _blank_zero_rows(rows: Array) -> None:
+    suspects = np.flatnonzero(~(np.abs(rows[:, 0]) > 0))
+    rows[suspects[~(np.abs(rows[suspects]) > 0).any(axis=1)]] = np.nan

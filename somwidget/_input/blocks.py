@@ -57,7 +57,10 @@ class ArraySource:
         self.table, self.schema, self.n_rows = table, table.schema, table.n_rows
         self.notes, self.left_out = table.notes, table.left_out
         self.index: Any = table.index
-        self._n_values = self.n_rows * self.schema.n_columns
+        # A block must stay small also once each level has become a feature.
+        n_levels = sum(len(levels.values) for levels in self.schema.levels.values())
+        self._row_values = min(self.schema.n_columns + n_levels, 100 * self.schema.n_columns)
+        self._n_values = self.n_rows * self._row_values
         self.in_memory = not isinstance(table.rows, np.memmap) or self._n_values <= BLOCK_VALUES
 
     @property
@@ -90,7 +93,7 @@ class ArraySource:
         return joined
 
     def _visit(self, task: BlockTask[T], backend: Backend) -> Iterator[tuple[slice, T]]:
-        for rows in slices(max(self.n_rows, 1), self.schema.n_columns, BLOCK_VALUES):
+        for rows in slices(max(self.n_rows, 1), self._row_values, BLOCK_VALUES):
             backend.check_cancelled()
             yield rows, task(self.table.take(rows), backend)
 

@@ -150,16 +150,3 @@ def _read_cell(cell: Any, written_as: NumberFormat | None) -> float | None:
         return float(said) if (flag := text.read_flag(said)) is None else flag
     except (TypeError, ValueError, OverflowError):
         return None
-
-
-def fill_column(column: "pd.Series[Any]", values: Array) -> Any:
-    """Return a column with its gaps taken from `values`; its type and other cells stay."""
-    kind = column.dtype.kind
-    if kind not in "fiubm":
-        return values  # numbers held as text or objects
-    fill: Any
-    if kind == "m":
-        fill = pd.Series(pd.to_timedelta(values, unit="s")).dt.round("us")
-    else:
-        fill = pd.Series(values if kind == "f" else np.where(column.isna(), values.round(), 0))
-    return column.where(column.notna().to_numpy(), fill.astype(column.dtype).array).array

@@ -1,6 +1,7 @@
 """The model files of the AMBER library."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from .._core.lattice import Lattice
 from .._core.metrics import LP_METRICS, Metric
 from .._core.records import Fit
 from .._core.settings import MAX_EPOCHS
-from .._encoding.scaling import ROW_SCALINGS, Scaler
+from .._encoding.encoding import Encoding
+from .._encoding.scaling import ROW_SCALINGS, Scaling
 from .._encoding.space import Space
 from .fields import Fields
 from .model import CONTEXT_PARAMETERS, Model
@@ -42,16 +44,17 @@ def read_amber(file: Fields) -> Model:
     metric = Metric(_METRICS[saved.choice("distance", _METRICS)], band=band)
     check_size(lattice, n_features, metric)
     weights = saved.array("weights", "float64", (side, side, n_features))
-    scaler = _scaler(saved, n_features)
+    scaling = _scaling(saved, n_features)
     with np.errstate(over="ignore"):  # what overflows is refused by to_nodes
-        space = Space.around(scaler, metric, weights.reshape(-1, n_features))
+        space = Space.around(Encoding.plain(scaling), metric, weights.reshape(-1, n_features))
+        space = replace(space, needs_direction=False, fits_gaps=False)
         nodes = space.to_nodes(weights)
     parameters = {
         "shape": lattice.shape,
         "topology": "square",
         "metric": metric.name,
         "dtw_band": band,
-        "scaling": scaler.name,
+        "scaling": scaling.name,
         **_training(saved, side),
     }
     notes = ["Imported from AMBER."]
@@ -64,14 +67,14 @@ def read_amber(file: Fields) -> Model:
     return Model("TemporalSOM" if temporal else "SOM", parameters, fit)
 
 
-def _scaler(saved: Fields, n_features: int) -> Scaler:
+def _scaling(saved: Fields, n_features: int) -> Scaling:
     name = _SCALINGS[saved.choice("normalization", _SCALINGS)]
     if name not in _STATISTICS:
-        return Scaler(name, np.zeros(n_features), np.ones(n_features))
+        return Scaling.neutral(name, n_features)
     statistics, (center, scale) = saved.part("norm_params"), _STATISTICS[name]
     divisor = statistics.array(scale, "float64", (n_features,), within=(0, math.inf))
     divisor[divisor == 0] = 1
-    return Scaler(name, statistics.array(center, "float64", (n_features,)), divisor)
+    return Scaling.unbounded(name, statistics.array(center, "float64", (n_features,)), divisor)
 
 
 def _training(saved: Fields, side: int) -> dict[str, Any]:

@@ -75,6 +75,21 @@ class Fields:
         """Return a nested object."""
         return Fields(self.get(name, dict), f"{self._prefix}{name}.")
 
+    def parts(self, name: str) -> list["Fields"]:
+        """Return a list of objects."""
+        values = self.get(name, list)
+        if not set(map(type, values)) <= {dict}:
+            raise self.error(name, "must be a list of objects")
+        return [Fields(value, f"{self._prefix}{name}[{k}].") for k, value in enumerate(values)]
+
+    def labels(self, name: str) -> list[Any]:
+        """Return a list of one or more different texts, numbers or booleans."""
+        labels = self.get(name, list)
+        is_plain = set(map(type, labels)) <= {str, int, float, bool}
+        if not labels or not is_plain or len(set(labels)) < len(labels):
+            raise self.error(name, "must be different texts, numbers or booleans")
+        return labels
+
     def choice(self, name: str, choices: Collection[str]) -> str:
         """Return a field that is one of `choices`."""
         value = self.get(name, str)

@@ -5,12 +5,13 @@ import os
 import secrets
 import shutil
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 FORMAT = "somwidget"
-VERSION = 1
-MAX_FILE_BYTES = 1_000_000_000
+# Room for the largest map that can be trained, with its means, start and class probabilities.
+MAX_FILE_BYTES = 8_000_000_000
 # Parsed, a JSON value takes up to 25 times its size on disk, so bytes alone bound nothing.
 MAX_JSON_VALUES = 20_000_000
 
@@ -38,13 +39,18 @@ def read_document(path: Path) -> Any:
 
 def write_document(document: dict[str, Any], path: Path) -> None:
     """Replace the file in one step, with one top-level field to a line."""
-    fields = (
-        f"{json.dumps(name)}: {json.dumps(value, allow_nan=False, separators=(',', ':'))}"
-        for name, value in document.items()
-    )
-    content = ("{\n" + ",\n".join(fields) + "\n}\n").encode("ascii")
-    refuse_size(len(content))
-    _refuse_value_count(content)
+    pieces = [b"{"]
+    for name, value in document.items():
+        text = json.dumps(value, allow_nan=False, separators=(",", ":"))
+        pieces += [f"{',' * (len(pieces) > 1)}\n{json.dumps(name)}: ".encode(), text.encode()]
+    pieces.append(b"\n}\n")
+    refuse_size(sum(map(len, pieces)))
+    _refuse_value_count(*pieces)
+    write_atomically(pieces, path)
+
+
+def write_atomically(pieces: Iterable[bytes], path: Path) -> None:
+    """Replace the file in one step. If anything fails, what was there stays."""
     target = Path(os.path.realpath(path))  # write through a link, not over it
     if target.exists() and not target.is_file():
         raise ValueError("it is a folder or a device. Give the name of a file.")
@@ -53,7 +59,7 @@ def write_document(document: dict[str, Any], path: Path) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.write(content)
+            file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -71,6 +77,6 @@ def refuse_size(n_bytes: int) -> None:
         )
 
 
-def _refuse_value_count(content: bytes) -> None:
-    if sum(map(content.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
+def _refuse_value_count(*pieces: bytes) -> None:
+    if sum(piece.count(mark) for piece in pieces for mark in (b",", b"[", b"{")) > MAX_JSON_VALUES:
         raise ValueError(f"it is past the limit of {MAX_JSON_VALUES:,} JSON values.")

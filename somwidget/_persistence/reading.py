@@ -7,23 +7,24 @@ from typing import Any
 import numpy as np
 
 from .._backends import has_numba
+from .._core.anomaly import AnomalyScale
 from .._core.codebook import Codebook, check_size
 from .._core.lattice import Lattice
 from .._core.metrics import METRICS, SIGN_BLIND_METRICS, Metric
-from .._core.records import HISTORY_COLUMNS, Fit
-from .._core.settings import BACKENDS, SCALINGS, TOPOLOGIES
-from .._encoding.scaling import Scaler
+from .._core.records import FORMAT_VERSION, HISTORY_COLUMNS, Fit
+from .._core.settings import BACKENDS, TOPOLOGIES
 from .._encoding.space import Space
 from .._types import Array
 from ..analysis.clusters import Links
 from ..analysis.labels import NodeClasses
 from .amber import read_amber
+from .encoding import read_encoding, read_encoding_parameter
 from .fields import Fields
-from .files import FORMAT, VERSION
+from .files import FORMAT
+from .migrations import migrate
 from .model import CONTEXT_PARAMETERS, Model
 
 ESTIMATORS = ("SOM", "SOMClassifier", "TemporalSOM")
-_POSITIVE = (math.ulp(0), math.inf)
 _NOT_NEGATIVE = (0, math.inf)
 
 
@@ -35,15 +36,15 @@ def read_model(document: Any) -> Model:
         raise ValueError(f'it is JSON, but neither a model with "format": "{FORMAT}" nor AMBER\'s.')
     file = Fields(document)
     version = file.at_least("version", int, 1)
-    if version > VERSION:
+    if version > FORMAT_VERSION:
         raise ValueError(
             f"it has format version {reprlib.repr(version)}, and this somwidget reads up to "
-            f"version {VERSION}. Upgrade it: pip install --upgrade somwidget."
+            f"version {FORMAT_VERSION}. Upgrade it: pip install --upgrade somwidget."
         )
+    file = Fields(migrate(document, version))
     estimator = file.choice("estimator", ESTIMATORS)
     codebook = _codebook(file)
     n_nodes = codebook.lattice.n_nodes
-    unknown = file.is_null("anomaly_threshold")
     fit = Fit(
         codebook,
         notes=file.texts("notes"),
@@ -52,7 +53,8 @@ def read_model(document: Any) -> Model:
         if file.is_null("labels")
         else file.array("labels", "int32", (None,), within=(-1, n_nodes - 1)),
         links=None if file.is_null("links") else _links(file.part("links"), codebook),
-        usual_distance=None if unknown else file.at_least("anomaly_threshold", float, 0),
+        anomalies=_anomaly_scale(file, len(codebook.space.origin)),
+        format_version=file.at_least("made_in_version", int, 1),
     )
     classes = _classes(file, codebook.lattice) if estimator == "SOMClassifier" else None
     return Model(estimator, _parameters(file.part("parameters")), fit, classes)
@@ -75,7 +77,9 @@ def _codebook(file: Fields) -> Codebook:
     if not 2.0**-1000 <= factor <= 2.0**1000:
         raise weights.error("factor", f"must be a positive number, got {factor}")
     offset = weights.array("offset", "float64", (n_features,))
-    space = Space(_scaler(file, n_features), metric, offset, 1 / factor)
+    matching = file.part("matching")
+    rules = matching.get("needs_direction", bool), matching.get("fits_gaps", bool)
+    space = Space(read_encoding(file, n_features), metric, offset, 1 / factor, *rules)
     backend = _usable(file.choice("backend", BACKENDS))
     if not space.width:
         raise file.part("scaling").error("center", "must hold at least one number")
@@ -91,17 +95,17 @@ def _metric(metric: Fields) -> Metric:
     )
 
 
-def _scaler(file: Fields, n_features: int) -> Scaler:
-    columns = None if file.is_null("columns") else file.texts("columns")
-    if columns is not None and not len(columns) == len(set(columns)) == n_features:
-        raise file.error("columns", f"must list {n_features} different names")
-    scaling = file.part("scaling")
-    return Scaler(
-        scaling.choice("name", [name for name in SCALINGS if name != "auto"]),
-        scaling.array("center", "float64", (n_features,), gaps=True),
-        scaling.array("scale", "float64", (n_features,), within=_POSITIVE),
-        columns,
-    )
+def _anomaly_scale(file: Fields, n_features: int) -> AnomalyScale | None:
+    if file.is_null("anomaly_threshold"):
+        return None
+    threshold = file.at_least("anomaly_threshold", float, 0)
+    if file.is_null("anomaly_gaps"):
+        return AnomalyScale.constant(threshold)
+    gaps = file.part("anomaly_gaps")
+    observed = gaps.array("observed", "float64", (None,), within=_NOT_NEGATIVE)
+    thresholds = gaps.array("thresholds", "float64", observed.shape, within=_NOT_NEGATIVE)
+    shares = gaps.array("feature_shares", "float64", (n_features,), within=(0, 1))
+    return AnomalyScale(np.append(thresholds, threshold), np.append(observed, 1), shares)
 
 
 def _usable(backend: Any) -> Any:
@@ -121,6 +125,8 @@ def _parameter(saved: Fields, name: str) -> Any:
         return saved.at_least(name, int, 0)
     if name == "init" and not isinstance(value, str):
         return saved.array(name, "float64", (None, None, None))
+    if name in ("transforms", "column_weights"):
+        return read_encoding_parameter(saved, name)
     if name == "columns" and not isinstance(value, str | None):
         return list(saved.texts(name))
     if isinstance(value, list | dict):
@@ -152,10 +158,8 @@ def _links(links: Fields, codebook: Codebook) -> Links:
 
 
 def _classes(file: Fields, lattice: Lattice) -> NodeClasses:
-    labels = file.get("classes", list)
+    labels = file.labels("classes")
     kinds = set(map(type, labels))
-    if not labels or not kinds <= {str, int, float, bool} or len(set(labels)) < len(labels):
-        raise file.error("classes", "must be different texts, numbers or booleans")
     shape = (*lattice.shape, len(labels))
     return NodeClasses(
         np.array(labels, None if len(kinds) == 1 and str not in kinds else object),

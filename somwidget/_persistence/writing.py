@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from .._core.records import HISTORY_COLUMNS, Fit
+from .._core.anomaly import AnomalyScale
+from .._core.records import FORMAT_VERSION, HISTORY_COLUMNS, Fit
 from .._core.settings import Settings
 from .._input import column_names
 from .._types import Array
 from ..analysis.clusters import Links
+from .encoding import describe_encoding, describe_encoding_parameter
 from .fields import encode_array
-from .files import FORMAT, VERSION, refuse_size, write_document
+from .files import FORMAT, write_document
 from .reading import ESTIMATORS, read_model
+
+MAX_SAVED_LABELS = 200_000_000
 
 
 def save(som: Any, path: str | os.PathLike[str]) -> None:
@@ -22,7 +26,6 @@ def save(som: Any, path: str | os.PathLike[str]) -> None:
     fit: Fit = som._learned
     Settings.of(som)
     try:
-        refuse_size(_packed_size(fit))
         document = _describe(som, fit)
         read_model(document)  # whatever is written must open again
         write_document(document, Path(path))
@@ -30,23 +33,19 @@ def save(som: Any, path: str | os.PathLike[str]) -> None:
         raise ValueError(f"Cannot save {os.fspath(path)!r}: {error}") from None
 
 
-def _packed_size(fit: Fit) -> int:
-    """Return the least that the file's large arrays will take."""
-    has_means = fit.links is not None and fit.links.means is not None
-    n_labels = len(fit.labels) if isinstance(fit.labels, np.ndarray) else 0
-    return int(fit.codebook.weights.size * (12 if has_means else 4) + n_labels * 4) * 4 // 3
-
-
 def _describe(som: Any, fit: Fit) -> dict[str, Any]:
     from .. import __version__
 
     lattice, space = fit.codebook.lattice, fit.codebook.space
-    scaler, metric, nodes = space.scaler, space.metric, space.widen(fit.codebook.nodes)
+    metric, nodes = space.metric, space.widen(fit.codebook.nodes)
+    # The lazy labels of a Dask fit may not fit in memory, let alone in the file.
+    has_labels = isinstance(fit.labels, np.ndarray) and len(fit.labels) <= MAX_SAVED_LABELS
     # A user's subclass is saved as the estimator that it extends.
     base = next(kind for kind in type(som).__mro__ if _is_ours(kind))
     document = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": FORMAT_VERSION,
+        "made_in_version": fit.format_version,
         "written_by": f"somwidget {__version__}",
         "estimator": base.__name__,
         "parameters": {name: _parameter(name, getattr(som, name)) for name in base().get_params()},
@@ -58,23 +57,17 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
         },
         "metric": {"name": metric.name, "p": _parameter("p", metric.p), "dtw_band": metric.band},
         "backend": fit.codebook.backend,
-        "n_features": len(scaler.center),
-        "columns": None if scaler.columns is None else list(scaler.columns),
-        "scaling": {
-            "name": scaler.name,
-            "center": encode_array(scaler.center, "float64"),
-            "scale": encode_array(scaler.scale, "float64"),
-        },
+        **describe_encoding(space.encoding),
+        "matching": {"needs_direction": space.needs_direction, "fits_gaps": space.fits_gaps},
         "notes": list(fit.notes),
-        "anomaly_threshold": fit.usual_distance,
+        **_anomaly_scale(fit.anomaly_scale),
         "weights": {
             "offset": encode_array(space.origin, "float64"),
             "factor": 1 / space.unit,
             "values": encode_array(nodes.reshape(*lattice.shape, -1), "float32"),
         },
         "history": None if fit.history is None else _history(fit.history),
-        # The lazy labels of a Dask fit may not fit in memory, let alone in the file.
-        "labels": encode_array(fit.labels, "int32") if isinstance(fit.labels, np.ndarray) else None,
+        "labels": encode_array(fit.labels, "int32") if has_labels else None,
         "links": None if fit.links is None else _links(fit.links),
     }
     if base.__name__ == "SOMClassifier":
@@ -93,12 +86,26 @@ def _parameter(name: str, value: Any) -> Any:
         return None
     if isinstance(value, str):
         return str(value)
+    if name in ("transforms", "column_weights"):
+        return describe_encoding_parameter(value)
     if name == "init":
         return encode_array(value, "float64")
     if name == "columns":
         return list(column_names(value))
     plain = np.asarray(value).tolist()
     return "inf" if plain == math.inf else plain
+
+
+def _anomaly_scale(scale: AnomalyScale | None) -> dict[str, Any]:
+    gaps = None
+    if scale is not None and scale.feature_shares is not None:
+        gaps = {
+            "observed": encode_array(scale.observed[:-1], "float64"),
+            "thresholds": encode_array(scale.thresholds[:-1], "float64"),
+            "feature_shares": encode_array(scale.feature_shares, "float64"),
+        }
+    threshold = None if scale is None else float(scale.thresholds[-1])
+    return {"anomaly_threshold": threshold, "anomaly_gaps": gaps}
 
 
 def _history(history: Array) -> dict[str, Any]:

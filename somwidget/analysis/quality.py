@@ -19,17 +19,12 @@ def sum_matches(matches: Matches, lattice: Lattice, *, diagonal: bool = True) ->
     return np.array([np.bincount(best, w, lattice.n_nodes) for w in weights], np.float64)
 
 
-def reconstruct(
-    rows: Array, prototypes: Floats, *, rescale: bool, comparable: bool, shift: bool
-) -> Floats:
-    """Return each row's prototype in that row's units.
+def fit_to_rows(rows: Array, prototypes: Floats, *, comparable: bool, shift: bool) -> Floats:
+    """Return each row's prototype at that row's size, and with `shift` at its level.
 
-    Where training ignored a row's size (`rescale`) or level (`shift`), a least-squares fit on
-    its observed features restores them. If the columns are `comparable`, features that are small
-    in the prototype are not trusted to tell its size.
+    The fit is by least squares on the row's observed features. If the columns are `comparable`,
+    features that are small in the prototype are not trusted to tell its size.
     """
-    if not rescale:
-        return prototypes
     observed = ~np.isnan(rows) & ~np.isnan(prototypes)
     x, w = np.where(observed, rows, 0.0), np.where(observed, prototypes, 0.0)
     share = shift / np.maximum(observed.sum(axis=1, keepdims=True), 1)

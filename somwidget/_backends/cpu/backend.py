@@ -11,7 +11,7 @@ import numpy as np
 from ..._core.lattice import Grid, Lattice
 from ..._core.metrics import Metric
 from ..._types import Array, Floats, Ints
-from ..numpy import NumpyBackend, PlainTrainingRows, rows_without_value, unmatch
+from ..numpy import NO_STATISTICS, NumpyBackend, PlainTrainingRows, rows_without_value, unmatch
 from ..protocol import (
     EpochOutcome,
     Matches,
@@ -43,6 +43,9 @@ from .parallel.jobs import Job, count_threads
 from .parallel.thread_pool import Threads
 from .search.kernels import search_scratch_size, table
 from .search.searcher import Searcher, sort_rows
+
+_SLICE_VALUES = 2**17
+_SLICE_SECONDS = 40e-6
 
 
 def _or_else(compiled: Callable[..., Any], plain: Callable[..., Any]) -> Callable[..., Any]:
@@ -76,16 +79,39 @@ class CpuBackend(NumpyBackend):
     def name(self) -> str:
         return "numba"
 
-    def moments(self, block: Array, middle: Floats, shrink: Floats, limit: Floats) -> Floats:
-        (dtype, block), sums = as_floats(block), np.zeros((3, len(middle)))
-        scaling.moments(dtype)(block, middle, shrink, limit, sums)
-        return sums
+    def column_statistics(
+        self, block: Array, origin: Floats, factor: Floats, windows: Floats
+    ) -> Floats:
+        parts = _cached_slices(block)
+        found = np.empty((len(parts), len(windows), 5, block.shape[1]))
+        found[:] = NO_STATISTICS
 
-    def rescale(
-        self, block: Array, center: Floats, factor: Floats, limit: float, out: Array
-    ) -> bool:
+        def task(k: int) -> None:
+            dtype, rows = as_floats(block[parts[k]])
+            for window, out in zip(windows, found[k], strict=True):
+                scaling.column_statistics(dtype)(rows, origin, factor, window, out)
+
+        self.for_each(task, range(len(parts)), _SLICE_SECONDS * len(windows))
+        if len(parts) > 1:
+            with np.errstate(over="ignore", invalid="ignore"):
+                found[0, :, :3] = found[:, :, :3].sum(axis=0)
+            found[0, :, 3], found[0, :, 4] = found[:, :, 3].min(axis=0), found[:, :, 4].max(axis=0)
+        total: Floats = found[0]
+        return total
+
+    def project(self, block: Array, origin: Floats, direction: Floats, gap_terms: Floats) -> Floats:
+        keys = np.empty(len(block))
+
+        def task(part: slice) -> None:
+            dtype, rows = as_floats(block[part])
+            scaling.project(dtype)(rows, origin, direction, gap_terms, keys[part])
+
+        self.for_each(task, _cached_slices(block), _SLICE_SECONDS)
+        return keys
+
+    def rescale(self, block: Array, steps: Floats, limit: float, out: Array) -> bool:
         dtype, block = as_floats(block)
-        return not scaling.rescale(dtype)(block, center, factor, limit, out)
+        return not scaling.rescale(dtype)(block, steps, limit, out)
 
     def normalize(self, block: Array, metric: Metric) -> Array:
         return normalize(block, metric)
@@ -228,6 +254,11 @@ class _PaddedSums(NodeSums):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NodeSums, (self.sums, self.counts, self.hits, self.errors, self.n_topographic_errors)
+
+
+def _cached_slices(block: Array) -> list[slice]:
+    size = max(1, _SLICE_VALUES // block.shape[1])
+    return [slice(start, start + size) for start in range(0, max(len(block), 1), size)]
 
 
 def _pad(sums: NodeSums) -> Floats:

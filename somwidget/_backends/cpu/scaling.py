@@ -1,5 +1,6 @@
 """The passes that scaling makes over the data, in float64 whatever the input."""
 
+import math
 from collections.abc import Callable
 from operator import add
 
@@ -9,41 +10,73 @@ from .codegen.vectors import F32, F64, Code, Memory, Value, Variable
 Combine = Callable[[Value, Value], Value]
 
 
-@generated("{0}:: f8: f8: f8: f8::!")
-def moments(
+_ROWS_AT_ONCE = 32  # few enough that wide rows stay in the cache while all columns are visited
+
+
+@generated("{0}:: f8: f8: f8:: f8::!")
+def column_statistics(
     code: Code,
     _dtype: str,
     rows: Memory,
-    middle: Memory,
-    shrink: Memory,
-    limit: Memory,
+    origin: Memory,
+    factor: Memory,
+    window: Memory,
     out: Memory,
 ) -> None:
-    """Add n, Σz and Σz² by column to `out`, for z = (x − middle)·shrink with |z| ≤ limit."""
+    """Add the values within one window to `out`, as `Backend.column_statistics` describes."""
+    n_rows, n_features = rows.shape
+    lines = [out.line(code.integer(k)) for k in range(5)]
+    with code.loop(n_rows, step=_ROWS_AT_ONCE) as first:
+        for f, width in code.sweep(n_features, (8, 2, 0)):
+            low, high = window.load(f, width), window.at(n_features).load(f, width)
+            shift, times = origin.load(f, width), factor.load(f, width)
+            totals = [Variable(line.load(f, width)) for line in lines]
+            with code.loop((first + _ROWS_AT_ONCE).min(n_rows), first) as row:
+                x = rows.line(row).load(f, width).to(F64)
+                z, inside = (x - shift) * times, (x >= low) & (x <= high)
+                count, sums, squares, least, greatest = (total.value for total in totals)
+                updates = count + 1.0, sums + z, squares + z * z, x.min(least), x.max(greatest)
+                for total, update in zip(totals, updates, strict=True):
+                    total.value = inside.choose(update, total.value)
+            for line, total in zip(lines, totals, strict=True):
+                line.store(f, total.value)
+
+
+@generated("{0}:: f8: f8: f8: f8:!")
+def project(
+    code: Code,
+    _dtype: str,
+    rows: Memory,
+    origin: Memory,
+    direction: Memory,
+    gap_terms: Memory,
+    out: Memory,
+) -> None:
+    """Set `out` as `Backend.project` describes."""
     with code.loop(rows.shape[0]) as row:
-        for f, width in code.sweep(rows.shape[1], (8, 4, 0)):
-            z = (rows.line(row).load(f, width).to(F64) - middle.load(f, width)) * shrink.load(
-                f, width
-            )
-            counted = abs(z) <= limit.load(f, width)
-            for k, term in enumerate((1.0, z, z * z)):
-                sums = out.line(code.integer(k))
-                sums.store(f, counted.choose(sums.load(f, width) + term, sums.load(f, width)))
+        totals = {width: Variable(code.constant(0.0, F64, width)) for width in (8, 0)}
+        for f, width in code.sweep(rows.shape[1], (8, 0)):
+            x = rows.line(row).load(f, width).to(F64)
+            term = (x - origin.load(f, width)) * direction.load(f, width)
+            totals[width].value += x.observed().choose(term, gap_terms.load(f, width))
+        out.store(row, totals[8].value.fold(add) + totals[0].value)
 
 
-@generated("{0}:: f8: f8: f8 f4::!")
+@generated("{0}:: f8:: f8 f4::!")
 def rescale(
-    code: Code, _dtype: str, rows: Memory, center: Memory, factor: Memory, limit: Value, out: Memory
+    code: Code, _dtype: str, rows: Memory, steps: Memory, limit: Value, out: Memory
 ) -> Value:
-    """Set `out` to (x − center)·factor. Return 0 unless a result is NaN or beyond `limit`."""
+    """Set `out` as `Backend.rescale` describes. Return 0 if all is finite and within `limit`."""
     unusual = Variable(code.integer(0))
     with code.loop(rows.shape[0]) as row:
         for f, width in code.sweep(rows.shape[1], (8, 4, 0)):
-            z = (rows.line(row).load(f, width).to(F64) - center.load(f, width)) * factor.load(
-                f, width
+            low, high, center, factor = (
+                steps.line(code.integer(k)).load(f, width) for k in range(4)
             )
+            x = rows.line(row).load(f, width).to(F64)
+            z = (high.min(low.max(x)) - center) * factor  # in this order, NaN stays NaN
             out.line(row).store(f, z.to(F32))
-            unusual.value |= (~(abs(z) <= limit)).bitmask()
+            unusual.value |= (~((abs(z) <= limit) & (abs(x) < math.inf))).bitmask()
     return unusual.value
 
 

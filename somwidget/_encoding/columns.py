@@ -1,0 +1,116 @@
+"""Opening the training rows, with the transform and the weight of each column."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._input import (
+    ColumnChoice,
+    Source,
+    Table,
+    column_names,
+    is_dask,
+    target_copies,
+    training_source,
+)
+from .._input.frames import as_frame
+from .._input.wording import listing, plural
+from .._types import Floats, TableLike
+from .categories import Indicators
+from .expansion import Expansion
+from .options import EncodingOptions, refuse_no_weight
+
+_ZERO_WEIGHT = "column_weights gives a weight of zero"
+
+
+class TrainingColumns(NamedTuple):
+    """The rows, their features with transforms still to be fitted, and a weight per column."""
+
+    source: Source
+    expansion: Expansion
+    weights: Floats
+    notes: tuple[str, ...]
+
+
+def open_training_columns(
+    X: TableLike, columns: Iterable[Hashable] | None, options: EncodingOptions, target: Any = None
+) -> TrainingColumns:
+    """Choose the columns of `X`. A copy of the `target`, in the order of the rows, stays out."""
+    frame = None if is_dask(X) or isinstance(X, Table) else as_frame(X)
+    X = X if frame is None else frame
+    choice = ColumnChoice(columns, options.categories, target=target)
+    known = _all_names(X) if options.transforms or options.weights is not None else ()
+    by_name: Mapping[str, float] = {}
+    if known:
+        source, by_name = _open_named(X, known, choice, options)
+    else:
+        source = training_source(X, choice)
+    expansion, notes = Expansion(source.schema), source.notes
+    names, named = expansion.column_names, bool(known)
+    if not known:
+        known, by_name = names, _weights_by_name(options, [names], named=False)
+    weights = (
+        np.array([by_name.get(name, 1.0) for name in names]) if by_name else np.ones(len(names))
+    )
+    refuse_no_weight(weights)
+    if target is not None and source.schema.names is None:
+        copies = target_copies(source, target)
+        # A lone column is all that there is to learn from.
+        if copies and np.delete(weights, copies).any():
+            weights[copies] = 0
+            shown = f"{plural('column', copies)} {listing([names[k] for k in copies])}"
+            notes += (f"The target, or a copy of it, is never trained on: {shown}.",)
+    given = options.transforms_by_name(known, named=named)
+    transforms = {k: given[name] for k, name in enumerate(names) if name in given} if given else {}
+    levels = source.schema.levels
+    if clashing := transforms.keys() & levels.keys():
+        raise ValueError(
+            f"transforms names {expansion.describe(min(clashing))}, which holds categories. A "
+            "transform needs numbers."
+        )
+    indicators = {k: Indicators.fit(found) for k, found in levels.items() if not found.ordered}
+    return TrainingColumns(source, Expansion(source.schema, transforms, indicators), weights, notes)
+
+
+def _all_names(X: TableLike) -> tuple[str, ...]:
+    """Return the names of all columns of a table; none for an array."""
+    if isinstance(X, Table):
+        return (*(X.schema.names or ()), *X.left_out)
+    return column_names(X.columns) if hasattr(X, "columns") else ()
+
+
+def _open_named(
+    X: TableLike, names: tuple[str, ...], choice: ColumnChoice, options: EncodingOptions
+) -> tuple[Source, Mapping[str, float]]:
+    """Open a table in which a column that an option names is trained on, unless its weight is 0."""
+    include = [*options.transforms_by_name(names, named=True)]
+    include += options.weights_by_name(names, named=True)
+    choice = replace(choice, include=include)
+    asked = None if choice.columns is None else tuple(map(str, choice.columns))
+    orders, source = [asked, names] if asked else [names], None
+    if isinstance(options.weights, np.ndarray) and len(options.weights) not in map(len, orders):
+        source = training_source(X, choice)
+        orders.insert(0, source.schema.names or ())
+    weights = _weights_by_name(options, orders, named=True)
+    refuse_no_weight(np.array([weights.get(name, 1.0) for name in asked or names]))
+    unused = {name: _ZERO_WEIGHT for name, weight in weights.items() if not weight}
+    if source is None or unused:
+        source = training_source(X, replace(choice, leave_out=unused))
+    return source, weights
+
+
+def _weights_by_name(
+    options: EncodingOptions, orders: list[tuple[str, ...]], *, named: bool
+) -> Mapping[str, float]:
+    """Return the weights; an array of them goes with the first of `orders` that is as long."""
+    if not isinstance(options.weights, np.ndarray):
+        return options.weights_by_name(orders[-1], named=named)
+    for names in orders:
+        if len(names) == len(options.weights):
+            return dict(zip(names, options.weights.tolist(), strict=True))
+    raise ValueError(
+        f"column_weights has {len(options.weights):,} weights, but X has {len(orders[0]):,} "
+        f"columns to train on: {listing(orders[0])}. Give one for each, or a dict by column."
+    )

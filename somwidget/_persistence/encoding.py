@@ -1,0 +1,170 @@
+"""The fields of a model file that lead from the user's columns to training space."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import asdict, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._encoding.categories import Indicators
+from .._encoding.encoding import Encoding
+from .._encoding.expansion import Expansion
+from .._encoding.options import MAX_WEIGHT
+from .._encoding.scaling import COLUMN_SCALINGS, ROW_SCALINGS, Scaling
+from .._encoding.transforms import TRANSFORMS, Transform
+from .._input import Levels, NumberFormat, Schema
+from .._input.frames import label_text
+from .fields import Fields, encode_array
+
+_POSITIVE = (math.ulp(0), math.inf)
+
+
+def describe_encoding(encoding: Encoding) -> dict[str, Any]:
+    """Return the top-level fields that hold an encoding."""
+    expansion, schema, scaling = encoding.expansion, encoding.schema, encoding.scaling
+    bounds = np.array([scaling.low, scaling.high])
+    steps = {
+        "column_weights": encode_array(encoding.weights, "float64"),
+        "weight_power": encoding.weight_power,
+        "centers_rows": encoding.centers_rows,
+        "number_formats": [{"column": k, **asdict(form)} for k, form in schema.formats.items()],
+        "transforms": [
+            {"column": k, **asdict(transform), "knots": encode_array(transform.knots, "float64")}
+            for k, transform in expansion.transforms.items()
+        ],
+        "categories": [
+            {
+                "column": k,
+                "levels": list(levels.values),
+                "counts": encode_array(levels.counts, "int64"),
+                "features": None
+                if levels.ordered
+                else encode_array(expansion.indicators[k].feature_of, "int32"),
+            }
+            for k, levels in schema.levels.items()
+        ],
+    }
+    is_plain = expansion.is_identity and not (schema.levels or schema.formats)
+    return {
+        "n_features": len(scaling.center),
+        "columns": None if schema.names is None else list(schema.names),
+        "encoding": None if is_plain and (encoding.weights == 1).all() else steps,
+        "bounds": None
+        if np.isinf(bounds).all()
+        else encode_array(np.where(np.isinf(bounds), np.nan, bounds), "float64"),
+        "scaling": {
+            "name": scaling.name,
+            "center": encode_array(scaling.center, "float64"),
+            "scale": encode_array(scaling.scale, "float64"),
+        },
+    }
+
+
+def read_encoding(file: Fields, n_features: int) -> Encoding:
+    """Check the fields that `describe_encoding` writes, and return the encoding."""
+    encoding = Encoding.plain(_scaling(file, n_features))
+    if not file.is_null("encoding"):
+        steps = file.part("encoding")
+        weights = steps.array("column_weights", "float64", (None,), within=(0, MAX_WEIGHT))
+        rules = steps.share("weight_power"), steps.get("centers_rows", bool)
+        encoding = Encoding(_expansion(steps, len(weights)), encoding.scaling, weights, *rules)
+        if len(encoding.expansion.column_of) != n_features:
+            raise file.error("encoding", f"must give {n_features} features")
+    if file.is_null("columns"):
+        if encoding.schema.levels or encoding.schema.formats:
+            raise file.error("columns", "must name the columns of a map that reads text")
+        return encoding
+    names, n_columns = file.texts("columns"), encoding.schema.n_columns
+    if not len(names) == len(set(names)) == n_columns:
+        raise file.error("columns", f"must list {n_columns} different names")
+    schema = replace(encoding.schema, names=names)
+    return replace(encoding, expansion=replace(encoding.expansion, schema=schema))
+
+
+def describe_encoding_parameter(value: Any) -> Any:
+    """Return `transforms` or `column_weights` for JSON, whose own keys can only be texts."""
+    if not isinstance(value, Mapping | pd.Series):
+        return encode_array(value, "float64")
+    return {"pairs": [[_plain_key(key), _plain_value(given)] for key, given in value.items()]}
+
+
+def read_encoding_parameter(parameters: Fields, name: str) -> Any:
+    """Undo `describe_encoding_parameter`; the estimator checks the values."""
+    value = parameters.raw(name)
+    if value is None:
+        return None
+    if not isinstance(value, dict) or "pairs" not in value:
+        return parameters.array(name, "float64", (None,)).tolist()
+    pairs = parameters.part(name).get("pairs", list)
+    if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        raise parameters.error(name, "must hold pairs of a column and a value")
+    return {_as_tuple(key): _as_tuple(given) for key, given in pairs}
+
+
+def _plain_key(key: Hashable) -> Any:
+    if isinstance(key, tuple | range):
+        return [_plain_key(label) for label in key]
+    return int(key) if isinstance(key, Integral) and not isinstance(key, bool) else label_text(key)
+
+
+def _plain_value(value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return [_plain_value(part) for part in value]
+    return str(value) if isinstance(value, str) else float(value)
+
+
+def _as_tuple(value: Any) -> Any:
+    return tuple(map(_as_tuple, value)) if isinstance(value, list) else value
+
+
+def _scaling(file: Fields, n_features: int) -> Scaling:
+    saved = file.part("scaling")
+    scaling = Scaling.unbounded(
+        saved.choice("name", ("none", *COLUMN_SCALINGS, *ROW_SCALINGS)),
+        saved.array("center", "float64", (n_features,), gaps=True),
+        saved.array("scale", "float64", (n_features,), within=_POSITIVE),
+    )
+    if file.is_null("bounds"):
+        return scaling
+    low, high = file.array("bounds", "float64", (2, n_features), gaps=True)
+    if (low > high).any():
+        raise file.error("bounds", "must have no lower bound above its upper one")
+    return replace(scaling, low=np.fmax(low, -np.inf), high=np.fmin(high, np.inf))
+
+
+def _expansion(steps: Fields, n_columns: int) -> Expansion:
+    def by_column(name: str) -> dict[int, Fields]:
+        entries = {entry.at_least("column", int, 0): entry for entry in steps.parts(name)}
+        if max(entries, default=0) >= n_columns:
+            raise steps.error(name, f"must be for columns below {n_columns}")
+        return entries
+
+    formats = {
+        k: NumberFormat(entry.choice("decimal", (".", ",")), entry.get("unit", str))
+        for k, entry in by_column("number_formats").items()
+    }
+    transforms = {k: _transform(entry) for k, entry in by_column("transforms").items()}
+    levels, indicators = {}, {}
+    for k, entry in by_column("categories").items():
+        values, ordered = tuple(entry.labels("levels")), entry.is_null("features")
+        counts = entry.array("counts", "int64", (len(values),), within=(0, math.inf))
+        levels[k] = Levels(values, tuple(counts.tolist()), ordered)
+        if not ordered:
+            features = entry.array("features", "int32", counts.shape, within=(0, len(values) - 1))
+            if len(np.unique(features)) <= features.max():
+                raise entry.error("features", "must give every feature a level")
+            indicators[k] = Indicators(levels[k], features)
+    if transforms.keys() & levels.keys():
+        raise steps.error("transforms", "must not be for a category")
+    return Expansion(Schema(n_columns, None, levels, formats), transforms, indicators)
+
+
+def _transform(entry: Fields) -> Transform:
+    knots = entry.array("knots", "float64", (2, None))
+    if not knots.size or (np.diff(knots) < 0).any():
+        raise entry.error("knots", "must be two ascending lines")
+    parameter = entry.at_least("parameter", float, _POSITIVE[0])
+    return Transform(entry.choice("name", TRANSFORMS), parameter, entry.get("floor", float), knots)

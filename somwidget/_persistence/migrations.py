@@ -1,0 +1,25 @@
+"""Bringing the fields of an older model file to the current format, with the same answers."""
+
+from typing import Any
+
+
+def migrate(document: dict[str, Any], version: int) -> dict[str, Any]:
+    """Return the fields of a file of format `version` as the current format has them."""
+    for step in _STEPS[version - 1 :]:
+        document = step(document)
+    return document
+
+
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has a feature per column, no bounds, and one anomaly threshold for all rows."""
+    return {
+        **document,
+        "made_in_version": 1,
+        "encoding": None,
+        "bounds": None,
+        "matching": {"needs_direction": False, "fits_gaps": False},
+        "anomaly_gaps": None,
+    }
+
+
+_STEPS = (_from_version_1,)
