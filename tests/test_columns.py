@@ -56,6 +56,7 @@ LEFT_OUT = [
     ("schoolid", whole(2020, 4450), "identifier"),
     ("school", whole(1, 60), "identifier"),
     ("family", [*map(str, whole(1, 99)[1:]), "36A"], "identifier"),
+    ("station", [*map(str, whole(1, 99)[3:]), "c16", "c20", "c26"], "identifier"),
     ("anything", RNG.permutation(N), "row-counter"),
     ("anything_else", RNG.permutation(N) + 1001.0, "row-counter"),
     ("year", whole(2007, 2009), "calendar"),
@@ -80,6 +81,7 @@ LEFT_OUT = [
     ("building", pick("1Fam", "2fmCon", "Duplex", "1Fam"), "category"),
     ("education", pick("<12 yrs", "12 yrs", "13-15 yrs", "16 yrs", ">16 yrs"), "category"),
     ("schooling", pick("8 yrs", "12 yrs", "16 yrs"), "category"),
+    ("class", ["other"] * 3 + [*map(str, whole(9, 12)[3:])], "category"),
     ("answer", pick("1", "2", "3", "refused"), "category"),
 ]
 
@@ -90,7 +92,7 @@ def test_a_column_that_measures_nothing_is_left_out_unless_it_is_asked_for(name,
     table = read(frame)
     assert (table.schema.names, table.left_out) == (NAMES, {name: kind})
     assert f"{kind} column {name!r}" in table.notes[0]
-    if name != "family":  # whose stray cell is refused once it is to be read
+    if name not in ("family", "station"):  # whose stray cell is refused once it is to be read
         assert read(frame, include=[name]).schema.names == (*NAMES, name)
 
 
@@ -118,6 +120,7 @@ def test_a_column_that_measures_nothing_is_left_out_unless_it_is_asked_for(name,
         ("paid", whole(1, 900)),
         ("distance", RNG.random(N)),
         ("node", RNG.poisson(2, N)),
+        ("age", np.arange(N)),
         ("row", whole(1, 12)),
     ],
     ids=case_id,
@@ -183,13 +186,20 @@ def test_a_column_that_is_to_be_left_out_counts_as_absent():
 
 
 def test_levels_are_sorted_and_counted_as_pandas_counts_them():
-    cells = pd.Series(pick("oak", " oak", "ash", "10", "9", "", None))
+    cells = pd.Series(pick("oak", "oak", " oak", "Oak", "ash", "10", "9", "", None))
     table = read(cells.to_frame("kind"))
-    tidy = cells.str.strip().replace("", None)
+    tidy = cells.str.strip().str.lower().replace("", None)
     levels = table.schema.levels[0]
     assert levels.values == ("9", "10", "ash", "oak")
     assert dict(zip(levels.values, levels.counts, strict=True)) == tidy.value_counts().to_dict()
     assert_array_equal(table.values[:, 0], tidy.map(levels.values.index, na_action="ignore"))
+
+
+def test_case_tells_codes_apart_and_the_encoding_of_an_accent_nothing():
+    for codes in (("AA", "Aa", "aa"), ("AABB", "AaBb", "aabb")):
+        assert read({"genotype": pick(*codes)}).schema.levels[0].values == codes
+    table = read({"place": pick("caf\xe9", "cafe\u0301", "bar")})
+    assert table.schema.levels[0].counts == (N // 3, 2 * N // 3)
 
 
 def test_only_an_ordered_categorical_keeps_unused_levels():
@@ -261,6 +271,11 @@ def test_written_numbers_are_read_where_one_reading_is_possible(write):
     table = read(pd.DataFrame({"amount": [*map(write, amounts), None]}))
     assert_array_equal(table.values[:, 0], [*amounts, np.nan])
     assert "Read the text in 'amount' as numbers" in table.notes[0]
+
+
+@pytest.mark.parametrize("cells", [["2,850", "850"], ["2.850 €", "850 €"], ["$2,850", "$1,850"]])
+def test_thousands_are_told_from_three_decimals(cells):
+    assert read({"a": cells}).values[0, 0] == 2850
 
 
 def test_new_rows_are_read_as_the_training_rows_were():

@@ -227,6 +227,8 @@ def test_a_stray_cell_is_named_with_fixes_that_work(cell, numbers):
         (["1,234", "2,500"] * 15, "1,234", [1234, 1.234, 1234, 1.234]),
         ([f"1.{k:03} €" for k in range(1, N + 1)], "1.001 €", [1001, 1.001]),
         (["4", *(f"#x{k}" for k in range(N - 1))], "#x0", [4]),
+        ([f"({k}.5)" if k % 2 else f"{k}.5" for k in range(1, N + 1)], "(1.5)", [-1.5]),
+        ([*(f"{k}.5" for k in range(1, N - 5)), *"abcdef"], "a", [1.5, 1.5]),
         (["4", "?", "n.a."] * 10, "?", [4, 4]),
         ([*(f"${k},200.50" for k in range(1, N)), "?"], "?", [1200.5, 1200.5]),
         ([*(f"{k}.5 kg" for k in range(1, N)), "2 g"], "2 g", [1.5]),

@@ -16,16 +16,16 @@ _ZEROS_OF_A_COUNT = 0.35
 _UNITS = (
     "subject|subj|patient|participant|respondent|customer|client|employee|passenger|person"
     "|individual|firm|company|store|hospital|clinic|county|country|town|village|district"
-    "|state|site|station|plot|batch|cluster"
+    "|state|site|station|municipality|plot|batch|cluster"
 )
 # These can be amounts too: years of school, a child's height, or miles per gallon in the city.
 _AMOUNTS = (
     "school|family|household|child|kid|mother|woman|user|member|student|pupil|teacher|player|team"
-    "|animal|tree|city"
+    "|animal|litter|tree|city"
 )
 _ROWS = (
     "row|sample|record|case|serial|order|item|obs|observation|specimen|entry|line|id|account"
-    "|invoice|ticket|product|transaction"
+    "|seq|doc|invoice|ticket|product|transaction"
 )
 _THINGS = f"({_UNITS}|{_AMOUNTS}|{_ROWS})"
 _CERTAIN = re.compile(
@@ -37,15 +37,15 @@ _LONG_CODE = re.compile(
     r"(.* )?(phone|telephone|tel|mobile|fax|zip|zip5|plz|sku|ssn|isbn|ean|upc|gtin|barcode|imei"
     r"|iban|mrn|npi|cusip)( ?(number|num|no|nr|code|\d))?"
 )
-_UNIT = re.compile(rf"{_UNITS}|(.* )?fips?")
+_UNIT = re.compile(rf"{_UNITS}|.*fips?")
 _AMOUNT = re.compile(_AMOUNTS)
-_CODE = re.compile(r"\w+id|.*code|.* nr")
+_CODE = re.compile(r"(.* )?(\w+id|nr)|.*code")
 _NOT_A_CODE = re.compile(
     r".*(acid|aid|bid|brid|grid|lipid|luid|quid|olid|alid|mid|apid|ovid|[^e]oid|rigid|arid|aphid)"
     r"|.*(of|en|de) ?code"
 )
 _ROW_NUMBER = re.compile(rf"|key|pk|no|nr|num|number|{_THINGS}")
-_RANK = re.compile(r"(.* )?rank(ing)?( .*)?")
+_SCALE = re.compile(r"(.* )?(rank|ranking|age|score|percentile)( .*)?")
 
 NAMES = (_CERTAIN, _LONG_CODE, _UNIT, _AMOUNT, _CODE, _ROW_NUMBER)
 
@@ -90,7 +90,9 @@ def _numbers_each_row(said: str, summary: Summary) -> bool:
 def is_row_counter(name: str, summary: Summary) -> bool:
     """Return whether a column numbers the rows, in whatever order they now are."""
     shortest = _SHORTEST_COUNTER if summary.low in (0, 1) else _SHORTEST_COUNTER_FROM_ANYWHERE
-    return summary.count >= shortest and summary.is_consecutive and not _RANK.fullmatch(words(name))
+    return (
+        summary.count >= shortest and summary.is_consecutive and not _SCALE.fullmatch(words(name))
+    )
 
 
 def are_padded_codes(cells: list[str]) -> bool:

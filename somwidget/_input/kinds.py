@@ -19,7 +19,10 @@ _FEW_VALUES = 15
 _MANY_LEVELS = 100
 _COMMONEST_LEVELS = 20
 _STRAY_SHARE = 0.02
+_STRAY_SHARE_AMONG_FRACTIONS = 0.25
 _FEW_STRAYS = 5
+# On such a scale, words in more rows than this are answers, as "other" is.
+_MOST_SLIPS = 2
 # Under these names, what a column is depends on its values.
 _TELLING_NAME = re.compile(
     "|".join(f"(?:{name.pattern})" for name in (*identifiers.NAMES, *dates.NAMES, *results.NAMES))
@@ -114,17 +117,17 @@ def _judge_as_numbers(counts: Mapping[str, int], said: list[str]) -> Judgement |
     n_rows = sum(counts[cell] for cell in said)
     if 2 * sum(counts[cell] for cell in quantities) < n_rows:
         return None
-    # Among "2.31" and "4.5", a lone "1,234" may well be a slip, so plain cells settle nothing.
-    is_settled = find_format([cell for cell in quantities if cell not in plain])
-    written_as = find_format(quantities) if is_settled or not plain else None
+    # Among "2.31" and "4.5", a lone "1,234" may well be a slip, so plain fractions settle nothing.
+    is_settled = find_format([cell for cell in quantities if cell not in plain or cell.isdigit()])
+    written_as = find_format(quantities) if is_settled and len(quantities) > len(plain) else None
     regular = set(quantities) if written_as or not any(map(_has_marks, quantities)) else plain
     odd = [cell for cell in said if cell not in regular]
-    are_rare = sum(counts[cell] for cell in odd) <= max(1, _STRAY_SHARE * n_rows)
+    n_odd = sum(counts[cell] for cell in odd)
     if len(said) <= _FEW_VALUES and n_rows >= 2 * len(said):
         has_words = written_as is not None and written_as.unit[:1].isalpha()
-        if has_words or not are_rare or any(map(text.is_band, odd)):
+        if has_words or n_odd > _MOST_SLIPS or any(map(text.is_band, odd)):
             return None
-    elif not are_rare and _are_codes(odd, quantities):
+    elif n_odd > _MOST_SLIPS and _are_codes(odd, quantities, n_odd / n_rows):
         return None
     return Judgement("measurement", written_as=written_as)
 
@@ -134,10 +137,13 @@ def _has_marks(quantity: str) -> bool:
     return bool(quantity.strip("0123456789.,-'’ \xa0\u202f")) and not text.is_plain_number(quantity)
 
 
-def _are_codes(odd: list[str], quantities: list[str]) -> bool:
-    """Return whether the odd cells are too varied to be marks for gaps, or a few units."""
+def _are_codes(odd: list[str], quantities: list[str], odd_share: float) -> bool:
+    """Return whether the odd cells are too many and too varied to be marks for gaps, or units."""
+    are_fractions = 2 * sum("." in cell for cell in quantities) > len(quantities)
+    if odd_share <= (_STRAY_SHARE_AMONG_FRACTIONS if are_fractions else _STRAY_SHARE):
+        return False
     known = set(quantities)
-    shapes = {cell.strip("0123456789., ") if cell in known else cell for cell in odd}
+    shapes = {re.sub(r"[\d.,\s]", "", cell) if cell in known else cell for cell in odd}
     return len(shapes) > _FEW_STRAYS or len(quantities) <= _FEW_VALUES
 
 

@@ -1,5 +1,6 @@
 """The levels of a category column: naming them, ordering them and finding them again."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -23,24 +24,42 @@ def as_level(cell: Any) -> Level:
 
 def level_text(level: Level) -> str:
     """Return what a level says, so that 1 and " 1" are the same level."""
-    return str(level).strip()
+    return unicodedata.normalize("NFKC", str(level)).strip()
 
 
 def collect_levels(
     counts: Mapping[Level, int], order: Sequence[Level] | None, *, ordered: bool
 ) -> Levels:
-    """Return the levels that were counted, in a Categorical's own `order` or else sorted."""
+    """Return the levels that were counted, in a Categorical's own `order` or else sorted.
+
+    Spellings of one level, such as "Yes" and "yes ", go by the commonest.
+    """
     if order is None:
         order, ordered = sorted(counts, key=_sort_key), False
+    texts = {level: level_text(level) for level in order if ordered or level in counts}
+    keep_case = ordered or _case_matters(texts.values())
     spellings: dict[str, list[Level]] = {}
-    for level in order:
-        if level in counts or (ordered and level_text(level)):
-            spellings.setdefault(level_text(level), []).append(level)
+    for level, text in texts.items():
+        if text:
+            spellings.setdefault(text if keep_case else text.casefold(), []).append(level)
     groups = spellings.values()
     return Levels(
-        tuple(min(group, key=lambda level: len(repr(level))) for group in groups),
+        tuple(max(group, key=lambda level: counts.get(level, 0)) for group in groups),
         tuple(sum(counts.get(level, 0) for level in group) for group in groups),
         ordered,
+    )
+
+
+def _case_matters(texts: Iterable[str]) -> bool:
+    """Return whether levels that differ only in case are codes, as "Aa" and "AA" are, or words."""
+    variants: dict[str, set[str]] = {}
+    for text in texts:
+        variants.setdefault(text.casefold(), set()).add(text)
+    return any(
+        (len(word) < 3 and word != "no")
+        or not found <= {word, word.upper(), word.title(), word.capitalize()}
+        for word, found in variants.items()
+        if len(found) > 1
     )
 
 
@@ -69,7 +88,7 @@ def _sort_key(level: Level) -> tuple[float, str, str]:
     """Put numbers first and by value, also where they are held as text."""
     meaning = _meaning(level_text(level))
     is_number = isinstance(meaning, float) and np.isfinite(meaning)
-    return float(meaning) if is_number else np.inf, level_text(level), repr(level)
+    return float(meaning) if is_number else np.inf, str(meaning), repr(level)
 
 
 def _meaning(text: str) -> str | float:

@@ -31,7 +31,7 @@ class _Written(NamedTuple):
 def find_format(cells: Sequence[str]) -> NumberFormat | None:
     """Return the only way to read all `cells` as numbers, or None if there is none or several.
 
-    >>> find_format(["$1,200.50", "$3"]), find_format(["1,200", "3"])
+    >>> find_format(["$1,200.50", "$3"]), find_format(["1,234", "3"])
     (NumberFormat(decimal='.', unit='$'), None)
     """
     units, decimals, differ = set(), set(_DIGITS), False
@@ -46,8 +46,10 @@ def find_format(cells: Sequence[str]) -> NumberFormat | None:
     if len(units) != 1 or not decimals:
         return None
     (unit,) = units
-    if len(decimals) > 1 and differ and not _groups_by_comma(unit, cells):
-        return None
+    if len(decimals) > 1 and differ:
+        decimals -= {mark for mark in decimals if _separates_thousands(mark, unit, cells)}
+        if len(decimals) != 1:
+            return None
     return NumberFormat(max(decimals), unit)
 
 
@@ -69,8 +71,15 @@ def readings(cell: str) -> dict[str, float]:
     return written.by_decimal if written else {}
 
 
-def _groups_by_comma(unit: str, cells: Sequence[str]) -> bool:
-    return unit in _POINT_CURRENCIES and not any("." in cell for cell in cells)
+def _separates_thousands(mark: str, unit: str, cells: Sequence[str]) -> bool:
+    """Return whether a mark that always has three digits after it can only separate thousands."""
+    digits = [re.sub(r"[^\d.,]", "", cell).strip(".") for cell in cells]
+    marked = [number for number in digits if mark in number]
+    if marked and mark == "," and unit in _POINT_CURRENCIES:
+        return True
+    # Decimals would be cut short in "2,850", or else be written out in "850".
+    bare = [number for number in digits if number.isdigit() and int(number)]
+    return any(number[-1] == "0" for number in marked) and 0 < max(map(len, bare), default=0) <= 3
 
 
 def _split(cell: str) -> _Written | None:
