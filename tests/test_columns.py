@@ -74,6 +74,7 @@ LEFT_OUT = [
     ("node", whole(0, 63), "result"),
     ("remark", [f"seen on visit {k}" for k in range(N)], "text"),
     ("ticket_type", [f"{k}" if k % 3 else f"PC/{k} {k}" for k in range(N)], "text"),
+    ("section", [f"{k / 10:04.1f}" if k % 20 else chr(65 + k // 20) for k in range(N)], "text"),
     ("source", ["survey"] * N, "constant"),
     ("children", pick("0", "1", "2", "3+"), "category"),
     ("visits", pick("0", "1-2", "3+"), "category"),

@@ -139,6 +139,8 @@ def _has_marks(quantity: str) -> bool:
 
 def _are_codes(odd: list[str], quantities: list[str], odd_share: float) -> bool:
     """Return whether the odd cells are too many and too varied to be marks for gaps, or units."""
+    if any(re.match(r"0\d", cell) for cell in quantities):
+        return True  # no amount is written as "01.1"
     are_fractions = 2 * sum("." in cell for cell in quantities) > len(quantities)
     if odd_share <= (_STRAY_SHARE_AMONG_FRACTIONS if are_fractions else _STRAY_SHARE):
         return False
