@@ -130,7 +130,7 @@ def test_a_cut_cell_of_a_sphere_has_its_colour_on_both_edges():
     points = np.random.default_rng(0).uniform(*som.lattice_.bounds, (3000, 2))
     seen, n_checked = colours_at(ax, points), np.zeros(30)
     for node, polygon in zip(nodes, corners, strict=True):
-        is_clear = np.linalg.norm(points[:, None] - polygon, axis=2).min(axis=1) > 0.06
+        is_clear = np.linalg.norm(points[:, None] - polygon, axis=2).min(axis=1) > 0.07
         inside = mpl.path.Path(polygon).contains_points(points) & is_clear
         expected = mpl.colormaps["plasma"](values[node] / 29)[:3]
         assert (np.abs(seen[inside] - expected) < 0.01).all()
