@@ -75,6 +75,7 @@ LEFT_OUT = [
     ("remark", [f"seen on visit {k}" for k in range(N)], "text"),
     ("ticket_type", [f"{k}" if k % 3 else f"PC/{k} {k}" for k in range(N)], "text"),
     ("section", [f"{k / 10:04.1f}" if k % 20 else chr(65 + k // 20) for k in range(N)], "text"),
+    ("Comments", pick("Nest never observed.", "Not enough blood.", None), "text"),
     ("source", ["survey"] * N, "constant"),
     ("children", pick("0", "1", "2", "3+"), "category"),
     ("visits", pick("0", "1-2", "3+"), "category"),
@@ -236,6 +237,15 @@ def test_levels_match_by_what_they_say(X):
     table = read_matching_table(X, schema)
     assert_array_equal(table.values[:, 0], [1, np.nan, 0, np.nan])
     assert read_matching_table(table, schema) is table is read_training_table(table)
+
+
+def test_levels_of_unusual_types_are_found_again():
+    cuts, odd_bytes = pd.cut(MEASURED["length"], 3), pd.Series(pick("caf\udce9", "b"), dtype=object)
+    frame = pd.DataFrame({"cut": cuts, "dose": pd.Categorical(pick(0.1, 0.2)), "name": odd_bytes})
+    table = read(frame)
+    new = frame.astype({"cut": str, "dose": np.float32})
+    assert_array_equal(read_matching_table(new, table.schema).values, table.values)
+    assert_array_equal(table.values[:, 0], cuts.cat.codes)
 
 
 def test_rows_with_text_are_matched_by_position():

@@ -22,7 +22,7 @@ Rows = TypeVar("Rows", bound=RawRows)
 # What each note adds after "Left out the ... columns ...".
 _ADVICE = {
     "category": " To train on categories, pass categories=True.",
-    "calendar": " To train on one, name it in columns=.",
+    "calendar": " To train on dates too, list all columns to use in columns=.",
     "result": " A map's own results are not trained on.",
     "target": " The target, or a copy of it, is never trained on.",
 }
@@ -78,12 +78,15 @@ class ChosenColumns:
     readings: Mapping[str, str]
 
     def __post_init__(self) -> None:
-        if not self.schema.n_columns:
-            raise ValueError(
-                f"X has no column of measurements to train on. {' '.join(self.notes)} Name the "
-                "columns to use with columns=, or, if the file was misread, check sep= and "
-                "skiprows=."
+        if self.schema.n_columns:
+            return
+        message = ["X has no column of measurements to train on.", *self.notes]
+        if any(kind in _OTHER_KINDS for kind in self.left_out.values()):
+            message.append(
+                "Name the columns to use with columns=, or, if the file was misread, check sep= "
+                "and skiprows=."
             )
+        raise ValueError(" ".join(message))
 
     @property
     def notes(self) -> tuple[str, ...]:

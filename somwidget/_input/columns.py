@@ -67,6 +67,8 @@ class FrameColumn:
                     "neither numbers nor categories. Leave it out."
                 ) from None
             codes = codes.astype(np.min_scalar_type(-len(distinct) - 1))
+        if distinct.dtype == np.float32:  # whose 0.1 would otherwise say 0.10000000149
+            distinct = np.asarray(distinct).astype(str).astype(np.float64)
         found = codes, np.asarray(distinct.astype(object))
         if len(distinct) <= MOST_LEVELS:
             self._factors = found

@@ -23,6 +23,8 @@ _STRAY_SHARE_AMONG_FRACTIONS = 0.25
 _FEW_STRAYS = 5
 # On such a scale, words in more rows than this are answers, as "other" is.
 _MOST_SLIPS = 2
+# Remarks repeat, but are no categories.
+_REMARKS = re.compile(r"(.* )?(comments?|remarks?|notes)")
 # Under these names, what a column is depends on its values.
 _TELLING_NAME = re.compile(
     "|".join(f"(?:{name.pattern})" for name in (*identifiers.NAMES, *dates.NAMES, *results.NAMES))
@@ -67,6 +69,8 @@ def judge_columns(summaries: Mapping[str, Summary]) -> dict[str, Judgement]:
         if name not in kinds and found.kind not in ("empty", "date", "nested"):
             if name in telling and _is_identifier(name, summary, found):
                 kinds[name] = "identifier"
+            elif found.kind == "category" and _REMARKS.fullmatch(words(name)):
+                kinds[name] = "text"
             elif identifiers.is_row_counter(name, summary):
                 kinds[name] = "row-counter"
         judged[name] = replace(found, kind=kinds[name]) if name in kinds else found

@@ -1,11 +1,9 @@
 """Which columns a map reads from a table, and the levels of those that hold categories."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 Level = str | int | float | bool
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,12 +41,3 @@ class Schema:
     names: tuple[str, ...] | None = None
     levels: Mapping[int, Levels] = field(default_factory=dict)
     formats: Mapping[int, NumberFormat] = field(default_factory=dict)
-
-    def select(self, positions: Sequence[int]) -> "Schema":
-        """Return the schema of the columns at `positions`."""
-
-        def kept(entries: Mapping[int, T]) -> dict[int, T]:
-            return {new: entries[old] for new, old in enumerate(positions) if old in entries}
-
-        names = None if self.names is None else tuple(self.names[k] for k in positions)
-        return Schema(len(positions), names, kept(self.levels), kept(self.formats))

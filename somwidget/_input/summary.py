@@ -38,8 +38,11 @@ class DistinctValues:
 
     @classmethod
     def of(cls, values: Array, counts: Array, limit: int) -> "DistinctValues":
-        """Keep up to `limit` of the distinct `values`, which are all text or all floats."""
-        hashes = pd.util.hash_array(values, categorize=False)
+        """Keep up to `limit` of the distinct `values`, which are levels or an array of floats."""
+        keys = values
+        if values.dtype == object:  # whose text may hold bytes that could not be decoded
+            keys = np.array([str(value).encode(errors="surrogatepass") for value in values], object)
+        hashes = pd.util.hash_array(keys, categorize=False)
         kept = np.argpartition(hashes, limit)[:limit] if len(values) > limit else slice(None)
         found = zip(hashes[kept].tolist(), values[kept], counts[kept].tolist(), strict=True)
         by_hash = {key: Counted(as_level(value), count) for key, value, count in found}

@@ -59,7 +59,7 @@ def target_copies(rows: RawRows, target: Any) -> list[int]:
     `target` has a label, or a row of labels, for each row. Gaps on either side are passed over.
     """
     schema, found = rows.schema, set()
-    for labels in _each_target(target):
+    for labels in _each_target(align_labels(target, rows.index, rows.n_rows)):
         codes, classes = _factorize(labels)
         labelled = np.flatnonzero(codes >= 0)
         if not len(labelled):
