@@ -2,7 +2,6 @@
 
 import tracemalloc
 
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -314,7 +313,7 @@ def test_shuffled_rows_and_dask_give_the_same_columns_and_levels():
     assert {"late", "late_number", "counts_at_first", "flag", "price"} < set(table.schema.names)
     assert table.left_out["copy"] == "target"
     shuffled = frame.sample(frac=1, random_state=0)
-    parts = dd.from_pandas(frame, npartitions=3)
+    parts = pytest.importorskip("dask.dataframe").from_pandas(frame, npartitions=3)
     for X, target in ((shuffled, y[shuffled.index]), (parts, y)):
         source = training_source(X, ColumnChoice(target=target))
         assert (source.schema, source.notes) == (table.schema, table.notes)

@@ -19,6 +19,7 @@ from somwidget._input import (
     read_matching_table,
     read_training_table,
     to_pandas,
+    training_source,
 )
 
 N = 30
@@ -274,24 +275,72 @@ def test_a_misread_file_is_refused_with_options_that_read_it(text, options):
     assert_array_equal(read_training_table(reread(text, **options)).values, MEASURED)
 
 
+TOTAL = "{:.2f},{:.0f},Total\n".format(*MEASURED.sum())
+
+
 @pytest.mark.parametrize(
-    ("text", "options", "fix"),
+    ("text", "options", "fix", "mended"),
     [
-        (f"Trees,,\n{CLEAN}", {}, "skiprows="),
-        (f"Trees\n{CLEAN}", {}, "skiprows="),
-        (f"Trees of 2024, north plot\n{CLEAN}", {}, "skiprows="),
-        (CLEAN, {"header": None}, "without header=None"),
-        (CLEAN, {"sep": ";"}, "sep=','"),
-        (CLEAN.replace(",", " "), {}, r"sep=r'\s+'"),
-        (BODY, {}, "header=None"),
-        ("23,170\n31,182\n19,165\n", {}, "header=None"),
-        (CLEAN + "{:.2f},{:.0f},Total\n".format(*MEASURED.sum()), {}, "skipfooter=1"),
+        (f"Trees,,\n{CLEAN}", {}, "skiprows=", {"skiprows": 1}),
+        (f"Trees\n{CLEAN}", {}, "skiprows=", {"skiprows": 1}),
+        (f"Trees of 2024, north plot\n{CLEAN}", {}, "skiprows=", {"skiprows": 1}),
+        (CLEAN, {"header": None}, "without header=None", {}),
+        (CLEAN, {"sep": ";"}, "sep=','", {"sep": ","}),
+        (CLEAN.replace(",", " "), {}, r"sep=r'\s+'", {"sep": r"\s+"}),
+        (BODY, {}, "header=None", {"header": None}),
+        (MEASURED.to_csv(index=False, header=False), {}, "header=None", {"header": None}),
+        (CLEAN + TOTAL, {}, "skipfooter=1", {"skipfooter": 1, "engine": "python"}),
+        (f"{CLEAN}Source: survey\n", {}, "skipfooter=1", {"skipfooter": 1, "engine": "python"}),
     ],
 )
-def test_other_misread_files_are_refused_with_their_cause(text, options, fix):
+def test_other_misread_files_are_refused_with_their_cause(text, options, fix, mended):
     with pytest.raises(ValueError, match=r"[Rr]ead (it|the file) with") as error:
         read_training_table(reread(text, **options))
     assert fix in str(error.value)
+    assert_array_equal(read_training_table(reread(text, **mended)).values, MEASURED)
+
+
+def test_a_row_of_whole_numbers_is_no_header_unless_the_user_says_so():
+    frame = reread("23,170\n31,182\n19,165\n")
+    with pytest.raises(ValueError, match=r"header=None.*columns=df\.columns"):
+        read_training_table(frame)
+    assert read_training_table(frame, ColumnChoice(frame.columns)).schema.names == ("23", "170")
+
+
+def test_a_total_can_be_cut_off_or_kept_also_under_dask():
+    frame = reread(CLEAN + TOTAL)
+    for X in (frame, pytest.importorskip("dask.dataframe").from_pandas(frame, npartitions=3)):
+        with pytest.raises(ValueError, match=r"df\.iloc\[:-1\].*columns="):
+            training_source(X, ColumnChoice())
+    assert_array_equal(read_training_table(frame.iloc[:-1]).values, MEASURED)
+    assert read_training_table(frame, ColumnChoice(["length", "mass"])).n_rows == N + 1
+
+
+def test_spaces_after_commas_hide_a_gap_until_they_are_skipped():
+    text = with_cell("NA").to_csv(index=False).replace(",", ", ")
+    with pytest.raises(ValueError, match="skipinitialspace=True"):
+        read_training_table(reread(text))
+    assert np.isnan(read_training_table(reread(text, skipinitialspace=True)).values[7, 2])
+
+
+def test_a_named_date_is_refused_with_a_number_to_derive():
+    frame = with_column("seen", pd.date_range("2024-01-03", periods=N))
+    with pytest.raises(ValueError, match="holds dates") as error:
+        read_training_table(frame, ColumnChoice("seen"))
+    derived = eval(re.search(r"df\[.*day_of_year", str(error.value))[0], {"df": frame})
+    assert read_training_table(frame.assign(seen=derived), ColumnChoice("seen")).values[0, 0] == 3
+
+
+@pytest.mark.parametrize(
+    "X",
+    [sparse.eye(3), pl.LazyFrame({"a": [1, 5, 2]}), np.ones((3, 2, 2))],
+    ids=lambda X: type(X).__name__,
+)
+def test_the_call_that_a_refused_container_is_given_makes_it_a_table(X):
+    with pytest.raises((TypeError, ValueError)) as error:
+        read_training_table(X)
+    code = re.search(r"X\.\w+\(.*\)", str(error.value))[0]
+    assert read_training_table(eval(code, {"X": X})).n_rows == 3
 
 
 @pytest.mark.parametrize(

@@ -94,9 +94,10 @@ class FrameColumn:
             seconds = (cells if dtype.kind == "m" else pd.to_timedelta(cells)).dt.total_seconds()
             return FrameColumn(self.name, seconds).numbers()
         if held == "dates" and cells.notna().any():
+            example = f"such as df[{self.name!r}].dt.day_of_year, " if dtype.kind == "M" else ""
             raise ValueError(
                 f"Column {quote(self.name)} holds dates, not numbers. Derive a number from it, "
-                f"such as pandas.to_datetime(df[{self.name!r}]).dt.dayofyear, or leave it out."
+                f"{example}or leave it out."
             )
         if written_as is None or held == "numbers":
             objects = cells.to_numpy(object, copy=True)
