@@ -27,12 +27,27 @@ class FrameColumn:
     """A named column. Its distinct cells are found once, for judging it and for reading it."""
 
     def __init__(self, name: str, cells: "pd.Series[Any]") -> None:
-        self.name, self.cells = name, cells
+        self.name = name
+        # Thousands of live Series would slow the garbage collector; their arrays do not.
+        is_plain = isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub"
+        self._held: Array | pd.Series[Any] = cells.to_numpy() if is_plain else cells
         self._factors: tuple[Ints, Array] | None = None
+
+    @property
+    def cells(self) -> "pd.Series[Any]":
+        """The column as pandas holds it."""
+        return (
+            pd.Series(self._held, copy=False) if isinstance(self._held, np.ndarray) else self._held
+        )
+
+    @property
+    def dtype(self) -> Any:
+        """The type of the cells."""
+        return self._held.dtype
 
     def holds(self) -> str:
         """Return "numbers", "durations", "dates", "nested" or "text", by the type of the cells."""
-        dtype = self.cells.dtype
+        dtype = self.dtype
         if dtype.kind in "fiubc":
             return "numbers"
         if isinstance(dtype, pd.CategoricalDtype | pd.StringDtype):
@@ -54,12 +69,12 @@ class FrameColumn:
         """Return each row's position among the distinct cells, −1 for a gap, and those cells."""
         if self._factors is not None:
             return self._factors
-        if isinstance(self.cells.dtype, pd.CategoricalDtype):
+        if isinstance(self.dtype, pd.CategoricalDtype):
             categorical: Any = self.cells.array
             codes, distinct = categorical.codes, categorical.categories
         else:
             try:
-                cells: Any = self.cells.to_numpy() if self.cells.dtype == object else self.cells
+                cells: Any = self.cells.to_numpy() if self.dtype == object else self.cells
                 codes, distinct = pd.factorize(cells, size_hint=_FIRST_TABLE)
             except (TypeError, NotImplementedError):
                 raise ValueError(
@@ -81,12 +96,12 @@ class FrameColumn:
 
     def numbers(self, written_as: NumberFormat | None = None) -> Array:
         """Return the cells as real numbers, with NaN for gaps and durations in seconds."""
-        cells, dtype = self.cells, self.cells.dtype
+        if isinstance(self._held, np.ndarray):
+            return self._held
+        cells, dtype = self.cells, self.dtype
         if dtype.kind == "c":
             raise complex_error(f"column {quote(self.name)}")
         if dtype.kind in "fiub":
-            if isinstance(dtype, np.dtype):
-                return cells.to_numpy()
             single = dtype.kind == "f" and getattr(dtype, "itemsize", 8) == 4
             return cells.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
         held = self.holds()

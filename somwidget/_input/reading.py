@@ -79,8 +79,9 @@ def frame_columns(
 ) -> dict[str, FrameColumn]:
     """Return the `wanted` columns of a frame whose columns have `names`."""
     if 2 * len(wanted) > len(names):  # going through all is quicker than looking up most
-        cells = dict(zip(names, (column for _, column in frame.items()), strict=True))
-        return {name: FrameColumn(name, cells[name]) for name in wanted}
+        labelled = zip(names, frame.items(), strict=True)
+        columns = {name: FrameColumn(name, cells) for name, (_, cells) in labelled}
+        return {name: columns[name] for name in wanted}
     positions = {name: position for position, name in enumerate(names)}
     return {name: FrameColumn(name, frame.iloc[:, positions[name]]) for name in wanted}
 

@@ -129,7 +129,7 @@ def summarize(column: FrameColumn, *, thorough: bool, is_part: bool) -> Summary:
     """
     holds = column.holds()
     # Another partition may hold text, whose levels these cells then are.
-    if holds == "text" or (holds == "numbers" and is_part and column.cells.dtype == object):
+    if holds == "text" or (holds == "numbers" and is_part and column.dtype == object):
         return (not is_part and _sample_of_free_text(column)) or _summarize_text(column)
     if holds != "numbers":
         return Summary(holds) if column.cells.notna().any() else _NOTHING
@@ -163,7 +163,7 @@ def _sample_of_free_text(column: FrameColumn) -> Summary | None:
     All the rows could not change that verdict, and hashing them takes a hundred times as long.
     """
     step = len(column.cells) // _SAMPLED_ROWS
-    if step < 4 or isinstance(column.cells.dtype, pd.CategoricalDtype):
+    if step < 4 or isinstance(column.dtype, pd.CategoricalDtype):
         return None
     sample = _summarize_text(FrameColumn(column.name, column.cells.iloc[::step]))
     cells = (str(value).strip() for value in sample.distinct.counts)
@@ -175,7 +175,7 @@ def _summarize_text(column: FrameColumn) -> Summary:
     counts = np.bincount(codes[codes >= 0], minlength=len(cells))
     if pd.api.types.infer_dtype(cells) != "string":
         cells = np.array([as_level(cell) for cell in cells], object)
-    dtype = column.cells.dtype
+    dtype = column.dtype
     order = tuple(cells) if isinstance(dtype, pd.CategoricalDtype) else None
     said = (counts > 0) & np.array([bool(str(cell).strip()) for cell in cells], bool)
     cells, counts = cells[said], counts[said]
