@@ -15,7 +15,9 @@ from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
 
 from somwidget import METRICS, SCALINGS, SOM, SOMClassifier, TemporalSOM, load
+from somwidget._core.codebook import MAX_WEIGHTS
 from somwidget._persistence import fields, files
+from somwidget._persistence.writing import MAX_SAVED_LABELS
 
 # Files of format version 1. They are never rewritten: every release must go on opening them.
 MODELS = Path(__file__).parent / "models"
@@ -126,6 +128,25 @@ def test_version_1_opens_for_good(name):
     distances = np.array(expected[name]["anomaly_score"], float)
     assert_allclose(som.anomaly_score(rows), distances, rtol=1e-5)
     assert (len(som.history_), len(som.labels_), len(som.notes_)) == (4, 30, 1)
+
+
+@pytest.mark.parametrize("name", ["default", "cosine", "by-row"])
+def test_version_1_keeps_its_answers_on_gaps_zeros_and_wild_values(name, path):
+    expected = read(MODELS / "expected-edges-v1.json")
+    rows, expected = np.array(expected["rows"], float), expected[name]
+    load(MODELS / f"{name}-v1.json").save(path)
+    assert read(path)["version"] == 2
+    for som in (load(MODELS / f"{name}-v1.json"), load(path)):
+        assert som.predict(rows).tolist() == expected["predict"]
+        for method in ("anomaly_score", "impute"):
+            assert_allclose(getattr(som, method)(rows), np.array(expected[method], float), 1e-4)
+        assert [som.cluster(k).ravel().tolist() for k in (None, 3, 6)] == expected["clusters"]
+
+
+def test_the_largest_map_that_trains_fits_in_a_file():
+    # Weights are float32; the means, a given start and the class probabilities are float64.
+    packed = (MAX_WEIGHTS * (4 + 3 * 8) + MAX_SAVED_LABELS * 4) * 4 / 3
+    assert packed < files.MAX_FILE_BYTES
 
 
 def test_the_documented_recipe_reads_a_file_without_somwidget():
@@ -342,3 +363,21 @@ def test_a_damaged_file_is_refused_or_gives_a_working_map(source, path):
             assert -1 <= som.match(centre).best[0] < som.lattice_.n_nodes
     assert len(refusals) > 50
     assert all("map.json" in message and len(message) < 1000 for message in refusals)
+
+
+def test_a_damaged_encoding_is_refused_or_gives_a_working_map(path):
+    table = FRAME.assign(kind=np.array(list("abc"))[Y])
+    options = {"transforms": {"länge": "rank", 4: ("cyclic", 2)}, "column_weights": {"kind": 2}}
+    SOM(3, epochs=2, **options).fit(table).save(path)
+    rng, original, n_refused = random.Random(0), read(path), 0
+    for _ in range(400):
+        document = copy.deepcopy(original)
+        part = {key: document.pop(key) for key in ("encoding", "bounds", "anomaly_gaps")}
+        try:
+            som = load(written(document | damage(part, rng), path))
+        except ValueError:
+            n_refused += 1
+            continue
+        assert som.prototype_table().shape == (9, 5)
+        assert som.anomaly_score(table).shape == (150,)
+    assert n_refused > 100

@@ -8,19 +8,24 @@ import numpy as np
 
 from .._backends import Backend, get_backend
 from .._backends.protocol import Rows, TemporalContext, strength
+from .._encoding.columns import TrainingColumns
+from .._encoding.fitting import fit_space
 from .._encoding.scaling import COLUMN_SCALINGS
 from .._encoding.wild import glitch_cells
-from .._input import Source, slices
+from .._input import ArraySource, Source, Table, slices
 from .._types import Array, Bools, Floats, Ints
 from .codebook import Codebook, TemporalSettings, empty_context
 
 _UNUSUAL_SHARE = 0.01
+_GLITCH_DISTANCE = 2.0  # times the threshold of the rows without one
 _KEPT_SHARES = (0.85, 0.65, 0.45, 0.25, 0.1)  # of a row's columns, to learn what gaps do
 _ROWS_PER_SHARE = 2000
 _VALUES_PER_SHARE = 2**21
 _MOST_BINS = 10
 _ROWS_AT_ONCE = 256
 _N_STRETCHES = 16
+_N_FOLDS = 10
+_SHORT_TABLE = 1000
 
 
 class AnomalyScale(NamedTuple):
@@ -80,13 +85,16 @@ class AnomalyCalibration:
         best, _, distances = codebook.search(
             rows, backend, empty_context(self.temporal, space.width)
         )
-        kept = np.flatnonzero((best >= 0) & ~self._has_glitch())
+        kept = np.flatnonzero((best >= 0) & ~self._has_glitch(distances))
         if not len(kept):
             return AnomalyScale.constant(0.0)
         rows, best = Rows(rows.values[kept], rows.gaps), best[kept]
         in_sample, left_out = self._distances(rows, best, backend)
         distances = left_out + (distances[kept] - in_sample)  # a temporal context adds to it
-        feature_shares = _feature_shares(rows.values - codebook.nodes[best])
+        residuals = rows.values - codebook.nodes[best]
+        if space.encoding.name in COLUMN_SCALINGS and not space.metric.angular:
+            distances = distances * self._widening(self.sample[kept], residuals, backend)
+        feature_shares = _feature_shares(residuals)
         shares = _observed_shares(rows.values, feature_shares)
         observed: Floats = np.ones(1)
         curve = observed
@@ -94,20 +102,37 @@ class AnomalyCalibration:
             masked = self._with_random_gaps(self.sample[kept], best, feature_shares, backend)
             observed, curve = _curve(*np.concatenate([[shares, left_out], *masked], axis=1))
         usual = _high_quantile(distances / np.interp(shares, observed, curve))
-        if space.encoding.name in COLUMN_SCALINGS and not space.metric.angular:
-            # Deviations fit the rows that they were taken from, and so new rows spread wider.
-            n_values = max(self.hits.sum() * self._filled_share, 5)
-            usual *= np.sqrt((n_values + 1) / (n_values - 3))
         return AnomalyScale(usual * curve / space.unit, observed, space.widen(feature_shares))
 
-    def _has_glitch(self) -> Bools:
+    def _has_glitch(self, distances: Floats) -> Bools:
         """Return which rows have a glitch. They are what the score is to find, however many."""
         encoding = self.codebook.space.encoding
         is_judged = encoding.expansion.is_single & (encoding.weights > 0)
         values = encoding.expansion.transform(self.sample)[:, is_judged]
-        found = np.count_nonzero(glitch_cells(values), axis=1) > 0
+        suspects = np.count_nonzero(glitch_cells(values), axis=1) > 0
+        others = distances[~suspects & ~np.isnan(distances)]
         # Where most rows have a far peak of their own, that is the nature of the data.
-        return np.asarray(found & (found.mean() < 0.5))
+        if len(others) <= np.count_nonzero(suspects):
+            return np.zeros(len(suspects), bool)
+        # Among many long-tailed columns, some have a far value by chance.
+        found: Bools = suspects & (distances > _GLITCH_DISTANCE * _high_quantile(others))
+        return found
+
+    def _widening(self, raw: Array, residuals: Array, backend: Backend) -> Floats:
+        """Return how much farther each row would lie under a scaling fitted without it.
+
+        In a short table, a row's extreme values help to set the scale that then shrinks them.
+        """
+        space, factors = self.codebook.space, np.ones(len(raw))
+        encoding, squares = space.encoding, np.nan_to_num(np.square(residuals, dtype=np.float64))
+        folds = np.arange(len(raw)) % _N_FOLDS
+        for fold in range(_N_FOLDS) if 2 * _N_FOLDS <= len(raw) <= _SHORT_TABLE else ():
+            others = ArraySource(Table(raw[folds != fold], encoding.schema))
+            columns = TrainingColumns(others, encoding.expansion, encoding.weights, ())
+            scale = fit_space(columns, encoding.name, space.metric, backend).space.encoding.scale
+            ratios, own = space.narrow(encoding.scale / scale).clip(0.1, 10), squares[folds == fold]
+            factors[folds == fold] = (own @ ratios**2 + 1e-30) / (own.sum(axis=1) + 1e-30)
+        return np.sqrt(factors)
 
     def _with_random_gaps(
         self, raw: Array, best: Ints, feature_shares: Floats, backend: Backend

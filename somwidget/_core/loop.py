@@ -110,7 +110,8 @@ class Training:
                 nodes, sigma, rate = yield from online.run_stepwise(before, turn, index)
             else:
                 nodes, sigma, rate = next(outcomes) if outcomes else online.run(before, turn)
-            self._set_nodes(nodes)
+            # Rows that take their size from the nodes could not keep the nodes at theirs.
+            self._set_nodes(self._space.scale_as_rows(nodes) if self._rows_change else nodes)
             if settings.tol is not None:
                 settled = self._move_since(before) <= settings.tol * self._spread
                 plan.observe(settled=settled, can_stop=self._sigmas[0] == self._sigmas[1])

@@ -105,7 +105,9 @@ def _fit_transforms(
     if "rank" in kinds:
         sample = RowOrder.of(plain, columns, used).sample(source, _sample_size(used), backend)
     fitted = {
-        k: transform.fit(sample[:, k], columns.least[k], columns.greatest[k], positive[k])
+        k: transform.fit(
+            sample[:, k], *map(float, (columns.least[k], columns.greatest[k], positive[k]))
+        )
         for k, transform in expansion.transforms.items()
     }
     return replace(expansion, transforms=fitted)

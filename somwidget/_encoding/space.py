@@ -149,6 +149,13 @@ class Space:
         backend.for_each(task, slices(len(raw), len(self.origin)), 30e-6 if is_quick else 200e-6)
         return Rows(values, any(with_gaps))
 
+    def scale_as_rows(self, nodes: Array) -> Array:
+        """Return nodes with the size and level that the scaling by row gives a whole row."""
+        encoding = self.encoding
+        weights = encoding.weights[encoding.expansion.column_of]
+        scaled = encoding.scaling.apply(self.to_training(nodes) / encoding.multipliers, weights)
+        return self.to_nodes(scaled * encoding.multipliers)
+
     def prepare_all(self, source: Source, backend: Backend) -> Rows:
         """Prepare all rows of a source in memory, without first assembling its raw rows."""
         if self.encoding.is_identity and (raw := source.rows_in_memory) is not None:
