@@ -58,8 +58,8 @@ class Training:
         self._sigmas = sigma_range(settings, self._lattice, source.n_rows)
         self._rate = Rate(settings.schedule, rate_range(settings), adaptive=settings.adaptive)
         self._shuffle_seed = seed if settings.shuffle and temporal is None else None
-        self._sample = space.prepare(sample[spread_positions(len(sample), _START_ROWS)], backend)
-        self._typical = typical_sample(self._sample.values, space)
+        self._sample = sample[spread_positions(len(sample), _START_ROWS)]
+        self._typical = typical_sample(self._prepare(self._sample), space)
         # A σ that the user gives is obeyed as it stands, and at η = 0 nothing is to move.
         may_relocate = not settings.sigma and any(rate_range(settings))
         self._relocation_sigmas = [
@@ -139,7 +139,9 @@ class Training:
             return False
         self._relocation_sigmas = [lower for lower in self._relocation_sigmas if lower < sigma]
         before = self._codebook
-        self._codebook = relocate(before, self._sample, sums.hits, self._backend)
+        self._codebook = relocate(
+            before, before.prepare(self._sample, self._backend), sums.hits, self._backend
+        )
         return self._codebook is not before
 
     def _batch_epoch(self, turn: int, sums: NodeSums) -> EpochOutcome:
