@@ -24,6 +24,7 @@ from .screen import is_wide, screen_scratch_size
 _NOTHING = np.empty((0, 0), np.float32)
 _NO_NODES = _NOTHING[..., None], _NOTHING.ravel(), _NOTHING.astype(np.int16), _NOTHING, _NOTHING
 _MOST_TO_COPY = 16_000_000  # bytes
+_FEWEST_FEATURES_TO_SCREEN = 6
 _GOLDEN = 0.6180339887498949
 
 
@@ -134,7 +135,8 @@ class Searcher:
         if self._balls is not None:
             tiles = layout.to_tiles(nodes), *_NO_NODES[1:]
             return _Bounds("balls", anchors=self._balls, nodes=tiles, share=share)
-        anchors, screens = _BRUTE_FORCE.anchors, self._euclidean and n_features > 5
+        anchors = _BRUTE_FORCE.anchors
+        screens = self._euclidean and n_features >= _FEWEST_FEATURES_TO_SCREEN
         if self._pivots is None or self._calls_to_skip:
             share = 1.0  # with no pivots, so that no other kernel is compiled
         else:
