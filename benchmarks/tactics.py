@@ -48,6 +48,7 @@ def inputs():
         "gated cytometry": max(np.load(folder / "tables/flowsom_gated.npz").values(), key=np.size),
         **tables,
         "audio spectra": np.log1p(np.abs(np.fft.rfft(frames))),
+        "audio frames": frames,
         "EEG windows": sliding_window_view(tables["EEG"], 32, axis=0)[::2].reshape(-1, 14 * 32),
         "cytometry, 10% gaps": np.where(gaps, np.nan, tables["cytometry"]),
         "noise": noise(20_000, 32),

@@ -88,8 +88,11 @@ class NumpyBackend:
 
     def distances(self, rows: Rows, nodes: Array, metric: Metric, factor: float = 1.0) -> Floats:
         table = np.empty((len(rows.values), len(nodes)))
-        for block in self._blocks(len(table), _values_per_row(nodes, metric)):
+
+        def measure(block: slice) -> None:
             table[block] = metric.distances(rows.values[block], nodes) * factor
+
+        self._for_row_blocks(measure, rows, nodes, metric)
         table[rows_without_value(rows)] = np.nan
         return table
 
@@ -103,10 +106,13 @@ class NumpyBackend:
                 found = _match_row(row, nodes, metric, context)
                 matches.best[k], matches.second[k], matches.distance[k] = found
             return matches
-        for block in self._blocks(len(rows.values), _values_per_row(nodes, metric)):
+
+        def match(block: slice) -> None:
             table = metric.distances(rows.values[block], nodes)
             matches.best[block], matches.second[block] = _two_least(table)
             matches.distance[block] = table.min(axis=1)
+
+        self._for_row_blocks(match, rows, nodes, metric)
         return unmatch(matches, rows_without_value(rows))
 
     def align(self, rows: Array, nodes: Array, best: Ints, metric: Metric) -> Array:
@@ -197,6 +203,18 @@ class NumpyBackend:
                 nodes = self.online_update(nodes, steps, metric)[0]
             yield steps.outcome(nodes)
 
+    def _for_row_blocks(
+        self, task: Callable[[slice], None], rows: Rows, nodes: Array, metric: Metric
+    ) -> None:
+        """Call `task` on blocks of rows that are small enough for `Metric.distances`."""
+        per_row = nodes.size * (nodes.shape[1] // 8 + 1 if metric.definition.slides else 1)
+        blocks = self._blocks(len(rows.values), per_row)
+        if metric.function is None:
+            self.for_each(task, list(blocks), 2e-3)
+        else:  # A user's function may not be safe to call from several threads.
+            for block in blocks:
+                task(block)
+
     def _blocks(self, n_items: int, values_per_item: int) -> Iterator[slice]:
         size = max(1, _BLOCK_VALUES // values_per_item)
         for start in range(0, n_items, size):
@@ -244,11 +262,6 @@ def unmatch(matches: Matches, positions: Ints) -> Matches:
         matches.best[positions] = matches.second[positions] = -1
         matches.distance[positions] = np.nan
     return matches
-
-
-def _values_per_row(nodes: Array, metric: Metric) -> int:
-    """Return about how many values `Metric.distances` holds at once for each row."""
-    return nodes.size * (nodes.shape[1] // 8 + 1 if metric.definition.slides else 1)
 
 
 def _two_least(scores: Floats) -> tuple[Ints, Ints]:

@@ -4,12 +4,14 @@ A distance takes float64 rows and nodes, and returns a table with a line per row
 takes rows and one target for each, and returns the rows as they are to be averaged.
 """
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._types import Floats
+from .._types import Bools, Floats, Ints
 
 
 def unit_length(rows: Floats, *, centered: bool) -> Floats:
@@ -69,6 +71,122 @@ def cross_correlation(rows: Floats, nodes: Floats, *, flips: bool = False) -> An
     return np.where(both_zero, 0.0, np.maximum(1 - peaks, 0))
 
 
+def from_scipy(name: str, rows: Floats, nodes: Floats, weights: Floats | None = None) -> Any:
+    """Return SciPy's distance over each row's observed features; 0/0 is 0."""
+    measure: Callable[..., Floats] = partial(cdist, metric=name)
+    table = np.empty((len(rows), len(nodes)))
+    for some, seen in _gap_patterns(rows):
+        options = {} if weights is None else {"w": weights[seen]}
+        table[some] = measure(rows[some][:, seen], nodes[:, seen], **options)
+    table[np.isnan(table)] = 0
+    return table
+
+
+def jensen_shannon(rows: Floats, nodes: Floats) -> Any:
+    """√(½ KL(x‖m) + ½ KL(w‖m)) with m = ½(x + w), for rows and nodes as shares of their sums."""
+    nodes = np.maximum(nodes, 0)
+    table = from_scipy("jensenshannon", rows, nodes)  # Rounding can leave a root of −1e-17.
+    nothing_to_share = (~np.isnan(rows) @ (nodes > 0).T == 0) | (
+        np.nansum(rows, axis=1, keepdims=True) == 0
+    )
+    return np.where(nothing_to_share, np.sqrt(np.log(2)), table)
+
+
+def binary(
+    formula: Callable[..., tuple[Any, Any]], rows: Floats, nodes: Floats, weights: Floats | None
+) -> Any:
+    """Return the ratio that `formula` makes of (both, row alone, node alone, neither); 0/0 is 0.
+
+    A node holds the share of its rows that have each feature, so the four counts are those that
+    one of its rows is expected to give. They are SciPy's counts where a node is 0 or 1.
+    """
+    nodes = np.clip(nodes, 0, 1)
+    observed = ~np.isnan(rows) * (np.ones(rows.shape[1]) if weights is None else weights)
+    in_row = np.nansum(rows * observed, axis=1, keepdims=True)
+    in_node = np.einsum("nf,kf->nk", observed if np.isnan(rows).any() else observed[:1], nodes)
+    mismatches = from_scipy("cityblock", rows, nodes, weights)
+    row_alone = np.clip((mismatches + in_row - in_node) / 2, 0, np.minimum(mismatches, in_row))
+    neither = np.maximum(observed.sum(axis=1, keepdims=True) - in_row - mismatches + row_alone, 0)
+    above, below = formula(in_row - row_alone, row_alone, mismatches - row_alone, neither)
+    return above / np.where(below > 0, below, np.inf)
+
+
+def standardizing(covariance: Floats) -> Floats:
+    """Return 1/σ for each feature, or 0 for one that is constant."""
+    deviations = np.sqrt(covariance if covariance.ndim == 1 else np.diag(covariance))
+    factors: Floats = 1 / np.where(deviations > 0, deviations, np.inf)
+    return factors
+
+
+def whitening(covariance: Floats) -> Floats:
+    """Return W with W·Wᵀ the inverse covariance, in the directions along which the rows vary."""
+    factors = standardizing(covariance)
+    variances, axes = np.linalg.eigh(covariance * np.outer(factors, factors))
+    # A smaller variance is mostly the rounding of float32 rows.
+    whitened: Floats = (
+        factors[:, None] * axes / np.sqrt(np.where(variances > 1e-9, variances, np.inf))
+    )
+    return whitened
+
+
+def standardized(rows: Floats, nodes: Floats, weights: Floats | None, factors: Floats) -> Any:
+    """√Σ (x − w)²/σ² over the observed features."""
+    return from_scipy("euclidean", rows * factors, nodes * factors, weights)
+
+
+def mahalanobis(rows: Floats, nodes: Floats, whitening: Floats) -> Any:
+    """√((x − w)ᵀ·C⁻¹·(x − w)), as the Euclidean distance between whitened points."""
+    return cdist(*(np.einsum("nf,fk->nk", points, whitening) for points in (rows, nodes)))
+
+
+def call_function(
+    rows: Floats, nodes: Floats, function: Callable[[Floats, Floats], Any], used: Bools | None
+) -> Any:
+    """Return the checked distances from a user's function.
+
+    It sees every feature of training space, with 0 in those that are not `used`, and no row
+    without a value.
+    """
+    table, has_value = np.zeros((len(rows), len(nodes))), ~np.isnan(rows).all(axis=1)
+    if not has_value.any():
+        return table
+    given = [rows[has_value], nodes]
+    if used is not None and not used.all():
+        for k, points in enumerate(given):
+            given[k] = np.zeros((len(points), len(used)))
+            given[k][:, used] = points
+    contract = (
+        f"A metric function takes rows of shape {given[0].shape} and nodes of shape "
+        f"{given[1].shape}, and returns their distances in shape {len(given[0]), len(nodes)}. For "
+        "a function f of two vectors, pass lambda rows, nodes: scipy.spatial.distance.cdist(rows, "
+        "nodes, f)."
+    )
+    try:
+        result = function(*given)
+    except Exception as error:
+        error.add_note(contract)
+        raise
+    found = np.asarray(result)
+    if found.dtype.kind not in "fiub" or found.shape != (len(given[0]), len(nodes)):
+        what = (
+            f"shape {found.shape}"
+            if found.dtype.kind in "fiub"
+            else f"{type(result).__name__}, not an array of real numbers"
+        )
+        raise ValueError(f"The metric function returned {what}. {contract}")
+    # A formula such as 1 − cos θ can round to just under zero.
+    if not -1e-6 <= found.min() <= found.max() <= 1e38:
+        row, node = np.argwhere(~((found >= -1e-6) & (found <= 1e38)))[0]
+        value, has_gaps = found[row, node], np.isnan(rows[has_value][row]).any()
+        raise ValueError(
+            f"The metric function returned {'NaN' if np.isnan(value) else f'{value:g}'}, but a "
+            "distance must be finite and not negative."
+            + (" That row has missing values (NaN): skip them, as np.nansum does." * bool(has_gaps))
+        )
+    table[has_value] = np.maximum(found, 0)
+    return table
+
+
 def warp(rows: Floats, targets: Floats, band: int | None) -> Floats:
     """Return, for each position of a target, the mean of the values that DTW pairs with it."""
     costs, length = _dtw_costs(rows, targets, band), rows.shape[1]
@@ -102,6 +220,19 @@ def shift(rows: Floats, targets: Floats, *, slides: bool = True, flips: bool = F
     chosen = np.arange(len(rows)), (products * signs).argmax(axis=1)
     aligned: Floats = shifts[chosen] * signs[chosen][:, None]
     return aligned
+
+
+def _gap_patterns(rows: Floats) -> Iterator[tuple[Ints | slice, Bools | slice]]:
+    """Yield the rows that have the same gaps, with the features that they have."""
+    observed = ~np.isnan(rows)
+    if observed.all():
+        yield slice(None), slice(None)
+        return
+    patterns, kinds = np.unique(observed, axis=0, return_inverse=True)
+    order = np.argsort(kinds.ravel(), kind="stable")
+    yield from zip(
+        np.split(order, np.cumsum(np.bincount(kinds.ravel()))[:-1]), patterns, strict=True
+    )
 
 
 def _dtw_costs(a: Floats, b: Floats, band: int | None) -> Floats:

@@ -16,6 +16,8 @@ from tests.engine.processes import run_python
 
 pytest.importorskip("numba")
 
+from somwidget._backends.cpu import backend as cpu_backend
+from somwidget._backends.cpu.search import basis, searcher
 from somwidget._backends.cpu.search.searcher import Searcher
 
 WITH_GAPS = [
@@ -164,9 +166,26 @@ def hard_rows(kind, n, d, rng):
     }.get(kind, blobs).astype(np.float32)
 
 
+@pytest.fixture
+def bounds_used(monkeypatch):
+    """Collect the bounds that searches use, without which a comparison would prove nothing."""
+    used, search = set(), searcher._search
+
+    def watched(rows, tiling, form, extra, threads, nodes, bounds=searcher._BRUTE_FORCE):
+        matches, share_listed = search(rows, tiling, form, extra, threads, nodes, bounds)
+        if share_listed < 1:
+            used.add(bounds.pruner)
+        if len(nodes) * share_listed >= bounds.fewest_to_screen:
+            used.add("screen")
+        return matches, share_listed
+
+    monkeypatch.setattr(searcher, "_search", watched)
+    return used
+
+
 @pytest.mark.parametrize("d", [3, 9, 33, 70, 210])
 @pytest.mark.parametrize("kind", HARD_KINDS)
-def test_bounds_never_change_a_match(kind, d):
+def test_bounds_never_change_a_match(kind, d, bounds_used):
     rng = np.random.default_rng(d)
     X = hard_rows(kind, 2500, d, rng)
     som = SOM((19, 21), scaling="none", epochs=4)
@@ -175,20 +194,40 @@ def test_bounds_never_change_a_match(kind, d):
     rows = Rows(X, gaps=False)
     bounded = Searcher(rows, Metric(), Threads(), 399, 50)
     brute_force = Searcher(rows, Metric(), Threads(), 0, 0)
+    bounds_used.clear()
     for nodes in codebooks:
         narrow = np.array(nodes, np.float32)
         assert_array_equal(bounded(narrow), brute_force(narrow))
+    assert bounds_used
+    if d > 3 and kind in ("tight and far", "noise"):
+        assert ("screen" if kind == "noise" else "balls") in bounds_used
+
+
+def test_pivots_keep_a_node_that_barely_beats_them(bounds_used):
+    # On a line the triangle inequality is an equality. For the rows at 0, the node at 0.99 wins
+    # over the pivots at −1 and −1.01, and it belongs to the pivot at 1.9.
+    line = np.ones(4, np.float32)
+    rows = Rows(np.float32(-100 * np.arange(10).repeat(256))[:, None] * line, gaps=False)
+    search, places = Searcher(rows, Metric("manhattan"), Threads(), 400, 50), np.full(400, 1e4)
+    winner = np.setdiff1d(np.arange(400), search._pivots)[0]
+    places[[winner, *search._pivots[:3]]] = 0.99, -1, -1.01, 1.9
+    assert (search(np.float32(places)[:, None] * line).best[:256] == winner).all()
+    assert bounds_used == {"pivots"}
 
 
 @pytest.mark.parametrize("params", WITH_GAPS[:5] + WITH_GAPS[-2:], ids=str)
 @pytest.mark.parametrize("gaps", [False, True])
 @pytest.mark.parametrize("kind", ["blobs", "heavy tails", "integers"])
-def test_a_large_search_equals_small_ones(kind, gaps, params):
+def test_a_large_search_equals_small_ones(kind, gaps, params, bounds_used):
     rng = np.random.default_rng(0)
     X = hard_rows(kind, 2400, 10, rng)
     X = with_gaps(X, rng) if gaps else X
     som = SOM(25, epochs=4, **params).fit(X)
+    if kind == "blobs" and not (gaps and Metric(params["metric"]).angular):
+        assert bounds_used
+    bounds_used.clear()
     pieces = [som.match(part) for part in np.split(X, 6)]
+    assert not bounds_used
     assert_array_equal(som.match(X), np.concatenate(pieces, axis=1))
     assert_array_equal(som.labels_, som.predict(X))
 
@@ -196,19 +235,18 @@ def test_a_large_search_equals_small_ones(kind, gaps, params):
 @pytest.mark.parametrize("d", [7, 40, 300])
 @pytest.mark.parametrize("closeness", [1e-3, 1e-5, 1e-7])
 @pytest.mark.parametrize("n_alike", [2, 5, 14])
-def test_nodes_too_close_for_the_screen_are_told_apart(n_alike, closeness, d):
+def test_nodes_too_close_for_the_screen_are_told_apart(n_alike, closeness, d, bounds_used):
     rng = np.random.default_rng(0)
     X, nodes = (rng.standard_normal((n, d), np.float32) for n in (700, 420))
     alike = rng.permutation(420)[:140].reshape(n_alike, -1)
     nodes[alike] = nodes[alike[0]] + closeness * rng.standard_normal((*alike.shape, d))
     assert_as_brute_force(X, nodes, n_calls=1)
+    assert "screen" in bounds_used
 
 
 @pytest.fixture
 def ranks(monkeypatch):
     """Have a basis tried however few the rows are, and list the size of each that is found."""
-    from somwidget._backends.cpu.search import basis, searcher
-
     found = []
 
     def find_basis(*arguments):
@@ -243,13 +281,13 @@ def test_a_basis_never_changes_a_match(kind, d, ranks):
 def test_a_winner_may_owe_all_to_what_the_basis_leaves_out(ranks):
     rng = np.random.default_rng(0)
     plane = np.indices((20, 20)).reshape(2, -1).T @ rng.standard_normal((2, 200))
-    rests = rng.standard_normal((400, 200)) / 220
+    rests = rng.choice([-0.0048, 0.0048], (400, 200))
     plane[:, 100:], rests[:, :100] = 0, 0
-    X = np.float32(plane + 1e5 * np.roll(rests, 21, axis=0)).repeat(2, axis=0)
+    X = np.float32(plane + 1e5 * np.roll(rests, 2, axis=0)).repeat(2, axis=0)
     assert_as_brute_force(X, plane + rests)
     assert 0 < ranks[0] <= 8
     with_rests, without = (cdist(X, nodes).argmin(axis=1) for nodes in (plane + rests, plane))
-    assert (with_rests != without).mean() > 0.5
+    assert (with_rests != without).mean() > 0.15
 
 
 def test_a_basis_is_given_up_once_the_map_outgrows_it(ranks):
@@ -270,17 +308,20 @@ def test_a_ball_never_spans_two_clusters():
     assert not radii.any()
 
 
-def test_very_long_rows_are_searched_one_by_one():
-    X = np.random.default_rng(0).standard_normal((70, 900)).cumsum(axis=1)
-    som = SOM.from_weights(X[None, :64], metric="dtw", dtw_band=20)
+def test_very_long_rows_are_searched_one_by_one(monkeypatch):
+    walks = np.random.default_rng(0).standard_normal((84, 900)).cumsum(axis=1)
+    som, X = SOM.from_weights(walks[None, :64], metric="dtw", dtw_band=20), walks[64:]
+    monkeypatch.delattr(cpu_backend, "Searcher")
     assert_array_equal(som.predict(X), som.transform(X).argmin(axis=1))
 
 
-def test_one_row_on_a_large_map_equals_many():
+def test_one_row_on_a_large_map_equals_many(monkeypatch):
     X = with_gaps(hard_rows("blobs", 600, 70, np.random.default_rng(0)), np.random.default_rng(0))
     X[3] = np.nan
     som = SOM(20, epochs=3).fit(X)
-    assert_array_equal(som.match(X[:9]), np.hstack([som.match([row]) for row in X[:9]]))
+    together = som.match(X[:9])
+    monkeypatch.delattr(cpu_backend, "Searcher")
+    assert_array_equal(together, np.hstack([som.match([row]) for row in X[:9]]))
 
 
 CHECK = """

@@ -43,9 +43,9 @@ def test_a_fit_works_after_ctrl_c_in_numbas_imports(module):
 
 
 FORK = """
+from dataclasses import replace
 from threadpoolctl import threadpool_info, threadpool_limits
 from somwidget._backends import serial_blas
-from somwidget._core.lattice import Lattice
 
 def blas_threads():
     return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
@@ -61,15 +61,12 @@ def hold_blas():
         pause()
 
 def hold_a_cached_property():
-    class Slow(Lattice):
-        @property
-        def n_nodes(self):
-            if hasattr(self, "slow"):
-                pause()
-            return 4
-    lattice = Slow(2, 2)
-    vars(lattice)["slow"] = True
-    lattice.positions
+    space = SOM.from_weights(X[None], backend="numpy")._fit.codebook.space
+    class Slow(np.ndarray):
+        def __getitem__(self, key):
+            pause()
+            return np.asarray(self)[key]
+    replace(space, origin=space.origin.view(Slow)).width
 
 def hold_the_compiler():
     from numba.core.compiler_lock import global_compiler_lock
@@ -87,7 +84,7 @@ def hold_the_compiler():
 threadpool_limits(2)
 before = blas_threads()
 threading.Thread(target={holder}).start()
-inside.wait()
+assert inside.wait(60)
 if not (child := os.fork()):
     signal.alarm(100)
     SOM(3).fit(np.tile(X, (20, 5)))

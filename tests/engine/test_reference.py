@@ -92,6 +92,7 @@ def test_temporal_winners(case, backend):
     temporal = case["temporal_bmus"]
     context = {name: temporal[name] for name in ("context_weight", "context_influence")}
     som = TemporalSOM.from_weights(case["codebook"], backend=backend, **context)
+    assert temporal["expected"]["bmu"] != case["assignment"]["expected"]["euclidean"]["bmu"]
     assert som.predict(case["data"]).tolist() == temporal["expected"]["bmu"]
     assert [som.step(row) for row in case["data"]] == temporal["expected"]["bmu"]
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
 
 from somwidget import ALGORITHMS, SCALINGS, SOM, TemporalSOM
 
@@ -37,7 +38,7 @@ def test_a_300_by_300_map_trains_and_clusters():
     pytest.importorskip("numba")
     rows, truth = make_blobs(30_000, 3, centers=np.eye(3) * 20, random_state=0)
     clusters = SOM(300, epochs=6, verbose=False).fit(rows).assign(rows, 3).cluster
-    assert pd.crosstab(truth, clusters).max(axis=1).sum() > 0.99 * len(rows)
+    assert adjusted_rand_score(truth, clusters) > 0.99
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -50,6 +51,7 @@ def test_a_memmap_gives_the_map_of_the_same_rows_in_memory(kind, algorithm, tmp_
     links = som._fit.links
     for module in ("_input.blocks", "_core.passes"):
         monkeypatch.setattr(f"somwidget.{module}.BLOCK_VALUES", 3000)
+    monkeypatch.delattr("somwidget._core.passes.ResidentPasses.__init__")  # so rows must stream
     np.save(tmp_path / "rows.npy", rows)
     mapped = np.load(tmp_path / "rows.npy", mmap_mode="r")
     assert_allclose(som.fit(mapped).weights_, weights, atol=1e-5)

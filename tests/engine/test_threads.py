@@ -1,9 +1,9 @@
 """Threads that share a kernel: the same results, their own memory, and nothing left running."""
 
 import os
-import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 from sklearn.datasets import make_blobs
 
 from somwidget import SOM, TemporalSOM
+from somwidget._backends.cpu.parallel.thread_pool import usable_cores
 from tests.engine.processes import run_python
 
 pytest.importorskip("numba")
@@ -38,7 +39,7 @@ for d, centers, params in [
         np.testing.assert_array_equal(som.weights_, alone.weights_)
         np.testing.assert_array_equal(som.history_, alone.history_)
         np.testing.assert_array_equal(som.transform(X), alone.transform(X))
-print(thread_pool.Threads().count)
+print(thread_pool.Threads(7).count)
 """
 
 
@@ -66,21 +67,34 @@ def test_a_forked_process_trains():
     assert run_python(FORK).split() == ["True"] * 6
 
 
-@pytest.mark.parametrize("algorithm", ["batch", "online"])
-def test_workers_leave_when_the_work_is_done(algorithm):
+needs_two_cores = pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
+
+
+@needs_two_cores
+@pytest.mark.parametrize(("algorithm", "group"), [("batch", "group"), ("online", "background")])
+def test_workers_leave_when_the_work_is_done(algorithm, group):
     from somwidget._backends.cpu.parallel import jobs
 
-    SOM(algorithm=algorithm).fit(X)
-    deadline = time.monotonic() + 30
-    while any(group and group.queue[jobs.N_SPINNING] for group in vars(jobs._per_thread).values()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    def fit():
+        SOM(algorithm=algorithm, n_jobs=2).fit(X)
+        return list(getattr(jobs._per_thread, group)._workers.values())
+
+    with ThreadPoolExecutor(1) as pool:  # a new thread, which has no workers yet
+        workers = pool.submit(fit).result()
+    assert workers
+    assert not wait(workers, timeout=30).not_done
 
 
+@needs_two_cores
 @pytest.mark.parametrize("kind", [SOM, TemporalSOM])
-def test_training_ahead_changes_no_epoch(kind):
+def test_training_ahead_changes_no_epoch(kind, monkeypatch):
+    from somwidget._backends.cpu.online import steps
+
+    started = Mock(wraps=steps.start_in_background)
+    monkeypatch.setattr(steps, "start_in_background", started)
     # Even a tol that is never met makes each epoch wait for the measures of the last.
-    ahead, waiting = (list(kind(tol=tol, **ONLINE).iter_fit(X)) for tol in (None, 0))
+    ahead, waiting = (list(kind(tol=tol, n_jobs=2, **ONLINE).iter_fit(X)) for tol in (None, 0))
+    assert started.call_count == ONLINE["epochs"]
     for a, b in zip(ahead, waiting, strict=True):
         assert_array_equal(a.weights, b.weights)
         assert (a.quantization_error, a.sigma) == (b.quantization_error, b.sigma)

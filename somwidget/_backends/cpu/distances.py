@@ -17,6 +17,7 @@ Features = Callable[[Value], Value]
 # Lp scores: how one difference joins the running score.
 _LP_TERMS: dict[str, Callable[[Value, Value], Value]] = {
     "euclidean": lambda score, difference: score + difference * difference,
+    "sqeuclidean": lambda score, difference: score + difference * difference,
     "unit": lambda score, difference: score + difference * difference,
     "manhattan": lambda score, difference: score + abs(difference),
     "chebyshev": lambda score, difference: score.max(abs(difference)),
@@ -66,6 +67,8 @@ class Formula:
             return [total.value for total in totals]
         formula = {
             "minkowski": self._minkowski,
+            "braycurtis": self._bray_curtis,
+            "canberra": self._canberra,
             "dtw": self._dtw,
             "cross_correlation": self._cross_correlation,
             "abs_cross_correlation": self._cross_correlation,
@@ -133,6 +136,20 @@ class Formula:
         # Rounding can leave the largest term just under 1, which a huge p would erase.
         root = exp2(log2(total.max(1.0)) / self.parameter)
         return (largest.value > 1e-30).choose(largest.value * root, 0.0)
+
+    def _bray_curtis(self, row: Features, node: Features) -> Value:
+        """Σ |x − w| / Σ |x + w|, where 0/0 is 0."""
+        apart = self._sum(row, lambda f: abs(row(f) - node(f)))
+        return (apart > 0.0).choose(apart / self._sum(row, lambda f: abs(row(f) + node(f))), 0.0)
+
+    def _canberra(self, row: Features, node: Features) -> Value:
+        """Σ |x − w| / (|x| + |w|), where 0/0 is 0."""
+
+        def term(f: Value) -> Value:
+            x, w = row(f), node(f)
+            return x.differs(w).choose(abs(x - w) / (abs(x) + abs(w)), 0.0)
+
+        return self._sum(row, term)
 
     def _angle(self, row: Features, node: Features) -> Value:
         """1 − cos θ as ½ Σ (x/|x| − w/|w|)², which does not cancel; correlation centres first."""

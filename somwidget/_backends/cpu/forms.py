@@ -13,6 +13,11 @@ from .codegen.vectors import LANES
 _COMPILED_METRICS = {
     "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "correlation", "dtw",
     "cross_correlation", "abs_correlation", "abs_cross_correlation",
+    "sqeuclidean", "braycurtis", "canberra",
+}  # fmt: skip
+_RELATIVE_COSTS = {
+    "minkowski": 15, "cosine": 4, "correlation": 5, "abs_correlation": 5,
+    "braycurtis": 4, "canberra": 8,
 }  # fmt: skip
 _MINKOWSKI_FORMS = {1: "manhattan", 2: "euclidean", 3: "cubic", np.inf: "chebyshev"}
 LP_FORMS = ("minkowski", *_MINKOWSKI_FORMS.values())
@@ -22,7 +27,8 @@ ANGLE_FORMS = ("cosine", "correlation")
 def form_of(metric: Metric) -> str:
     """Return the simplest compiled formula for a metric, or raise `NoKernelError`."""
     form = metric.name
-    if form not in _COMPILED_METRICS:
+    is_weighted = metric.weights is not None and "weights" in metric.definition.takes
+    if form not in _COMPILED_METRICS or is_weighted:
         raise NoKernelError
     return _MINKOWSKI_FORMS.get(metric.p, form) if form == "minkowski" else form
 
@@ -51,8 +57,7 @@ def pair_ns(form: str, n_features: int) -> float:
     """Estimate the time to score one row against one node."""
     if form in ("dtw", "cross_correlation", "abs_cross_correlation"):
         return 0.4 * n_features**2 / LANES
-    passes = {"minkowski": 15, "cosine": 4, "correlation": 5, "abs_correlation": 5}.get(form, 1)
-    return 0.15 * (passes * n_features + 4) / LANES
+    return 0.15 * (_RELATIVE_COSTS.get(form, 1) * n_features + 4) / LANES
 
 
 def all_have_length(vectors: Array) -> bool:
