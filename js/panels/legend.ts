@@ -18,10 +18,10 @@ export class Legend {
   paint(state: RenderState): void {
     this.#state = state;
     const { column, overlay, snapshot } = state;
-    // The clusters' column is new in every frame, but its entries are not.
+    // A column of clusters or of prototypes is new in every frame, but its entries are not.
     if (
       !this.#changed(
-        state.layer.clusters ?? column,
+        state.layer.clusters ?? (state.layer.levels ? state.layer.caption : column),
         overlay,
         overlay && snapshot.final,
         snapshot.data,
@@ -62,7 +62,8 @@ export class Legend {
   #select(position: number, extend: boolean): void {
     const { mix, snapshot, layer } = this.#state ?? {};
     if (!snapshot || snapshot.run.pinned) return;
-    const groupOf = (node: number) => layer?.clusters?.groups[node] ?? mix?.commonest(node);
+    const groupOf = (node: number) =>
+      (layer?.clusters?.groups ?? layer?.levels)?.[node] ?? mix?.commonest(node);
     const nodes = nodesWhere(snapshot.nodes, (node) => groupOf(node) === position);
     this.#session.select(nodes, extend);
   }

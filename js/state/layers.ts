@@ -1,8 +1,8 @@
 /** The things that a map can be coloured by. */
 
 import { count, date, number } from "../format";
-import type { Answers, Column, Frame, Indices, ScaleName } from "../protocol";
-import { columnValue } from "./prototypes";
+import type { Answers, Column, Frame, Indices, ScaleName, TrainedColumn } from "../protocol";
+import { columnValue, levelNames, likeliestLevel } from "./prototypes";
 import type { Session } from "./session";
 import type { Snapshot } from "./snapshot";
 import type { CategoryCounts } from "./summaries";
@@ -16,6 +16,8 @@ export interface Layer {
   scalar?: { values: ArrayLike<number>; scale: ScaleName; range?: number[]; isDate?: boolean };
   mix?: CategoryCounts;
   clusters?: { groups: Indices; count: number };
+  /** Each node's position among the categories of `column`. */
+  levels?: Indices;
   /** The codebook, drawn as one map per feature or as one picture per node. */
   planes?: Float32Array;
   glyphs?: Float32Array;
@@ -81,6 +83,8 @@ export function layerOf(snapshot: Snapshot, session: Session): Layer {
 /** What a layer says about one node, for the tooltip. */
 export function describe(layer: Layer, node: number): string | null {
   if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
+  if (layer.levels && layer.column?.kind === "category")
+    return `${layer.caption}: ${layer.column.categories[layer.levels[node]] ?? "a rarer level"}`;
   if (!layer.scalar) return null;
   const { values, isDate } = layer.scalar;
   return `${layer.caption}: ${(isDate ? date : number)(values[node])}`;
@@ -120,10 +124,35 @@ function columnLayer(name: string, snapshot: Snapshot, session: Session): Layer 
   }
   const column = snapshot.column(name);
   if (column) return summary(snapshot, column);
+  const offline = trained && !isNumber && session.link.kernel() !== "live";
+  const fallback = offline && likeliestLevels(trained, snapshot, session);
+  if (fallback) return fallback;
   const failure = session.questions.failure(
     snapshot.question("column", { name, epoch: undefined }),
   );
   return { caption: name, note: failure || waiting(session) };
+}
+
+/** Without Python the rows' own levels are unknown, so a category shows its prototypes'. */
+function likeliestLevels(trained: TrainedColumn, snapshot: Snapshot, session: Session) {
+  const prototypes = snapshot.prototypes();
+  if (!prototypes) return null;
+  const { run, nodes, frame } = snapshot;
+  const levels = new Int16Array(nodes).map((_, node) =>
+    likeliestLevel(trained, prototypes.value.subarray(node * run.features.length)),
+  );
+  const palette = session.store.setup?.palette.categories ?? [];
+  const categories = levelNames(run, trained);
+  const column: Column = {
+    kind: "category",
+    name: trained.name,
+    categories: categories.slice(0, palette.length),
+    colors: categories.map((_, level) => palette[level % palette.length]),
+    codes: frame.winners.map((node) => levels[node] ?? -1),
+    missing: false,
+  };
+  const note = [prototypes.note, "rows in their node's colour"].filter(Boolean).join(", ");
+  return { caption: `prototype ${trained.name}`, levels, column, note };
 }
 
 function clusters(snapshot: Snapshot, session: Session): Layer {

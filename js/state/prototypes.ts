@@ -18,15 +18,27 @@ export function columnValue(column: TrainedColumn, values: Float32Array): number
   return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
 }
 
+/** The levels of a category, in the order of `likeliestLevel`. */
+export function levelNames({ features }: Run, column: TrainedColumn): string[] {
+  if (column.kind === "ordered") return column.levels;
+  const own = features.slice(column.first, column.first + column.width);
+  return own.map((feature) => feature.slice(column.name.length + 1));
+}
+
+/** The position of the level that one prototype stands for most, or −1. */
+export function likeliestLevel(column: TrainedColumn, values: Float32Array): number {
+  const own = values.subarray(column.first, column.first + column.width);
+  if (column.kind !== "ordered" || Number.isNaN(own[0])) return own.indexOf(Math.max(...own));
+  return Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
+}
+
 /** One prototype in one column, as words: a number, or the likeliest level. */
 export function describeValue(run: Run, column: TrainedColumn, values: Float32Array): string {
-  const own = values.subarray(column.first, column.first + column.width);
-  if (Number.isNaN(own[0])) return `${column.name} –`;
-  if (column.kind === "ordered") {
-    const rank = Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
-    return `${column.name}=${column.levels[rank]}`;
-  }
-  if (column.kind !== "levels") return `${column.name} ${number(columnValue(column, values))}`;
-  const most = Math.max(...own);
-  return `${run.features[column.first + own.indexOf(most)]} (${percent(most)})`;
+  const { name, kind, first } = column;
+  if (kind === "number" || kind === "cyclic")
+    return `${name} ${number(columnValue(column, values))}`;
+  const level = likeliestLevel(column, values);
+  if (level < 0) return `${name} –`;
+  const share = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";
+  return `${name}=${levelNames(run, column)[level]}${share}`;
 }

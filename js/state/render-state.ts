@@ -1,7 +1,7 @@
 /** Everything that the panels draw for one run in one animation frame. */
 
 import type { Column, Overlay } from "../protocol";
-import { type Color, colorOf, Palette, type Scale, share } from "./colors";
+import { type Color, colorOf, fromHex, Palette, type Scale, share } from "./colors";
 import { type Layer, layerOf } from "./layers";
 import type { Session } from "./session";
 import { Snapshot } from "./snapshot";
@@ -116,10 +116,12 @@ function commonScale(
 }
 
 function nodeColors(nodes: number, layer: Layer, scale: Scale | null, palette: Palette) {
-  const { scalar, clusters, mix } = layer;
+  const { scalar, clusters, mix, levels, column } = layer;
+  const ofLevel = levels && column?.kind === "category" ? column.colors.map(fromHex) : [];
   return Array.from({ length: nodes }, (_, node) => {
     if (scalar && scale) return colorOf(scale, scalar.values[node]);
     if (clusters) return palette.cluster(clusters.groups[node]);
+    if (levels) return ofLevel[levels[node]] ?? null;
     return mix?.colors[mix.commonest(node)] ?? null;
   });
 }

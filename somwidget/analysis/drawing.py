@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _palette
 from .._core.lattice import Lattice
+from .._encoding.wild import wild_rows
 from .._types import Array, Bools, Floats, Ints
 
 MAX_GROUPS = len(_palette.GROUPS)
@@ -123,10 +124,7 @@ def _span(values: Array, lowest: float | None, trim: float) -> tuple[float, floa
 
 def wild_nodes(weights: Floats, lattice: Lattice) -> Bools:
     """Return which nodes followed wild rows far from the rest, or touch one that did."""
-    nodes = weights.reshape(lattice.n_nodes, -1)
-    middle = np.median(nodes[:: 1 + len(nodes) // 1000], axis=0)
-    reach = np.abs(nodes - middle).max(axis=1)
-    wild: Bools = reach > 10 * np.percentile(reach, 75)
+    wild = wild_rows(weights.reshape(lattice.n_nodes, -1))
     if wild.any():
         wild |= np.append(wild, False)[lattice.neighbors()].any(axis=1)
     return wild

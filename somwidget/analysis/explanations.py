@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._encoding.wild import fences
 from .._types import Bools, Floats
 from .summaries import ColumnSummary, ColumnValues, feature_index, read_columns, summarize
 
@@ -97,10 +98,7 @@ def _clip(column: ColumnValues, summary: ColumnSummary) -> ColumnValues | None:
     """Return the column with its wild values clipped, or None if they do not matter."""
     if column.kind in ("category", "text") or not len(sample := column.sample()):
         return None
-    low, high = np.quantile(sample, [0.01, 0.99], method="nearest")
-    low, high = (
-        (low - 10 * (high - low), high + 10 * (high - low)) if high > low else (-np.inf, np.inf)
-    )
+    low, high = fences(sample[:, None])[:, 0]
     # Wild values matter if the whole column varies much more than its clipped sample does.
     counts, sums, scatter = (part[:, 0] for part in summary)
     with np.errstate(all="ignore"):

@@ -25,7 +25,7 @@ class SOMExplorer(ControllerWidget):
     labels : array or column name, optional
         Colours the rows, and is never trained on.
     columns : list of str, optional
-        The columns to train on. By default, all that hold measurements.
+        The columns to train on. By default they are chosen as `SOM` chooses them.
     som : SOM or TemporalSOM, optional
         A fitted map to show without retraining, or an unfitted one to take parameters from.
     sequence : bool
@@ -36,7 +36,8 @@ class SOMExplorer(ControllerWidget):
         Draw each prototype as an image of this shape.
     **parameters
         Any parameter of `SOM` or `TemporalSOM`, and any of the view's traits below. Each
-        parameter is also a trait: setting it moves its slider and retrains. The seed is 0.
+        parameter, `categories`, `transforms` and `column_weights` among them, is also a trait:
+        setting it retrains, and a bad value raises at once. The seed is 0.
 
     Attributes
     ----------
@@ -105,7 +106,7 @@ class SOMExplorer(ControllerWidget):
         dict
             Keywords for `SOM`, or for `TemporalSOM` if the rows are a sequence.
         """
-        return dict(self._controller.state.run.parameters)
+        return {name: self._controller.get(name) for name in self._controller.state.run.parameters}
 
     def show(self) -> None:
         """Display the explorer in the current cell. Outside a notebook, say what to do instead."""

@@ -1718,16 +1718,24 @@ function columnValue(column, values) {
   const turns = Math.atan2(values[first + 1], values[first]) / (2 * Math.PI) - start / period;
   return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
 }
-function describeValue(run, column, values) {
+function levelNames({ features }, column) {
+  if (column.kind === "ordered") return column.levels;
+  const own = features.slice(column.first, column.first + column.width);
+  return own.map((feature) => feature.slice(column.name.length + 1));
+}
+function likeliestLevel(column, values) {
   const own = values.subarray(column.first, column.first + column.width);
-  if (Number.isNaN(own[0])) return `${column.name} \u2013`;
-  if (column.kind === "ordered") {
-    const rank = Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
-    return `${column.name}=${column.levels[rank]}`;
-  }
-  if (column.kind !== "levels") return `${column.name} ${number(columnValue(column, values))}`;
-  const most = Math.max(...own);
-  return `${run.features[column.first + own.indexOf(most)]} (${percent(most)})`;
+  if (column.kind !== "ordered" || Number.isNaN(own[0])) return own.indexOf(Math.max(...own));
+  return Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
+}
+function describeValue(run, column, values) {
+  const { name, kind, first } = column;
+  if (kind === "number" || kind === "cyclic")
+    return `${name} ${number(columnValue(column, values))}`;
+  const level = likeliestLevel(column, values);
+  if (level < 0) return `${name} \u2013`;
+  const share2 = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";
+  return `${name}=${levelNames(run, column)[level]}${share2}`;
 }
 
 // js/state/layers.ts
@@ -1778,6 +1786,8 @@ function layerOf(snapshot, session) {
 }
 function describe(layer, node) {
   if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
+  if (layer.levels && layer.column?.kind === "category")
+    return `${layer.caption}: ${layer.column.categories[layer.levels[node]] ?? "a rarer level"}`;
   if (!layer.scalar) return null;
   const { values, isDate } = layer.scalar;
   return `${layer.caption}: ${(isDate ? date : number)(values[node])}`;
@@ -1812,10 +1822,33 @@ function columnLayer(name, snapshot, session) {
   }
   const column = snapshot.column(name);
   if (column) return summary(snapshot, column);
+  const offline = trained && !isNumber && session.link.kernel() !== "live";
+  const fallback = offline && likeliestLevels(trained, snapshot, session);
+  if (fallback) return fallback;
   const failure = session.questions.failure(
     snapshot.question("column", { name, epoch: void 0 })
   );
   return { caption: name, note: failure || waiting(session) };
+}
+function likeliestLevels(trained, snapshot, session) {
+  const prototypes = snapshot.prototypes();
+  if (!prototypes) return null;
+  const { run, nodes, frame } = snapshot;
+  const levels = new Int16Array(nodes).map(
+    (_, node) => likeliestLevel(trained, prototypes.value.subarray(node * run.features.length))
+  );
+  const palette = session.store.setup?.palette.categories ?? [];
+  const categories = levelNames(run, trained);
+  const column = {
+    kind: "category",
+    name: trained.name,
+    categories: categories.slice(0, palette.length),
+    colors: categories.map((_, level) => palette[level % palette.length]),
+    codes: frame.winners.map((node) => levels[node] ?? -1),
+    missing: false
+  };
+  const note = [prototypes.note, "rows in their node's colour"].filter(Boolean).join(", ");
+  return { caption: `prototype ${trained.name}`, levels, column, note };
 }
 function clusters(snapshot, session) {
   if (!snapshot.ended) return { caption: "clusters", note: "found when training ends" };
@@ -2061,10 +2094,12 @@ function commonScale(palette, parts) {
   };
 }
 function nodeColors(nodes, layer, scale, palette) {
-  const { scalar: scalar2, clusters: clusters2, mix } = layer;
+  const { scalar: scalar2, clusters: clusters2, mix, levels, column } = layer;
+  const ofLevel = levels && column?.kind === "category" ? column.colors.map(fromHex) : [];
   return Array.from({ length: nodes }, (_, node) => {
     if (scalar2 && scale) return colorOf(scale, scalar2.values[node]);
     if (clusters2) return palette.cluster(clusters2.groups[node]);
+    if (levels) return ofLevel[levels[node]] ?? null;
     return mix?.colors[mix.commonest(node)] ?? null;
   });
 }
@@ -2082,7 +2117,7 @@ var Legend = class {
     this.#state = state;
     const { column, overlay, snapshot } = state;
     if (!this.#changed(
-      state.layer.clusters ?? column,
+      state.layer.clusters ?? (state.layer.levels ? state.layer.caption : column),
       overlay,
       overlay && snapshot.final,
       snapshot.data
@@ -2120,7 +2155,7 @@ var Legend = class {
   #select(position, extend) {
     const { mix, snapshot, layer } = this.#state ?? {};
     if (!snapshot || snapshot.run.pinned) return;
-    const groupOf = (node) => layer?.clusters?.groups[node] ?? mix?.commonest(node);
+    const groupOf = (node) => (layer?.clusters?.groups ?? layer?.levels)?.[node] ?? mix?.commonest(node);
     const nodes = nodesWhere(snapshot.nodes, (node) => groupOf(node) === position);
     this.#session.select(nodes, extend);
   }

@@ -64,7 +64,7 @@ def test_the_smallest_tables_work(explore, listen, shape):
         (["ring"], {"metric": "cos"}, ValueError, "'cosine'"),
         (["ring"], {"metrik": "cosine"}, TypeError, "Did you mean 'metric'"),
         (["ring"], {"labels": "kind"}, ValueError, "no column 'kind'"),
-        (["ring"], {"labels": [1, 2]}, ValueError, "2 values"),
+        (["ring"], {"labels": [1, 2]}, ValueError, "800 rows, got 2"),
         (["ring"], {"columns": ["z"]}, ValueError, "no column 'z'"),
         (["ring"], {"shape": 5, "toroidal": True}, ValueError, "even number of rows"),
         (["ring"], {"feature_shape": (8, 8)}, ValueError, "64 pixels"),

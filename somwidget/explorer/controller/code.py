@@ -1,9 +1,12 @@
 """Python code that repeats a run."""
 
 import inspect
+import math
+from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...temporal import TemporalSOM
 from .run import Run
@@ -33,7 +36,8 @@ def training_code(run: Run) -> str:
     if input_data.expression:
         loading = [f"data = {input_data.expression}"]
     is_array = input_data.module == "mesh" or not run.table.has_names
-    if is_array and "columns" in stated:
+    is_by_name = bool(stated.get("transforms")) or hasattr(stated.get("column_weights"), "items")
+    if is_array and ("columns" in stated or (is_by_name and run.table.has_names)):
         imports.insert(0, "import pandas as pd")
         rows = f"pd.DataFrame(data, columns={list(run.table.names)!r})"
     lengths = run.table.lengths
@@ -48,17 +52,33 @@ def training_code(run: Run) -> str:
 
 def _argument(name: str, value: Any) -> str:
     line = f"    {name}={_literal(value)},"
-    if len(line) <= _LINE_LENGTH or not isinstance(value, list):
+    if len(line) <= _LINE_LENGTH or not (isinstance(value, list) or hasattr(value, "items")):
         return line
-    return "\n".join([f"    {name}=[", *(f"        {_literal(part)}," for part in value), "    ],"])
+    opening, closing = "[]" if isinstance(value, list) else "{}"
+    parts = (f"        {part}," for part in _parts(value))
+    return "\n".join([f"    {name}={opening}", *parts, f"    {closing},"])
+
+
+def _parts(collection: Any) -> list[str]:
+    if hasattr(collection, "items"):
+        return [f"{_literal(key)}: {_literal(part)}" for key, part in collection.items()]
+    return list(map(_literal, collection))
 
 
 def _literal(value: Any) -> str:
+    """Return Python for a value. Whatever is not a number or a collection is written as text."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
-    if isinstance(value, list | tuple):
-        parts = ", ".join(map(_literal, value))
-        return f"[{parts}]" if isinstance(value, list) else f"({parts})"
-    if isinstance(value, np.random.Generator | np.random.RandomState):
+    if hasattr(value, "items"):
+        return f"{{{', '.join(_parts(value))}}}"
+    if isinstance(value, tuple):
+        return f"({', '.join(_parts(value))}{',' if len(value) == 1 else ''})"
+    if isinstance(value, list | pd.Index):
+        return f"[{', '.join(_parts(value))}]"
+    if value is None or isinstance(value, np.random.Generator | np.random.RandomState):
         return "None"
-    return "float('inf')" if value == np.inf else repr(value)
+    if isinstance(value, int | range):
+        return repr(value)
+    if isinstance(value, Real):
+        return repr(float(value)) if math.isfinite(value) else f"float('{float(value)}')"
+    return repr(str(value))

@@ -10,6 +10,13 @@ import pandas as pd
 
 from ..._core.records import Step
 from ..._core.settings import whole
+from ..data.column_plan import (
+    ENCODING_PARAMETERS,
+    ColumnRequest,
+    parameters_of_fitted,
+    plan_columns,
+    plan_for_fitted,
+)
 from ..data.loading import load_input
 from ..data.table import ExplorerTable
 from . import selection
@@ -26,7 +33,7 @@ from .events import (
 from .frames import Frame
 from .new_rows import place_new_rows
 from .opening import Opening
-from .parameters import DEFAULTS, is_same, resolve
+from .parameters import DEFAULTS, detached, is_same, resolve
 from .run import Run
 from .stepping import Stepper
 from .view import VIEW_DEFAULTS, check_view
@@ -54,7 +61,14 @@ class Controller:
 
     def __init__(self, opening: Opening, *, threaded: bool = HAS_THREADS) -> None:
         parameters = resolve(opening.parameters)
-        run = Run(opening.table, opening.columns, parameters, opening.fitted)
+        table, fitted = opening.table, opening.fitted
+        if fitted is None:
+            plan = plan_columns(table, ColumnRequest.of(table, opening.columns), parameters)
+        else:
+            plan = plan_for_fitted(table, fitted)
+            parameters |= parameters_of_fitted(table, plan, fitted)
+        table.check_feature_shape(len(plan.names))
+        run = Run(table, plan, parameters, fitted)
         view = VIEW_DEFAULTS | opening.view
         self.state = DisplayState(run)
         self.threaded = threaded
@@ -63,7 +77,7 @@ class Controller:
         self._values: dict[str, Any] = {
             **parameters,
             **{name: check_view(name, value, run) for name, value in view.items()},
-            "columns": opening.columns,
+            "columns": plan.names,
             "paused_epoch": None,
             "epoch": run.epochs,
         }
@@ -86,7 +100,7 @@ class Controller:
         "paused_epoch" is where the timeline was stopped, or None while it runs to the end.
         "epoch" is the kept epoch nearest to that.
         """
-        return self._values[name]
+        return detached(self._values[name])
 
     def set(self, name: str, value: Any) -> None:
         """Change any value that `get` returns, through the command that it calls for."""
@@ -146,14 +160,20 @@ class Controller:
         """Change several `TRAINING_SETTINGS` and retrain once. A bad value changes nothing."""
         for name in changes.keys() - TRAINING_SETTINGS:
             raise ValueError(f"There is no parameter {name!r}.")
-        if not all(is_same(self._values[name], value) for name, value in changes.items()):
-            self._retrain(self.state.run.table, changes)
+        changes = {name: new for name, new in changes.items() if not self._is_set(name, new)}
+        table = self.state.run.table
+        if changes:
+            request = ColumnRequest.of(table, changes["columns"]) if "columns" in changes else None
+            self._retrain(table, changes, request)
 
     def toggle_column(self, name: str) -> None:
         """Put a column into training, or take it out."""
-        table = self.state.run.table
-        chosen = {*self._values["columns"]} ^ {name}
-        self.set_parameter("columns", sorted(chosen, key=table.position))
+        run = self.state.run
+        request, is_wanted = run.plan.request, name not in run.columns
+        request = replace(request, toggled={**request.toggled, name: is_wanted})
+        self._retrain(run.table, {}, request)
+        if is_wanted and name not in self.state.run.columns:
+            raise ValueError(f"{name!r} stays out for as long as column_weights gives it weight 0.")
 
     def open_example(self, name: str) -> None:
         """Switch to a built-in data set or lesson, with the settings that go with it."""
@@ -162,7 +182,7 @@ class Controller:
         self._new_rows = None
         self.unpin()
         self._change(layer="umatrix", time=None)
-        self._retrain(table, {"columns": None, **DEFAULTS, **example.settings})
+        self._retrain(table, DEFAULTS | example.settings, ColumnRequest())
 
     def wait(self, epoch: int | None = None) -> tuple[Run, Frame]:
         """Return the current run and its frame once it has reached `epoch`, or raise its error."""
@@ -178,14 +198,24 @@ class Controller:
         self._trainer.close()
         self._background.close()
 
-    def _retrain(self, table: ExplorerTable, changes: Mapping[str, Any]) -> None:
+    def _is_set(self, name: str, value: Any) -> bool:
+        # Naming the columns that were chosen automatically fixes them, which is a change.
+        old = self.state.run.plan.request.names if name == "columns" else self._values[name]
+        return is_same(old, value) and is_same(self._values[name], value)
+
+    def _retrain(
+        self, table: ExplorerTable, changes: Mapping[str, Any], request: ColumnRequest | None = None
+    ) -> None:
+        """Start a run with `changes` to the parameters, and with other columns if requested."""
         with self._lock:
             parameters = resolve({name: changes.get(name, self._values[name]) for name in DEFAULTS})
-            columns = self._values["columns"]
-            if "columns" in changes:
-                columns = table.check_columns(changes["columns"])
-            old, run = self.state.run, Run(table, columns, parameters)
-            events = self._store({**parameters, "columns": columns})
+            old = self.state.run
+            plan = old.plan
+            if request or old.is_prefitted or not changes.keys().isdisjoint(ENCODING_PARAMETERS):
+                reasons = plan.reasons if table is old.table else None
+                plan = plan_columns(table, request or plan.request, parameters, reasons)
+            run = Run(table, plan, parameters)
+            events = self._store({**parameters, "columns": plan.names})
             if not self.closed:
                 if (old.table, old.lattice.shape) != (table, run.lattice.shape):
                     events += self._store({"selected_nodes": []})

@@ -17,7 +17,12 @@ from ..._core.settings import (
 from .parameters import CONTEXT_PARAMETERS
 
 _N_MAIN = 4
-_NONE_MEANS = {"dtw_band": "unlimited", "tol": "off"}
+_NONE_MEANS = {
+    "dtw_band": "unlimited",
+    "tol": "off",
+    "transforms": "none",
+    "column_weights": "equal",
+}
 _SWITCH = (False, True)
 
 
@@ -83,6 +88,11 @@ CONTROLS = {
         "scaling",
         SCALINGS[1:],
         "How columns, or whole rows, are brought to a common scale before training.",
+    ),
+    "categories": Control(
+        "categories",
+        ("auto", True, False),
+        "Whether category columns are trained on; auto does so if they outnumber the numbers.",
     ),
     "random_state": Control(
         "seed", tuple(range(20)), "Fixes a random start and the order of rows in online training."
@@ -151,6 +161,10 @@ def label_of(name: str, value: Any) -> str:
         return value
     if isinstance(value, bool | np.bool_):
         return "on" if value else "off"
+    if hasattr(value, "items"):
+        return ", ".join(f"{key}: {part}" for key, part in value.items()) or _NONE_MEANS[name]
+    if name == "column_weights":
+        return ", ".join(f"{weight:g}" for weight in value)
     if name == "init":
         return "given"
     if name == "shape":

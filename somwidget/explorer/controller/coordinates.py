@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..._encoding.wild import wild_rows
 from ..._types import Array, Floats
 from ...projection import Projection
 
@@ -50,7 +51,5 @@ def _bounds(points: Floats) -> tuple[Floats, Floats]:
     points = points[~np.isnan(points).any(axis=1)]
     if not len(points):
         return np.zeros(3), np.ones(3)
-    low, high = np.quantile(points, [0.01, 0.99], axis=0, method="nearest")
-    reach = 0.75 * (high - low).max() or np.inf
-    usual = points[((points >= low - reach) & (points <= high + reach)).all(axis=1)]
+    usual = points[~wild_rows(points)]
     return usual.min(axis=0), usual.max(axis=0)

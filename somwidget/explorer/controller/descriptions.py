@@ -21,8 +21,17 @@ def summary(run: Run) -> str:
     columns = f"{used:,} of {total:,} columns" if used < total else _count(used, "column")
     rows = _count(table.n_rows, "row")
     size = f"{lattice.rows}×{lattice.cols} map"
-    scaling = run.frames[0].som.scaler_.name
-    scaled = "unscaled" if scaling == "none" else f"scaled by {scaling}"
+    encoding = run.frames[0].som.scaler_
+    scaled = "unscaled" if encoding.name == "none" else f"scaled by {encoding.name}"
+    n_categories = len(encoding.schema.levels)
+    if n_categories == used:
+        scaled = "all categories"
+    elif n_categories:
+        columns += f" ({n_categories:,} of categories)"
+    if encoding.expansion.transforms:
+        scaled += f", {len(encoding.expansion.transforms):,} transformed"
+    if encoding.is_weighted:
+        scaled += ", weighted"
     line = f"{size} of {rows}, trained on {columns}, {scaled}."
     if run.is_prefitted:
         line = f"Fitted {size} of {columns}, {scaled}, shown with {rows}."
@@ -34,7 +43,7 @@ def summary(run: Run) -> str:
 def notes(run: Run) -> list[str]:
     """Return what was done with the data, as sentences."""
     table = run.table
-    found = table.notes_on(run.columns)
+    found = run.plan.notes(table.label_column)
     if run.done:
         found += run.frames[-1].som.notes_
     if len(table.drawn) < table.n_rows:
@@ -49,17 +58,19 @@ def notes(run: Run) -> list[str]:
 
 def caveat(run: Run) -> str:
     """Return why the settings mean little for this data, or ""."""
-    metric, scaling = run.parameters["metric"], run.parameters["scaling"]
-    width = len(run.columns)
+    metric, scaling = run.metric, run.parameters["scaling"]
+    width = len(run.features)
     features = _count(width, "feature")
-    if metric == "correlation" and width <= 2:
+    if metric.centered and width <= 2:
         return f"Correlation means little on {features}: any two rows correlate by +1, −1 or 0."
-    if metric in ("cosine", "cross_correlation") and width == 1:
-        return f"With one feature, {metric} sees nothing but each row's sign."
+    if metric.angular and width == 1:
+        return f"With one feature, {metric.name} sees nothing but each row's sign."
     if scaling in ROW_SCALINGS and width <= (1 if scaling == "l2" else 2):
         return f"Scaling each row by itself leaves rows of {features} with only a sign."
-    if metric in ("dtw", "cross_correlation") and width <= 3:
-        return f"{metric} slides signals along each other, and {features} make no signal."
+    if metric.aligns and run.rows.schema.levels:
+        return f"{metric.name} slides signals along each other, and categories make no signal."
+    if metric.aligns and width <= 3:
+        return f"{metric.name} slides signals along each other, and {features} make no signal."
     return ""
 
 

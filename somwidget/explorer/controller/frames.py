@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.metrics import LP_METRICS
+from ..._core.metrics import Metric
+from ..._encoding.encoding import Encoding
 from ..._encoding.scaling import ROW_SCALINGS
+from ..._input import Table, read_matching_table
 from ..._types import Ints
 from ...analysis.drawing import wild_nodes
 from ...analysis.summaries import mean_by_group
 from ...analysis.trajectory import Trajectory
 from ...som import SOM
+from ..data.column_plan import ColumnPlan
 from ..data.table import ExplorerTable
 from .coordinates import Coordinates, to_float32
 
@@ -44,15 +47,19 @@ class Frame:
 class FrameBuilder:
     """Makes the frames of one run. They share the drawn rows and their `coordinates`."""
 
-    def __init__(self, table: ExplorerTable, columns: tuple[str, ...], som: SOM) -> None:
+    def __init__(self, table: ExplorerTable, plan: ColumnPlan, metric: Metric, som: SOM) -> None:
         self._table, self._lattice = table, som.lattice_
-        self.rows = table.values(columns)
-        self._drawn = np.asarray(self.rows[table.drawn_in_loaded])
-        keeps_size = som.metric in (*LP_METRICS, "dtw")
-        self.own_units = keeps_size and som.scaler_.name not in ROW_SCALINGS
-        as_given = self.own_units and som.scaler_.is_identity
-        names = [name if as_given else f"{name} (scaled)" for name in columns]
-        points = som.to_training_space(self._drawn)
+        encoding = som.scaler_
+        self.rows = plan.rows
+        if table.is_dask and table.has_names and encoding.columns:
+            # The plan saw the drawn rows only, and the map may know more levels.
+            self.rows = read_matching_table(table.loaded, encoding.schema)
+        self.drawn_rows = Table(self.rows.take(table.drawn_in_loaded), self.rows.schema)
+        self.own_units = not metric.angular and encoding.name not in ROW_SCALINGS
+        # A map that was fitted on an array takes the names of the table that it is shown with.
+        self.features = som.feature_names_ if encoding.columns else _features_of(plan, encoding)
+        names = _axis_names(self.features, encoding, self.own_units)
+        points = som.to_training_space(self.drawn_rows)
         self.coordinates = Coordinates(points, names, table.input_data.axis_order)
 
     def build(self, som: SOM, hits: Ints, measures: dict[str, Any]) -> Frame:
@@ -60,7 +67,7 @@ class FrameBuilder:
         lattice, table = self._lattice, self._table
         fields = {"dwell": None, "transitions": None, "prototypes": None, **measures}
         if table.lengths is None:
-            best, second, distance = som.match(self._drawn)
+            best, second, distance = som.match(self.drawn_rows)
         else:
             # A row's node depends on the rows before it, so none can be skipped.
             matches = som.match(self.rows, table.lengths)
@@ -88,3 +95,23 @@ class FrameBuilder:
         first, other = np.divmod(np.unique(pairs[pairs >= 0]), n_nodes)
         apart = ~self._lattice.adjacent(first, other)
         return np.column_stack([first[apart], other[apart]]).astype(np.int32)
+
+
+def _features_of(plan: ColumnPlan, encoding: Encoding) -> list[str]:
+    schema = replace(encoding.schema, names=plan.names)
+    return list(replace(encoding.expansion, schema=schema).feature_names)
+
+
+def _axis_names(features: list[str], encoding: Encoding, own_units: bool) -> list[str]:
+    """Return the features' names, each with what was done to it on the way to training space."""
+    expansion, names = encoding.expansion, []
+    is_unscaled = encoding.name == "none" and not encoding.center.any()
+    for name, column in zip(features, expansion.column_of.tolist(), strict=True):
+        transform = expansion.transforms.get(column)
+        is_single = expansion.is_single[column]
+        steps = [transform.name] if transform is not None and is_single else []
+        steps += ["rank"] if is_single and column in encoding.schema.levels else []
+        steps += [] if own_units and (is_unscaled or not is_single) else ["scaled"]
+        steps += [] if encoding.weights[column] == 1 else ["weighted"]
+        names.append(f"{name} ({', '.join(steps)})" if steps else name)
+    return names

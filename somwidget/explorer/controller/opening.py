@@ -1,14 +1,12 @@
 """From the explorer's arguments to a table, the columns to train on and the first settings."""
 
 import difflib
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._input import Schema, read_matching_table
 from ...som import SOM
 from ...temporal import TemporalSOM
 from ..data.loading import InputData, load_input
@@ -22,7 +20,7 @@ class Opening:
     """What a controller starts from. `fitted` is a map to show without training."""
 
     table: ExplorerTable
-    columns: tuple[str, ...]
+    columns: Any
     parameters: dict[str, Any]
     view: dict[str, Any]
     fitted: SOM | None
@@ -60,7 +58,8 @@ def read_arguments(
         lengths=lengths,
         feature_shape=feature_shape,
     )
-    columns = _first_columns(table, columns, som, fitted)
+    if columns is None and som is not None:
+        columns = som.columns
     given = table.input_data.settings if som is None else _parameters_of(som, fitted)
     shows_gallery = data is None and fitted is None
     return Opening(table, columns, DEFAULTS | given | keywords, view, fitted, shows_gallery)
@@ -78,35 +77,15 @@ def _load(data: Any, fitted: SOM | None) -> InputData:
     if fitted is None:
         return load_input("clusters" if data is None else data)
     if data is None:
-        rows = fitted.prototypes_.reshape(fitted.lattice_.n_nodes, -1)
         return InputData(
-            pd.DataFrame(rows, columns=fitted.feature_names_),
+            fitted.prototype_table().rename_axis(None),
             description="No data was given, so the map's own prototypes stand in for its rows.",
         )
     loaded, names = load_input(data), fitted.scaler_.columns
     if names and type(loaded.data) is np.ndarray and loaded.data.shape[1:] == (len(names),):
-        return replace(loaded, data=pd.DataFrame(loaded.data, columns=list(names), copy=False))
+        frame = pd.DataFrame(loaded.data, columns=list(names), copy=False)
+        return replace(loaded, data=frame.infer_objects())
     return loaded
-
-
-def _first_columns(
-    table: ExplorerTable, wanted: Any, som: SOM | None, fitted: SOM | None
-) -> tuple[str, ...]:
-    names = None if fitted is None else fitted.scaler_.columns
-    if fitted is not None:
-        wanted = names if table.has_names else None
-    elif wanted is None and som is not None:
-        wanted = som.columns
-    columns = table.check_columns(wanted)
-    if fitted is not None:
-        read_matching_table(table.values(columns)[:1], Schema(fitted.n_features_in_, names))
-    shape = table.feature_shape
-    if shape is not None and math.prod(shape) != len(columns):
-        raise ValueError(
-            f"feature_shape {shape} has {math.prod(shape):,} pixels, but {len(columns):,} columns "
-            "are trained on. To keep empty ones, pass an array or name them all in columns=."
-        )
-    return columns
 
 
 def _parameters_of(som: SOM, fitted: SOM | None) -> dict[str, Any]:

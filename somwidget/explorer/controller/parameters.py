@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..._core.settings import BACKENDS, Settings, choice, make_seed, number, resolve_scaling
 from ...som import SOM
@@ -22,17 +23,19 @@ def resolve(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Return the parameters with "auto" scaling and a missing seed made definite.
 
     Otherwise a change of the metric would also change the scaling, and each run would draw a new
-    seed. Arrays, lists and dicts are copied, so that later edits by the user do not reach a run.
+    seed.
     """
-    resolved: dict[str, Any] = {
-        name: value.copy() if isinstance(value, np.ndarray | list | dict) else value
-        for name, value in parameters.items()
-    }
+    resolved = {name: detached(value) for name, value in parameters.items()}
     if not isinstance(resolved["random_state"], int | np.integer):
         resolved["random_state"] = make_seed(resolved["random_state"]) % 2**32
     if isinstance(resolved["scaling"], str):
         resolved["scaling"] = resolve_scaling(resolved["scaling"], resolved["metric"])
     return resolved
+
+
+def detached(value: Any) -> Any:
+    """Return a copy of a mutable value, so that editing it in place changes no setting."""
+    return value.copy() if isinstance(value, np.ndarray | list | dict | pd.Series) else value
 
 
 def check(parameters: Mapping[str, Any]) -> Settings:

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from ..._core.records import HISTORY_COLUMNS, Epoch
+from ..._input import Table
 from ..._types import Ints
 from ...som import SOM
 from ...temporal import TemporalSOM
+from ..data.column_plan import ColumnPlan
 from ..data.table import ExplorerTable
 from .coordinates import Coordinates
 from .frames import Frame, FrameBuilder
@@ -43,19 +45,20 @@ class Run:
     def __init__(
         self,
         table: ExplorerTable,
-        columns: tuple[str, ...],
+        plan: ColumnPlan,
         parameters: dict[str, Any],
         fitted: SOM | None = None,
     ) -> None:
         parameters = parameters if table.is_sequence else without_context(parameters)
-        lattice = check(parameters).lattice(table.n_rows)
+        settings = check(parameters)
+        lattice, self.metric = settings.lattice(table.n_rows), settings.metric
         self.lattice = lattice if fitted is None else fitted.lattice_
         self.id = next(_ids)
-        self.table, self.columns, self.parameters = table, columns, parameters
-        self.data, named = table.training_input(columns)
+        self.table, self.plan, self.parameters = table, plan, parameters
+        self.columns, self.data = plan.names, plan.data
         self.is_prefitted = fitted is not None
         kind = SOM if table.lengths is None else TemporalSOM
-        self.som = kind(**parameters, columns=named) if fitted is None else fitted
+        self.som = kind(**parameters | plan.keywords) if fitted is None else fitted
         self.history = [] if fitted is None else _history(fitted)
         self.epochs: int = parameters["epochs"]
         if self.is_prefitted:
@@ -69,9 +72,19 @@ class Run:
         self._winners: tuple[Frame, Ints] | None = None
 
     @property
-    def rows(self) -> Any:
+    def rows(self) -> Table:
         """The trained columns of the table's loaded rows."""
         return self._builder.rows
+
+    @property
+    def drawn_rows(self) -> Table:
+        """The trained columns of the drawn rows."""
+        return self._builder.drawn_rows
+
+    @property
+    def features(self) -> list[str]:
+        """The names of the features that the columns become."""
+        return self._builder.features
 
     @property
     def coordinates(self) -> Coordinates:
@@ -148,7 +161,7 @@ class Run:
             self.data, lengths=self.table.lengths, cancel=self.cancelled
         ):
             if epoch.index == 0:
-                self._builder = FrameBuilder(self.table, self.columns, self.som.at(epoch))
+                self._builder = FrameBuilder(self.table, self.plan, self.metric, self.som.at(epoch))
                 with_codebooks = self._choose_stride()
             if epoch.index % self.stride == 0 and epoch.index < self.epochs:
                 self.frames.append(self._frame(epoch).with_prototypes(with_codebooks))
@@ -157,7 +170,7 @@ class Run:
             return
         # The estimator was told its columns, so it does not know why the others were left out.
         fit = self.som._fit
-        notes = dict.fromkeys([*self.table.notes_on(self.columns), *fit.notes])
+        notes = dict.fromkeys([*self.plan.notes(self.table.label_column), *fit.notes])
         self.som._fit = replace(fit, notes=tuple(notes))
         if self.frames[-1].epoch == epoch.index:
             self.frames[-1] = self._as_last(self.frames[-1])
@@ -167,7 +180,7 @@ class Run:
 
     def _measure_fitted(self) -> None:
         som, lengths = self.som, self.table.lengths
-        self._builder = FrameBuilder(self.table, self.columns, som)
+        self._builder = FrameBuilder(self.table, self.plan, self.metric, som)
         rows = self.data if self.table.is_dask else self.rows
         # The errors are those of the rows given now, which need not be the training rows.
         measures = (self.history.pop() if self.history else dict.fromkeys(MEASURES.values())) | {
@@ -182,7 +195,7 @@ class Run:
     def _choose_stride(self) -> bool:
         """Choose the stride. Returns whether frames carry their codebooks."""
         n_nodes = self.lattice.n_nodes
-        codebook = 4 * n_nodes * len(self.columns)
+        codebook = 4 * n_nodes * len(self.features)
         frame = 28 * n_nodes + 4 * len(self.table.drawn)
         most = min(MAX_FRAMES, FRAME_BYTES / frame, CODEBOOK_BYTES / codebook)
         self.stride = math.ceil(self.epochs / max(1, most))

@@ -33,7 +33,7 @@ class Stepper:
         run, project = self.run, self.run.coordinates.project
         before, after = (w.reshape(run.lattice.n_nodes, -1) for w in (step.before, step.after))
         numbers = zip(
-            run.columns, step.target, before[step.winner], after[step.winner], strict=True
+            run.features, step.target, before[step.winner], after[step.winner], strict=True
         )
         keys = "name", "row", "before", "after"
         return {

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..controller.controller import Controller
+from ..controller.descriptions import settings
 from ..controller.events import DisplayState
 from ..controller.selection import explain
 from ..controller.view import VIEW_DEFAULTS, column_of
@@ -63,11 +64,15 @@ def _render(state: DisplayState, traits: dict[str, Any], column: str | None) -> 
     """Return the page. Of the columns that were not trained on, it holds `column` alone."""
     messages = [protocol.setup("page", [], []), *replay(replace(state, step=None))]
     shown = {*state.run.columns, *(state.pinned.columns if state.pinned else ()), column}
+    # Weights can name columns that are left out, so only the settings that are shown are kept.
+    own, other = (settings(run) for run in (state.run, state.pinned or state.run))
+    compared = [name for name in own if own[name] != other[name]]
     for message in messages:
         if message["type"] == "data":
             message["columns"] = [c for c in message["columns"] if c["name"] in shown]
         elif message["type"] == "run":
             message["code"] = ""  # it may hold a path
+            message["settings"] = {name: message["settings"][name] for name in compared}
         elif message["type"] == "status":
             message["notes"] = []  # they name the columns left out
     packet = protocol.pack(messages + _answers(state, traits, column))

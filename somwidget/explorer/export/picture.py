@@ -26,15 +26,15 @@ def draw_picture(run: Run, layer: str, n_clusters: int | None) -> bytes | None:
     if not run.done:
         return None
     table, som = run.table, run.frames[-1].som
-    rows = run.rows[table.drawn_in_loaded]
+    rows = run.drawn_rows
     figure = Figure(figsize=(10, 4), layout="constrained")
     if layer == "planes":
-        features = range(min(len(run.columns), _MOST_PLANES))
+        features = range(min(len(run.features), _MOST_PLANES))
         plot.component_planes(som, features, ax=figure.add_subplot())
     else:
         left, right = figure.subplots(1, 2)
         labels = None if table.labels is None else _drawn(table.labels, run)
-        (plot.surface if len(run.columns) == 3 else plot.grid)(som, rows, labels, ax=left)
+        (plot.surface if len(run.features) == 3 else plot.grid)(som, rows, labels, ax=left)
         _draw_layer(run, layer, n_clusters, right)
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=90)
@@ -58,24 +58,31 @@ def _draw_layer(run: Run, layer: str, n_clusters: int | None, ax: Any) -> None:
         plot.clusters(som, n_clusters, ax=ax)
     elif layer == "prototypes" and n_nodes <= _MOST_PROTOTYPES:
         shape = table.feature_shape
-        fits = shape is not None and shape[0] * shape[1] == len(run.columns)
+        fits = shape is not None and shape[0] * shape[1] == len(run.features)
         plot.prototypes(som, shape if fits else None, ax=ax)
     elif layer == "transitions":
         plot.trajectory(som, run.rows, table.lengths, ax=ax)
-    elif name in run.columns and run.own_units:
-        plot.node_values(som, som.prototypes_[..., run.columns.index(name)], name, ax=ax)
+    elif name in run.columns and run.own_units and not _is_category(run, name):
+        values = som.prototype_table().iloc[:, run.columns.index(name)].to_numpy()
+        plot.node_values(som, values, f"Prototype {name}", ax=ax)
     elif name is not None or layer == "labels":
         column = table.column(name)
         if column.categories is None:
             plot.node_values(
-                som, column.by_node(run.loaded_winners(frame), n_nodes), column.name, ax=ax
+                som,
+                column.by_node(run.loaded_winners(frame), n_nodes),
+                f"Mean {column.name}",
+                ax=ax,
             )
         else:
-            rows = run.rows[table.drawn_in_loaded]
-            lengths = table.lengths if len(rows) == table.n_rows else None
-            plot.label_map(som, rows, _drawn(column, run), lengths=lengths, ax=ax)
+            lengths = table.lengths if len(table.drawn) == table.n_rows else None
+            plot.label_map(som, run.drawn_rows, _drawn(column, run), lengths=lengths, ax=ax)
     else:
         plot.umatrix(som, ax=ax)
+
+
+def _is_category(run: Run, name: str) -> bool:
+    return run.columns.index(name) in run.rows.schema.levels
 
 
 def _drawn(column: DrawnColumn, run: Run) -> "pd.Series[Any]":

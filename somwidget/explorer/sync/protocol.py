@@ -108,7 +108,7 @@ def data(table: ExplorerTable) -> Message:
         "rows": table.n_rows,
         "drawn": len(table.drawn),
         "exact": not table.is_dask,
-        "columns": [{"name": name, "trainable": table.can_toggle(name)} for name in table.names],
+        "columns": [{"name": name, "trainable": name in table.trainable} for name in table.names],
         "labels": None if table.labels is None else column(table.labels, table),
         "featureShape": table.feature_shape,
         "sequence": sequence,
@@ -139,11 +139,8 @@ def header(run: Run, *, pinned: bool = False) -> Message:
         "epochs": run.epochs,
         "settings": settings(run),
         "lattice": geometry(run.lattice),
-        "features": run.columns,
-        "columns": [
-            {"name": name, "kind": "number", "first": k, "width": 1}
-            for k, name in enumerate(run.columns)
-        ],
+        "features": run.features,
+        "columns": _trained_columns(run),
         "ownUnits": run.own_units,
         "axes": coordinates.axes,
         "bounds": coordinates.bounds,
@@ -152,6 +149,24 @@ def header(run: Run, *, pinned: bool = False) -> Message:
         "code": training_code(run),
         "caveat": caveat(run),
     }
+
+
+def _trained_columns(run: Run) -> list[Message]:
+    """Say where each trained column's features are, and how to read them."""
+    expansion = run.frames[0].som.scaler_.expansion
+    widths = np.bincount(expansion.column_of)
+    described = []
+    for k, (name, end) in enumerate(zip(run.columns, widths.cumsum(), strict=True)):
+        reading: Message = {"kind": "number"}
+        if k in expansion.indicators:
+            reading = {"kind": "levels"}
+        elif k in expansion.schema.levels:
+            reading = {"kind": "ordered", "levels": [*map(str, expansion.schema.levels[k].values)]}
+        elif k in expansion.cyclic:
+            transform = expansion.transforms[k]
+            reading = {"kind": "cyclic", "start": transform.floor, "period": transform.parameter}
+        described.append({"name": name, "first": end - widths[k], "width": widths[k], **reading})
+    return described
 
 
 def geometry(lattice: Lattice) -> Message:

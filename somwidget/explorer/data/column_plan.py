@@ -1,0 +1,214 @@
+"""Which columns a run trains on, why the others are left out, and how to tell the estimator."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._encoding.columns import TrainingColumns, open_training_columns
+from ..._encoding.options import EncodingOptions
+from ..._input import Schema, Table, read_matching_table
+from ..._input.choice import ChosenColumns
+from ..._input.frames import label_text
+from ..._input.wording import quote
+from ...som import SOM
+from .table import ExplorerTable
+
+ENCODING_PARAMETERS = ("categories", "transforms", "column_weights")
+
+
+@dataclass(frozen=True)
+class ColumnRequest:
+    """What the user asked for: some `names`, or None for the estimator's own choice.
+
+    `toggled` holds the single columns that were then switched on or off. They are kept apart, so
+    that a later change of `categories` still changes the choice.
+    """
+
+    names: tuple[str, ...] | None = None
+    toggled: Mapping[str, bool] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: ExplorerTable, columns: Iterable[Hashable] | str | None) -> "ColumnRequest":
+        """Read the `columns` argument. An array's columns may be given by position."""
+        if columns is None:
+            return cls()
+        given = [columns] if isinstance(columns, str) else list(columns)
+        if not table.has_names:
+            given = [c if isinstance(c, str) else f"x{c}" for c in given]
+        names = tuple(dict.fromkeys(map(label_text, given)))
+        return cls(tuple(sorted(names)) if isinstance(columns, set | frozenset) else names)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnPlan:
+    """A request worked out on a table.
+
+    `SOM(**keywords).fit(data)` trains on the columns `names`. `rows` are those columns of the
+    table's loaded rows. `reasons` has the kind of each column that the automatic choice left out.
+    """
+
+    request: ColumnRequest
+    names: tuple[str, ...]
+    data: Any
+    keywords: dict[str, Any]
+    rows: Table
+    reasons: Mapping[str, str] = field(default_factory=dict)
+
+    def notes(self, label_column: str | None) -> list[str]:
+        """Return why the columns that are not trained on are left out, as sentences."""
+        explained = {*self.names, label_column}
+        left_out = {name: kind for name, kind in self.reasons.items() if name not in explained}
+        notes = list(ChosenColumns(self.rows.schema, left_out, {}).notes)
+        if label_column is not None:
+            notes.insert(0, f"{quote(label_column)} gives the labels and is not trained on.")
+        return notes
+
+
+def plan_columns(
+    table: ExplorerTable,
+    request: ColumnRequest,
+    parameters: Mapping[str, Any],
+    reasons: Mapping[str, str] | None = None,
+) -> ColumnPlan:
+    """Choose the columns as the estimator would, and raise its errors for them.
+
+    Columns that are asked for by name keep the `reasons` of an earlier automatic choice.
+    """
+    keywords = {name: parameters[name] for name in ENCODING_PARAMETERS}
+    plan, chosen = _plan(table, request, request.names, keywords)
+    if request.names is None:
+        # A column that the user's weights leave out has a sentence for a kind. The estimator
+        # notes that itself, for as long as it holds.
+        reasons = {name: kind for name, kind in plan.rows.left_out.items() if " " not in kind}
+    if request.toggled:
+        names = [name for name in plan.names if request.toggled.get(name, True)]
+        names += [name for name, on in request.toggled.items() if on and name not in names]
+        if request.names in (None, table.names):
+            names.sort(key=table.position)
+        plan, _ = _plan(table, request, tuple(names), _with_weights_by_name(keywords, chosen))
+    return replace(plan, reasons=reasons or {})
+
+
+def plan_for_fitted(table: ExplorerTable, som: SOM) -> ColumnPlan:
+    """Find a fitted map's columns in the table."""
+    schema, loaded = som.scaler_.schema, table.loaded
+    if table.has_names and schema.names is None and table.label_column is not None:
+        loaded = loaded.set_axis(list(table.names), axis=1).drop(columns=table.label_column)
+    rows = read_matching_table(loaded if table.has_names else table.loaded_array, schema)
+    names = (rows.schema.names or ()) if table.has_names else table.names
+    _check_names(table, names)
+    return ColumnPlan(ColumnRequest(names), names, table.data, {}, rows)
+
+
+def parameters_of_fitted(table: ExplorerTable, plan: ColumnPlan, som: SOM) -> dict[str, Any]:
+    """Return a fitted map's transforms and weights in a form that retrains it on this table."""
+    given = {"transforms": som.transforms, "column_weights": som.column_weights}
+    if not table.has_names:
+        return given
+    if som.scaler_.columns is None:
+        return _with_keys_by_name(given, plan.names)
+    # They may speak of columns that the map left out, and that this table need not have.
+    if som.transforms:
+        kept = {key: one for key, one in som.transforms.items() if _is_in(table, key)}
+        given["transforms"] = kept
+    weights: Any = som.column_weights
+    fits = weights is None or (_is_dict(weights) and all(_is_in(table, k) for k in dict(weights)))
+    if not fits:
+        given["column_weights"] = dict(zip(plan.names, som.scaler_.weights.tolist(), strict=True))
+    return given
+
+
+def _is_in(table: ExplorerTable, key: Hashable) -> bool:
+    members = key if isinstance(key, tuple | range) else ()
+    return label_text(key) in table.names or (
+        bool(members) and all(_is_in(table, m) for m in members)
+    )
+
+
+def schema_for_new_rows(plan: ColumnPlan, som: SOM) -> Schema:
+    """Return the map's schema, with the table's names if the map was fitted without any."""
+    schema = som.scaler_.schema
+    return replace(schema, names=schema.names or plan.rows.schema.names)
+
+
+def _plan(
+    table: ExplorerTable,
+    request: ColumnRequest,
+    names: tuple[str, ...] | None,
+    keywords: dict[str, Any],
+) -> tuple[ColumnPlan, TrainingColumns]:
+    if names is None and not table.has_names:
+        names = table.names
+    if names is not None:
+        _check_names(table, names)
+    data = table.data
+    loaded: Any = table.loaded
+    if not table.has_names and names == table.names:
+        loaded, names = table.loaded_array, None
+    elif not table.has_names:
+        # Only a DataFrame lets the estimator pick columns.
+        data, keywords = loaded, _with_keys_by_name(keywords, table.names)
+    elif names is None and table.label_column is not None:
+        # Emptied, the labels are never chosen, and an array of weights still fits the table.
+        loaded = loaded.copy(deep=False)
+        loaded.isetitem(table.position(table.label_column), np.full(len(loaded), np.nan))
+    chosen = open_training_columns(loaded, names, EncodingOptions.parse(*keywords.values()))
+    rows: Table = chosen.source.table  # type: ignore[attr-defined]
+    trained = chosen.expansion.column_names
+    if names is None and table.has_names and (table.label_column is not None or table.is_dask):
+        _check_names(table, trained)
+        keywords, names = _with_weights_by_name(keywords, chosen), trained
+    _check_transforms(rows, chosen)
+    columns = None if names is None else list(names)
+    return ColumnPlan(request, trained, data, {**keywords, "columns": columns}, rows), chosen
+
+
+def _with_weights_by_name(keywords: dict[str, Any], chosen: TrainingColumns) -> dict[str, Any]:
+    """Turn an array of weights into a dict, which stays right for another list of columns."""
+    weights = keywords["column_weights"]
+    if weights is None or _is_dict(weights):
+        return keywords
+    by_name = dict(zip(chosen.expansion.column_names, chosen.weights.tolist(), strict=True))
+    return {**keywords, "column_weights": by_name}
+
+
+def _check_names(table: ExplorerTable, names: tuple[str, ...]) -> None:
+    if not names:
+        raise ValueError("At least one column must be trained on.")
+    for name in names:
+        table.position(name)
+    if table.label_column in names:
+        raise ValueError(f"{table.label_column!r} holds the labels, which are never trained on.")
+    if names != table.names and not table.can_pick_columns:
+        raise ValueError(
+            "Picking columns would load this whole array into memory. "
+            "Slice it first, as in data[:, :3]."
+        )
+
+
+def _check_transforms(rows: Table, chosen: TrainingColumns) -> None:
+    """Raise now what the fit would raise later for a value that a transform cannot take."""
+    for position, transform in chosen.expansion.transforms.items():
+        least = np.fmin.reduce(rows.column(position), initial=1).astype(np.float64)
+        if chosen.weights[position] > 0 and least < 0:
+            transform.apply(np.array([least]), chosen.expansion.describe(position))
+
+
+def _with_keys_by_name(keywords: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Turn dicts by an array's columns, given as 0 or "x0", into dicts by their `names`."""
+    known: dict[Any, str] = {key: name for k, name in enumerate(names) for key in (k, f"x{k}")}
+
+    def rename(key: Any) -> Any:
+        return tuple(map(rename, key)) if isinstance(key, tuple | range) else known.get(key, key)
+
+    return {
+        name: {rename(key): part for key, part in value.items()} if _is_dict(value) else value
+        for name, value in keywords.items()
+    }
+
+
+def _is_dict(value: Any) -> bool:
+    return isinstance(value, Mapping | pd.Series)
