@@ -91,6 +91,19 @@ for (let i = 0; i < 5; i++) {
 }
 return times;
 """
+MIXED_EXPLANATION = """
+import pandas as pd
+rng, times = np.random.default_rng(0), []
+table = pd.DataFrame(np.exp(X[:, :10] / 3)).mask(rng.random((len(X), 10)) < 0.05)
+table = table.assign(**{f"text{k}": rng.choice([*"abcdefg"], len(X)) for k in range(10)})
+explorer = SOMExplorer(table, shape=20, epochs=5)
+explorer.som
+for first in range(0, 250, 50):
+    explorer.selected_nodes = range(first, first + 60)
+    began = time.perf_counter()
+    explorer.explain()
+    times.append(1000 * (time.perf_counter() - began))
+"""
 OPEN = """
 const cells = panel.content.model.sharedModel;
 cells.cells[0].setSource(arg);
@@ -172,7 +185,10 @@ def large(notebook):
     report("  lasso", median_ms(run(notebook, POINT, True)), "at most 50 ms")
     report("  explanation", median_ms(run(notebook, EXPLAIN)), "at most 300 ms")
     notebook.clear()
-    notebook.execute("del X, y, explorer")
+    notebook.execute(MIXED_EXPLANATION)
+    times = notebook.evaluate("times")
+    report("1,000,000 × (10 numbers, 10 texts): explain()", median_ms(times), "at most 200 ms")
+    notebook.execute("explorer.close(); del X, y, explorer, table")
 
 
 def memory(notebook):

@@ -243,10 +243,12 @@ export interface Step {
 export interface RankedFeature {
   name: string;
   kind: "number" | "date" | "duration" | "category";
+  /** How many of the selected rows have a value; unknown in a ranking by prototypes. */
+  rows?: number;
   inside: number;
   outside: number;
   effect: number;
-  /** The effect with wild values clipped, which sets the order. */
+  /** What sets the order: the effect, or if wild values mask it, the effect with them clipped. */
   robustEffect: number;
 }
 

@@ -61,6 +61,24 @@ export function drawCompass(painter: Painter, orbit: Orbit, names: string[]): vo
   });
 }
 
+/** One line of coloured dots with their names, for as many as fit into `box`. */
+export function drawKey(painter: Painter, box: Box, entries: [name: string, color: string][]) {
+  const widths = entries.map(([name]) => 16 + painter.ctx.measureText(name).width);
+  const total = (count: number) =>
+    widths.slice(0, count).reduce((sum, width) => sum + width, count < entries.length ? 16 : 0);
+  let shown = entries.length;
+  while (shown > 1 && total(shown) > box.width) shown--;
+  let x = box.x + Math.max(0, box.width - total(shown)) / 2;
+  const y = box.y + box.height / 2;
+  const room = box.width - (shown < entries.length ? 32 : 16);
+  entries.slice(0, shown).forEach(([name, color], i) => {
+    painter.dot([x + 4, y], 3.5, color);
+    painter.text(name, [x + 10, y], "left", room);
+    x += Math.min(widths[i], room + 16);
+  });
+  if (shown < entries.length) painter.text(`+${entries.length - shown}`, [x - 2, y], "left");
+}
+
 /** A bar across the middle of `box`, with its end values on either side. */
 export function drawColorBar(painter: Painter, box: Box, scale: Scale): void {
   const { colors } = scale;

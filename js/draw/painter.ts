@@ -37,9 +37,11 @@ export class Painter {
 
   /** Write `text`, shortened to `room` pixels if need be. */
   text(text: string, [x, y]: Point, align: CanvasTextAlign, room = Infinity, color = ""): void {
-    let shown = text.slice(0, 120);
-    while (shown.length > 2 && this.ctx.measureText(shown).width > room) {
-      shown = `${shown.slice(0, -2)}…`;
+    // Names often share their start, so it is the middle that gives way.
+    let shown = text;
+    for (let kept = Math.min(text.length - 1, 120); kept > 0; kept--) {
+      if (shown.length <= 121 && this.ctx.measureText(shown).width <= room) break;
+      shown = `${text.slice(0, Math.ceil(kept / 2))}…${text.slice(text.length - (kept >> 1))}`;
     }
     this.ctx.textAlign = align;
     this.ctx.fillStyle = color || this.theme.muted;

@@ -1,13 +1,13 @@
 import { Cells } from "../draw/cells";
 import { encloses, type Point, scatter } from "../draw/geometry";
 import { drawCurves, drawImages, drawPies, LEGIBLE_CELL } from "../draw/glyphs";
-import { drawColorBar } from "../draw/guides";
+import { drawColorBar, drawKey } from "../draw/guides";
 import { drawArrows, drawNewRows, drawTrail, drawTrust, mostlyDead } from "../draw/marks";
 import type { Box, Painter } from "../draw/painter";
 import { count } from "../format";
 import { colorOf, type Scale } from "../state/colors";
 import { trail } from "../state/path";
-import { plane } from "../state/prototypes";
+import { columnPlane, isCategory, levelNames } from "../state/prototypes";
 import { type Highlight, nodesWhere, type RenderState } from "../state/render-state";
 import { LayerControls } from "./layer-controls";
 import { NodePanel } from "./node-panel";
@@ -35,6 +35,12 @@ export class MapPanel extends NodePanel {
 
   protected nodeAt(point: Point): number {
     return Math.max(-1, ...this.#tiles.map((cells) => cells.nodeAt(point)));
+  }
+
+  protected override columnAt(point: Point): number {
+    return this.state?.layer.planes
+      ? this.#tiles.findIndex((cells) => cells.nodeAt(point) >= 0)
+      : -1;
   }
 
   protected override nodesIn(polygon: number[]): number[] {
@@ -102,7 +108,7 @@ export class MapPanel extends NodePanel {
     let scale: Scale | null = blank ? null : state.scale;
     const shape = snapshot.data.featureShape;
     if (layer.mix && legible) drawPies(painter, cells, state, layer.mix);
-    else if (layer.mix) caption = `commonest ${caption}`;
+    if (layer.mix) caption = `${legible ? "rows by" : "commonest"} ${caption}`;
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
     else if (layer.glyphs && shape && shape[0] * shape[1] === snapshot.run.features.length) {
       scale = drawImages(painter, cells, state, layer.glyphs, shape);
@@ -138,7 +144,7 @@ export class MapPanel extends NodePanel {
     );
   }
 
-  /** One small map for each feature. Returns the caption. */
+  /** One small map for each column. Returns the caption. */
   #drawPlanes(
     painter: Painter,
     box: Box,
@@ -146,30 +152,54 @@ export class MapPanel extends NodePanel {
     highlight: Highlight,
     prototypes: Float32Array,
   ): string {
-    const { run, nodes } = state.snapshot;
+    const { run } = state.snapshot;
     const room = Math.floor(box.width / SMALLEST_PLANE) * Math.floor(box.height / SMALLEST_PLANE);
-    const names = run.features.slice(0, Math.max(1, room));
-    const { across, width, height } = tile(names.length, box);
-    const barHeight = width > 100 && height > 80 ? 16 : 0;
-    this.#tiles = names.map((name, feature) => {
-      const x = box.x + (feature % across) * width;
-      const y = box.y + Math.floor(feature / across) * height;
+    const columns = run.columns.slice(0, Math.max(1, room));
+    const { across, width, height } = tile(columns.length, box);
+    const barHeight = width > 100 && height > 76 ? 16 : 0;
+    this.#tiles = columns.map((column, i) => {
+      const x = box.x + (i % across) * width;
+      const y = box.y + Math.floor(i / across) * height;
       const inner = { x: x + 2, y: y + 15, width: width - 4, height: height - 17 - barHeight };
       const cells = new Cells(run.lattice, inner);
-      const values = plane(prototypes, feature, nodes);
-      const scale = state.palette.scale("values", values, state.snapshot.wild());
-      const colors = Array.from(values, (value) => colorOf(scale, value));
-      cells.paint(painter, colors, highlight.selected);
-      painter.text(name, [x + width / 2, cells.box.y - 7], "center", width - 4, painter.theme.ink);
       const below = cells.box.y + cells.box.height + 1;
-      if (barHeight)
-        drawColorBar(painter, { x: x + 8, y: below, width: width - 16, height: barHeight }, scale);
+      const key = { x: x + 4, y: below, width: width - 8, height: barHeight };
+      const values = columnPlane(run, column, prototypes);
+      const { palette, snapshot } = state;
+      if (isCategory(column)) {
+        const colors = values.map((level) => (level < 0 ? null : palette.cluster(level)));
+        cells.paint(painter, colors, highlight.selected);
+        const names = levelNames(run, column);
+        const entries = commonestFirst(values).map((level): [string, string] => [
+          names[level],
+          palette.cluster(level).css,
+        ]);
+        if (barHeight) drawKey(painter, key, entries);
+      } else {
+        const scale = palette.scale("values", values, snapshot.wild());
+        const colors = values.map((value) => colorOf(scale, value));
+        cells.paint(painter, colors, highlight.selected);
+        if (barHeight) drawColorBar(painter, key, scale);
+      }
+      const top: Point = [x + width / 2, cells.box.y - 7];
+      painter.text(column.name, top, "center", width - 4, painter.theme.ink);
       return cells;
     });
-    if (names.length === run.features.length)
-      return "each feature, from dark (low) to bright (high)";
-    return `first ${names.length} of ${count(run.features.length, "feature")}; enlarge for more`;
+    if (columns.length < run.columns.length)
+      return `first ${columns.length} of ${count(run.columns.length, "column")}; enlarge for more`;
+    const meanings = [
+      !columns.every(isCategory) && "values from dark (low) to bright (high)",
+      columns.some(isCategory) && "likeliest levels",
+    ];
+    return `prototypes: ${meanings.filter(Boolean).join(", and ")}`;
   }
+}
+
+/** The levels that occur on a map, from the one on the most nodes down. */
+function commonestFirst(levels: number[]): number[] {
+  const counts = new Map<number, number>();
+  for (const level of levels) if (level >= 0) counts.set(level, (counts.get(level) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([level]) => level);
 }
 
 /** The way to cut `box` into `count` tiles that makes them largest. */

@@ -51,6 +51,11 @@ export abstract class NodePanel extends Panel {
 
   protected abstract nodeAt(point: Point): number;
 
+  /** The position of the trained column that is drawn at `point`, or −1. */
+  protected columnAt(_point: Point): number {
+    return -1;
+  }
+
   protected nodesIn(polygon: number[]): number[] {
     const { screen } = this;
     return nodesWhere(screen.length / 3, (node) => encloses(polygon, ...at(screen, node)));
@@ -77,7 +82,7 @@ export abstract class NodePanel extends Panel {
     else this.screen = new Float32Array();
     if (state && highlight && highlight.hover >= 0 && this.#pointer) {
       const place = this.#pointer === "keyboard" ? at(this.screen, highlight.hover) : this.#pointer;
-      this.#tooltip.show(state, highlight.hover, place, [width, height]);
+      this.#tooltip.show(state, highlight.hover, this.columnAt(place), place, [width, height]);
     } else this.#tooltip.hide();
     const lasso = this.#lasso;
     if (!lasso) return;

@@ -10,6 +10,7 @@ import { type Context, Panel } from "./panel";
 
 /** One huge effect must not flatten the others. */
 const LONGEST_BAR = 8;
+const MASKED = "* masked by wild values";
 const INVITATION =
   "Click a node, or drag around several on the map, to see what sets their rows apart.";
 
@@ -47,7 +48,7 @@ export class SelectionPanel extends Panel {
     if (!state || !nodes.length) {
       setText(this.title, "Selection");
       this.#mix.replaceChildren();
-      this.#show(null, [], INVITATION);
+      this.#show(null, [], INVITATION, 0);
       return;
     }
 
@@ -56,7 +57,7 @@ export class SelectionPanel extends Panel {
     setText(this.title, `Selection: ${count(rows, "row")} on ${count(nodes.length, "node")}`);
     this.#showMix(state, nodes);
     const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
-    this.#show(found, heading, reason);
+    this.#show(found, heading, reason, snapshot.data.exact ? rows : 0);
     if (!figure || !found) return;
     const [bars] = marksOf(figure);
     const effects = new Float64Array(this.#lines).map((_, i) => found.features[i]?.effect ?? 0);
@@ -85,19 +86,23 @@ export class SelectionPanel extends Panel {
     return { found, heading, reason };
   }
 
-  #show(found: Explanation | null, [what, measure]: string[], reason: string): void {
+  #show(found: Explanation | null, [what, measure]: string[], reason: string, rows: number): void {
     const ranked = found?.features.slice(0, this.#lines) ?? [];
     this.explain(ranked.length ? "" : reason);
     this.#ranking.style.visibility = ranked.length ? "visible" : "hidden";
     this.#ranking.style.opacity = ranked.length ? "1" : "0";
     const heading = [what, "selected", "the rest", measure];
-    const lines = table(heading, ranked.map(cells));
+    const lines = table(
+      heading,
+      ranked.map((feature) => cells(feature, rows)),
+    );
     ranked.forEach((feature, i) => {
       const cell = lines.rows[i + 1].cells[3];
       if (isMasked(feature))
         cell.title = `Wild values mask this effect. With them clipped it is ${signed(feature.robustEffect)}.`;
     });
     this.#features.replaceChildren(ranked.length ? lines : "");
+    if (ranked.some(isMasked)) this.#mix.append(h("span.sw-caption.sw-footnote", {}, MASKED));
     if (this.#chart.failure)
       this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
     this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
@@ -120,14 +125,20 @@ export class SelectionPanel extends Panel {
       words.push("drawn rows only");
     this.#mix.replaceChildren(
       ...(total
-        ? [h("span.sw-stack", {}, ...bar), h("span.sw-caption", {}, words.join(" · "))]
+        ? [
+            h("span.sw-mix-name", {}, mix?.name),
+            h("span.sw-stack", {}, ...bar),
+            h("span.sw-caption", {}, words.join(" · ")),
+          ]
         : []),
     );
   }
 }
 
-function cells(feature: RankedFeature): string[] {
-  const { name, kind, inside, outside, effect } = feature;
+/** A line says how many rows it rests on if gaps take away much of the selection. */
+function cells(feature: RankedFeature, selected: number): string[] {
+  const { kind, inside, outside, effect, rows = selected } = feature;
+  const name = feature.name + (rows < 0.8 * selected ? ` (${count(rows, "row")})` : "");
   const format = { category: exactPercent, date }[kind as string];
   const means = format ? [format(inside), format(outside)] : pair(inside, outside);
   return [name, ...means, signed(effect) + (isMasked(feature) ? "*" : "")];
@@ -135,7 +146,7 @@ function cells(feature: RankedFeature): string[] {
 
 /** Whether a line owes its rank to an effect that wild values hide. */
 function isMasked({ effect, robustEffect }: RankedFeature): boolean {
-  return Math.abs(robustEffect - effect) > 0.3 * Math.abs(robustEffect) + 0.05;
+  return robustEffect !== effect;
 }
 
 /** Python caps an effect here. It is infinite if neither side has any spread. */

@@ -5,7 +5,8 @@ import { describe } from "../state/layers";
 import { describeValue } from "../state/prototypes";
 import type { RenderState } from "../state/render-state";
 
-const MOST_COLUMNS = 6;
+const LINE_HEIGHT = 18;
+const MOST_COLUMNS = 12;
 
 /** What there is to know about the node under the pointer. */
 export class Tooltip {
@@ -15,27 +16,50 @@ export class Tooltip {
     this.el.hidden = true;
   }
 
-  /** Show `node` beside `[x, y]`, within a panel of the given size. */
-  show(state: RenderState, node: number, [x, y]: Point, [width, height]: Point): void {
+  /** Show `node` beside `[x, y]`, within a panel of the given size. `column` may be −1. */
+  show(
+    state: RenderState,
+    node: number,
+    column: number,
+    [x, y]: Point,
+    [width, height]: Point,
+  ): void {
     const { el } = this;
     el.dataset.node = String(node);
-    el.replaceChildren(...lines(state, node));
+    const facts = lines(state, node, column < 0);
+    const room = Math.min(MOST_COLUMNS, Math.floor(height / LINE_HEIGHT) - facts.length - 2);
+    el.replaceChildren(...facts, ...prototypeLines(state, node, column, room));
     el.hidden = false;
     const beside = (at: number, size: number, room: number) =>
       Math.max(0, at + 16 + size <= room ? at + 16 : at - 16 - size);
-    el.style.left = `${beside(x, el.offsetWidth, width)}px`;
+    el.style.left = `${this.#outside(width, height) ?? beside(x, el.offsetWidth, width)}px`;
     el.style.top = `${beside(y, el.offsetHeight, height)}px`;
+  }
+
+  /** A tooltip that would hide much of its panel goes beside the panel, if the view has room. */
+  #outside(width: number, height: number): number | undefined {
+    const { el } = this;
+    if (el.offsetWidth * el.offsetHeight < 0.25 * width * height) return;
+    const panel = el.parentElement?.getBoundingClientRect();
+    const view = el.closest(".somwidget")?.getBoundingClientRect();
+    if (!panel || !view) return;
+    if (panel.left - view.left > el.offsetWidth + 4) return -el.offsetWidth - 4;
+    return view.right - panel.right > el.offsetWidth + 4 ? width + 4 : undefined;
   }
 }
 
-function lines({ snapshot, layer, mix }: RenderState, node: number): HTMLElement[] {
+function lines(
+  { snapshot, layer, mix }: RenderState,
+  node: number,
+  withLayer: boolean,
+): HTMLElement[] {
   const { run, frame, step } = snapshot;
   const line = (...parts: (string | Node)[]) => h("div", {}, ...parts);
   const cols = run.lattice.grid?.[1];
   const place = cols ? ` (row ${Math.floor(node / cols)}, col ${node % cols})` : "";
   const found = [line(h("b", {}, `Node ${node}`), place)];
   const said = describe(layer, node);
-  if (said) found.push(line(said));
+  if (said && withLayer) found.push(line(said));
   if (step) return [...found, line(`moved by ${number(step.moves[node])}`)];
 
   const counts = Array.from(mix?.on(node) ?? []);
@@ -47,10 +71,23 @@ function lines({ snapshot, layer, mix }: RenderState, node: number): HTMLElement
     const color = mix?.colors[position].css ?? "";
     found.push(line(swatch(color), `${mix?.names[position]}: ${rows}`));
   }
-  if (frame.prototypes && run.ownUnits) {
-    const values = frame.prototypes.subarray(node * run.features.length);
-    const shown = run.columns.length <= MOST_COLUMNS ? run.columns : [];
-    found.push(...shown.map((column) => h("div.sw-muted", {}, describeValue(run, column, values))));
-  }
   return found;
+}
+
+/** The prototype in the column under the pointer, or in all columns if they fit into `room` lines. */
+function prototypeLines(
+  { snapshot, layer }: RenderState,
+  node: number,
+  column: number,
+  room: number,
+) {
+  const { run, frame, step } = snapshot;
+  const prototypes = column < 0 ? run.ownUnits && frame.prototypes : layer.planes;
+  const columns = column < 0 ? run.columns : [run.columns[column]];
+  if (!prototypes || step || (column < 0 && columns.length > room)) return [];
+  const values = prototypes.subarray(node * run.features.length);
+  return [
+    h("div", {}, run.ownUnits ? "prototype:" : "prototype, without units:"),
+    ...columns.map((one) => h("div.sw-muted", {}, describeValue(run, one, values))),
+  ];
 }

@@ -2,7 +2,7 @@
 
 import { count, date, number } from "../format";
 import type { Answers, Column, Frame, Indices, ScaleName, TrainedColumn } from "../protocol";
-import { columnValue, levelNames, likeliestLevel } from "./prototypes";
+import { columnPlane, isCategory, levelNames } from "./prototypes";
 import type { Session } from "./session";
 import type { Snapshot } from "./snapshot";
 import type { CategoryCounts } from "./summaries";
@@ -18,7 +18,7 @@ export interface Layer {
   clusters?: { groups: Indices; count: number };
   /** Each node's position among the categories of `column`. */
   levels?: Indices;
-  /** The codebook, drawn as one map per feature or as one picture per node. */
+  /** The codebook, drawn as one map per column or as one picture per node. */
   planes?: Float32Array;
   glyphs?: Float32Array;
   arrows?: Indices;
@@ -111,15 +111,13 @@ function summary(snapshot: Snapshot, column: Column): Layer {
 }
 
 function columnLayer(name: string, snapshot: Snapshot, session: Session): Layer {
-  const { run, nodes } = snapshot;
+  const { run } = snapshot;
   const trained = run.columns.find((column) => column.name === name);
   // A category shows its rows' levels, trained on or not.
-  const isNumber = trained?.kind === "number" || trained?.kind === "cyclic";
+  const isNumber = trained && !isCategory(trained);
   const prototypes = isNumber && run.ownUnits ? snapshot.prototypes() : null;
   if (trained && prototypes) {
-    const values = new Float32Array(nodes).map((_, node) =>
-      columnValue(trained, prototypes.value.subarray(node * run.features.length)),
-    );
+    const values = columnPlane(run, trained, prototypes.value);
     return { ...scalar(`prototype ${name}`, values, "values"), note: prototypes.note };
   }
   const column = snapshot.column(name);
@@ -137,10 +135,8 @@ function columnLayer(name: string, snapshot: Snapshot, session: Session): Layer 
 function likeliestLevels(trained: TrainedColumn, snapshot: Snapshot, session: Session) {
   const prototypes = snapshot.prototypes();
   if (!prototypes) return null;
-  const { run, nodes, frame } = snapshot;
-  const levels = new Int16Array(nodes).map((_, node) =>
-    likeliestLevel(trained, prototypes.value.subarray(node * run.features.length)),
-  );
+  const { run, frame } = snapshot;
+  const levels = Int16Array.from(columnPlane(run, trained, prototypes.value));
   const palette = session.store.setup?.palette.categories ?? [];
   const categories = levelNames(run, trained);
   const column: Column = {

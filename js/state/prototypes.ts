@@ -18,6 +18,19 @@ export function columnValue(column: TrainedColumn, values: Float32Array): number
   return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
 }
 
+/** Every node's value in one column: a number, or the position of the likeliest level. */
+export function columnPlane(run: Run, column: TrainedColumn, prototypes: Float32Array): number[] {
+  const width = run.features.length;
+  const read = isCategory(column) ? likeliestLevel : columnValue;
+  return Array.from({ length: prototypes.length / width }, (_, node) =>
+    read(column, prototypes.subarray(node * width)),
+  );
+}
+
+export function isCategory({ kind }: TrainedColumn): boolean {
+  return kind === "levels" || kind === "ordered";
+}
+
 /** The levels of a category, in the order of `likeliestLevel`. */
 export function levelNames({ features }: Run, column: TrainedColumn): string[] {
   if (column.kind === "ordered") return column.levels;
@@ -35,8 +48,7 @@ export function likeliestLevel(column: TrainedColumn, values: Float32Array): num
 /** One prototype in one column, as words: a number, or the likeliest level. */
 export function describeValue(run: Run, column: TrainedColumn, values: Float32Array): string {
   const { name, kind, first } = column;
-  if (kind === "number" || kind === "cyclic")
-    return `${name} ${number(columnValue(column, values))}`;
+  if (!isCategory(column)) return `${name} ${number(columnValue(column, values))}`;
   const level = likeliestLevel(column, values);
   if (level < 0) return `${name} –`;
   const share = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";

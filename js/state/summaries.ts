@@ -25,12 +25,15 @@ export function summarize(column: Column, winners: Indices, nodes: number): Floa
 
 /** Counts of categories on every node. */
 export class CategoryCounts {
+  /** The column's name. */
+  readonly name: string;
   readonly names: string[];
   readonly colors: Color[];
   #counts: Float32Array;
 
-  constructor({ categories, colors }: Categories, counts: Float32Array, missing: string) {
+  constructor({ name, categories, colors }: Categories, counts: Float32Array, missing: string) {
     this.colors = [...colors, missing].map(fromHex);
+    this.name = name;
     this.names = [...categories, "missing"];
     this.#counts = counts;
   }

@@ -8,10 +8,14 @@ import numpy as np
 import pandas as pd
 
 from .._encoding.wild import fences
+from .._input import spread_positions
 from .._types import Bools, Floats
 from .summaries import ColumnSummary, ColumnValues, feature_index, read_columns, summarize
 
+_SAMPLE_ROWS = 1000
 _ROUNDING = 1e-13
+# An effect is masked if clipping wild values makes it this many times as large.
+_MASKING = 1.5
 
 
 def explain(table: Any, selected: Any) -> pd.DataFrame:
@@ -27,8 +31,8 @@ def explain(table: Any, selected: Any) -> pd.DataFrame:
     DataFrame
         A row for each number column and for each level, such as ``island=Biscoe``. `selected`
         and `rest` are the means or shares that pandas gives, and `effect` is Cohen's d. The
-        largest effects come first. For that order alone, wild values are first clipped, so that
-        one glitch cannot hide a difference.
+        largest effects come first. An effect that wild values mask is ranked as it would be with
+        them clipped, so that one glitch cannot hide a difference.
 
     Examples
     --------
@@ -57,21 +61,25 @@ def compare_columns(columns: Sequence[ColumnValues], selected: Bools) -> pd.Data
     Returns
     -------
     DataFrame
-        What `explain` returns, and for each feature its `column`, that column's `kind`, and the
-        `robust_effect` by which it is ranked.
+        What `explain` returns, and for each feature its `column`, that column's `kind`, the
+        `robust_effect` by which it is ranked, and `n_selected`: the selected rows with a value.
     """
     sides = (~selected).view(np.int8)
     summaries = summarize(columns, sides, 2)
-    clipped = {k: one for k, column in enumerate(columns) if (one := _clip(column, summaries[k]))}
+    clipped = _clip_wild_values(columns, summaries)
     robust = dict(zip(clipped, summarize(list(clipped.values()), sides, 2), strict=True))
     whole = _join(summaries)
+    effect = _cohens_d(whole)
+    bounded = _cohens_d(_join([robust.get(*one) for one in enumerate(summaries)]))
+    is_masked = np.abs(bounded) > _MASKING * np.abs(np.where(np.isnan(effect), 0, effect)) + 0.1
     widths = [summary.sums.shape[1] for summary in summaries]
     table = pd.DataFrame(
         {
             "selected": whole.means[0],
             "rest": whole.means[1],
-            "effect": _cohens_d(whole),
-            "robust_effect": _cohens_d(_join([robust.get(*one) for one in enumerate(summaries)])),
+            "effect": effect,
+            "robust_effect": np.where(is_masked, bounded, effect),
+            "n_selected": whole.counts[0],
             "column": np.repeat([column.name for column in columns], widths),
             "kind": np.repeat([column.kind for column in columns], widths),
         },
@@ -94,15 +102,25 @@ def _cohens_d(summary: ColumnSummary) -> Floats:
         return np.where(is_equal, 0, (first - second) / np.sqrt(pooled))
 
 
-def _clip(column: ColumnValues, summary: ColumnSummary) -> ColumnValues | None:
-    """Return the column with its wild values clipped, or None if they do not matter."""
-    if column.kind in ("category", "text") or not len(sample := column.sample()):
-        return None
-    low, high = fences(sample[:, None])[:, 0]
-    # Wild values matter if the whole column varies much more than its clipped sample does.
-    counts, sums, scatter = (part[:, 0] for part in summary)
+def _clip_wild_values(
+    columns: Sequence[ColumnValues], summaries: Sequence[ColumnSummary]
+) -> dict[int, ColumnValues]:
+    """Return, by position, the columns in which wild values matter, with those values clipped."""
+    numbers = [k for k, column in enumerate(columns) if column.kind not in ("category", "text")]
+    if not numbers or not len(columns[numbers[0]].values):
+        return {}
+    rows = spread_positions(len(columns[numbers[0]].values), _SAMPLE_ROWS)
+    sample = np.array([columns[k].values[rows] for k in numbers], np.float64).T
+    sample[np.isinf(sample)] = np.nan
+    low, high = fences(sample)
+    counts, sums, scatter = _join([summaries[k] for k in numbers])
     with np.errstate(all="ignore"):
-        between = np.nansum(counts * (sums / counts - sums.sum() / counts.sum()) ** 2)
-        if scatter.sum() + between <= 1.5 * counts.sum() * sample.clip(low, high).var():
-            return None
-    return replace(column, values=np.clip(column.values, low, high, dtype=np.float64))
+        offsets = sums / counts - sums.sum(axis=0) / counts.sum(axis=0)
+        variance = (scatter.sum(axis=0) + np.nansum(counts * offsets**2, 0)) / counts.sum(axis=0)
+        # They matter if the column varies much more than its clipped sample does.
+        matters = ~(variance <= _MASKING * pd.DataFrame(sample.clip(low, high)).var().to_numpy())
+    return {
+        k: replace(columns[k], values=np.clip(columns[k].values, low[i], high[i], dtype=float))
+        for i, k in enumerate(numbers)
+        if matters[i]
+    }

@@ -46,12 +46,6 @@ class ColumnValues:
             return [f"{self.name}={level}" for level in self.levels]
         return [self.name + {"date": " (year)", "duration": " (seconds)"}.get(self.kind, "")]
 
-    def sample(self) -> Floats:
-        """Return the finite values of some evenly spread rows."""
-        values = self.values[spread_positions(len(self.values), _SAMPLE_ROWS)].astype(np.float64)
-        finite: Floats = values[np.isfinite(values)]
-        return finite
-
 
 class ColumnSummary(NamedTuple):
     """A column's statistics by group, each of shape (groups, features).

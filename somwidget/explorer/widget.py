@@ -136,7 +136,7 @@ class SOMExplorer(ControllerWidget):
         DataFrame
             A row for each number column and for each level, such as ``island=Biscoe``.
             `selected` and `rest` are the means or shares, and `effect` is Cohen's d. The largest
-            effects come first; for that order alone, wild values are clipped.
+            effects come first; one that wild values mask is ranked as if they were clipped.
 
         Examples
         --------

@@ -805,9 +805,10 @@ var Painter = class {
   }
   /** Write `text`, shortened to `room` pixels if need be. */
   text(text, [x, y], align, room = Infinity, color = "") {
-    let shown = text.slice(0, 120);
-    while (shown.length > 2 && this.ctx.measureText(shown).width > room) {
-      shown = `${shown.slice(0, -2)}\u2026`;
+    let shown = text;
+    for (let kept = Math.min(text.length - 1, 120); kept > 0; kept--) {
+      if (shown.length <= 121 && this.ctx.measureText(shown).width <= room) break;
+      shown = `${text.slice(0, Math.ceil(kept / 2))}\u2026${text.slice(text.length - (kept >> 1))}`;
     }
     this.ctx.textAlign = align;
     this.ctx.fillStyle = color || this.theme.muted;
@@ -1613,6 +1614,21 @@ function drawCompass(painter, orbit, names) {
     painter.text(name, [left, level], "left", painter.width / 2);
   });
 }
+function drawKey(painter, box, entries) {
+  const widths = entries.map(([name]) => 16 + painter.ctx.measureText(name).width);
+  const total = (count2) => widths.slice(0, count2).reduce((sum, width) => sum + width, count2 < entries.length ? 16 : 0);
+  let shown = entries.length;
+  while (shown > 1 && total(shown) > box.width) shown--;
+  let x = box.x + Math.max(0, box.width - total(shown)) / 2;
+  const y = box.y + box.height / 2;
+  const room = box.width - (shown < entries.length ? 32 : 16);
+  entries.slice(0, shown).forEach(([name, color], i) => {
+    painter.dot([x + 4, y], 3.5, color);
+    painter.text(name, [x + 10, y], "left", room);
+    x += Math.min(widths[i], room + 16);
+  });
+  if (shown < entries.length) painter.text(`+${entries.length - shown}`, [x - 2, y], "left");
+}
 function drawColorBar(painter, box, scale) {
   const { colors } = scale;
   const ends = endLabels(scale);
@@ -1718,6 +1734,17 @@ function columnValue(column, values) {
   const turns = Math.atan2(values[first + 1], values[first]) / (2 * Math.PI) - start / period;
   return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
 }
+function columnPlane(run, column, prototypes) {
+  const width = run.features.length;
+  const read = isCategory(column) ? likeliestLevel : columnValue;
+  return Array.from(
+    { length: prototypes.length / width },
+    (_, node) => read(column, prototypes.subarray(node * width))
+  );
+}
+function isCategory({ kind }) {
+  return kind === "levels" || kind === "ordered";
+}
 function levelNames({ features }, column) {
   if (column.kind === "ordered") return column.levels;
   const own = features.slice(column.first, column.first + column.width);
@@ -1730,8 +1757,7 @@ function likeliestLevel(column, values) {
 }
 function describeValue(run, column, values) {
   const { name, kind, first } = column;
-  if (kind === "number" || kind === "cyclic")
-    return `${name} ${number(columnValue(column, values))}`;
+  if (!isCategory(column)) return `${name} ${number(columnValue(column, values))}`;
   const level = likeliestLevel(column, values);
   if (level < 0) return `${name} \u2013`;
   const share2 = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";
@@ -1810,14 +1836,12 @@ function summary(snapshot, column) {
   return { caption: `mean ${name}`, scalar: { values: value, scale: "values", isDate }, note };
 }
 function columnLayer(name, snapshot, session) {
-  const { run, nodes } = snapshot;
+  const { run } = snapshot;
   const trained = run.columns.find((column2) => column2.name === name);
-  const isNumber = trained?.kind === "number" || trained?.kind === "cyclic";
+  const isNumber = trained && !isCategory(trained);
   const prototypes = isNumber && run.ownUnits ? snapshot.prototypes() : null;
   if (trained && prototypes) {
-    const values = new Float32Array(nodes).map(
-      (_, node) => columnValue(trained, prototypes.value.subarray(node * run.features.length))
-    );
+    const values = columnPlane(run, trained, prototypes.value);
     return { ...scalar(`prototype ${name}`, values, "values"), note: prototypes.note };
   }
   const column = snapshot.column(name);
@@ -1833,10 +1857,8 @@ function columnLayer(name, snapshot, session) {
 function likeliestLevels(trained, snapshot, session) {
   const prototypes = snapshot.prototypes();
   if (!prototypes) return null;
-  const { run, nodes, frame } = snapshot;
-  const levels = new Int16Array(nodes).map(
-    (_, node) => likeliestLevel(trained, prototypes.value.subarray(node * run.features.length))
-  );
+  const { run, frame } = snapshot;
+  const levels = Int16Array.from(columnPlane(run, trained, prototypes.value));
   const palette = session.store.setup?.palette.categories ?? [];
   const categories = levelNames(run, trained);
   const column = {
@@ -1920,11 +1942,14 @@ function summarize(column, winners, nodes) {
   return Float32Array.from(sums, (sum, node) => sum / seen[node]);
 }
 var CategoryCounts = class {
+  /** The column's name. */
+  name;
   names;
   colors;
   #counts;
-  constructor({ categories, colors }, counts, missing) {
+  constructor({ name, categories, colors }, counts, missing) {
     this.colors = [...colors, missing].map(fromHex);
+    this.name = name;
     this.names = [...categories, "missing"];
     this.#counts = counts;
   }
@@ -2244,31 +2269,44 @@ function press({ key, shiftKey }, on) {
 }
 
 // js/panels/tooltip.ts
-var MOST_COLUMNS = 6;
+var LINE_HEIGHT = 18;
+var MOST_COLUMNS = 12;
 var Tooltip = class {
   el = h("div.sw-tooltip", { role: "status", hidden: "" });
   hide() {
     this.el.hidden = true;
   }
-  /** Show `node` beside `[x, y]`, within a panel of the given size. */
-  show(state, node, [x, y], [width, height]) {
+  /** Show `node` beside `[x, y]`, within a panel of the given size. `column` may be −1. */
+  show(state, node, column, [x, y], [width, height]) {
     const { el } = this;
     el.dataset.node = String(node);
-    el.replaceChildren(...lines(state, node));
+    const facts = lines(state, node, column < 0);
+    const room = Math.min(MOST_COLUMNS, Math.floor(height / LINE_HEIGHT) - facts.length - 2);
+    el.replaceChildren(...facts, ...prototypeLines(state, node, column, room));
     el.hidden = false;
-    const beside = (at2, size, room) => Math.max(0, at2 + 16 + size <= room ? at2 + 16 : at2 - 16 - size);
-    el.style.left = `${beside(x, el.offsetWidth, width)}px`;
+    const beside = (at2, size, room2) => Math.max(0, at2 + 16 + size <= room2 ? at2 + 16 : at2 - 16 - size);
+    el.style.left = `${this.#outside(width, height) ?? beside(x, el.offsetWidth, width)}px`;
     el.style.top = `${beside(y, el.offsetHeight, height)}px`;
   }
+  /** A tooltip that would hide much of its panel goes beside the panel, if the view has room. */
+  #outside(width, height) {
+    const { el } = this;
+    if (el.offsetWidth * el.offsetHeight < 0.25 * width * height) return;
+    const panel = el.parentElement?.getBoundingClientRect();
+    const view = el.closest(".somwidget")?.getBoundingClientRect();
+    if (!panel || !view) return;
+    if (panel.left - view.left > el.offsetWidth + 4) return -el.offsetWidth - 4;
+    return view.right - panel.right > el.offsetWidth + 4 ? width + 4 : void 0;
+  }
 };
-function lines({ snapshot, layer, mix }, node) {
+function lines({ snapshot, layer, mix }, node, withLayer) {
   const { run, frame, step } = snapshot;
   const line = (...parts) => h("div", {}, ...parts);
   const cols = run.lattice.grid?.[1];
   const place = cols ? ` (row ${Math.floor(node / cols)}, col ${node % cols})` : "";
   const found = [line(h("b", {}, `Node ${node}`), place)];
   const said = describe(layer, node);
-  if (said) found.push(line(said));
+  if (said && withLayer) found.push(line(said));
   if (step) return [...found, line(`moved by ${number(step.moves[node])}`)];
   const counts = Array.from(mix?.on(node) ?? []);
   const counted = counts.reduce((sum, rows) => sum + rows, 0);
@@ -2279,12 +2317,18 @@ function lines({ snapshot, layer, mix }, node) {
     const color = mix?.colors[position].css ?? "";
     found.push(line(swatch(color), `${mix?.names[position]}: ${rows}`));
   }
-  if (frame.prototypes && run.ownUnits) {
-    const values = frame.prototypes.subarray(node * run.features.length);
-    const shown = run.columns.length <= MOST_COLUMNS ? run.columns : [];
-    found.push(...shown.map((column) => h("div.sw-muted", {}, describeValue(run, column, values))));
-  }
   return found;
+}
+function prototypeLines({ snapshot, layer }, node, column, room) {
+  const { run, frame, step } = snapshot;
+  const prototypes = column < 0 ? run.ownUnits && frame.prototypes : layer.planes;
+  const columns = column < 0 ? run.columns : [run.columns[column]];
+  if (!prototypes || step || column < 0 && columns.length > room) return [];
+  const values = prototypes.subarray(node * run.features.length);
+  return [
+    h("div", {}, run.ownUnits ? "prototype:" : "prototype, without units:"),
+    ...columns.map((one) => h("div.sw-muted", {}, describeValue(run, one, values)))
+  ];
 }
 
 // js/panels/node-panel.ts
@@ -2318,6 +2362,10 @@ var NodePanel = class extends Panel {
   get state() {
     return this.context.states[this.pinned ? "pinned" : "current"];
   }
+  /** The position of the trained column that is drawn at `point`, or −1. */
+  columnAt(_point) {
+    return -1;
+  }
   nodesIn(polygon) {
     const { screen } = this;
     return nodesWhere(screen.length / 3, (node) => encloses(polygon, ...at(screen, node)));
@@ -2342,7 +2390,7 @@ var NodePanel = class extends Panel {
     else this.screen = new Float32Array();
     if (state && highlight && highlight.hover >= 0 && this.#pointer) {
       const place = this.#pointer === "keyboard" ? at(this.screen, highlight.hover) : this.#pointer;
-      this.#tooltip.show(state, highlight.hover, place, [width, height]);
+      this.#tooltip.show(state, highlight.hover, this.columnAt(place), place, [width, height]);
     } else this.#tooltip.hide();
     const lasso = this.#lasso;
     if (!lasso) return;
@@ -2816,6 +2864,9 @@ var MapPanel = class extends NodePanel {
   nodeAt(point) {
     return Math.max(-1, ...this.#tiles.map((cells2) => cells2.nodeAt(point)));
   }
+  columnAt(point) {
+    return this.state?.layer.planes ? this.#tiles.findIndex((cells2) => cells2.nodeAt(point) >= 0) : -1;
+  }
   nodesIn(polygon) {
     const begun = this.#tiles.filter((cells2) => cells2.nodeAt([polygon[0], polygon[1]]) >= 0);
     const tiles = begun.length ? begun : this.#tiles;
@@ -2875,7 +2926,7 @@ var MapPanel = class extends NodePanel {
     let scale = blank ? null : state.scale;
     const shape = snapshot.data.featureShape;
     if (layer.mix && legible) drawPies(painter, cells2, state, layer.mix);
-    else if (layer.mix) caption = `commonest ${caption}`;
+    if (layer.mix) caption = `${legible ? "rows by" : "commonest"} ${caption}`;
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
     else if (layer.glyphs && shape && shape[0] * shape[1] === snapshot.run.features.length) {
       scale = drawImages(painter, cells2, state, layer.glyphs, shape);
@@ -2908,33 +2959,55 @@ var MapPanel = class extends NodePanel {
       path.map((row) => near(winners[row], row))
     );
   }
-  /** One small map for each feature. Returns the caption. */
+  /** One small map for each column. Returns the caption. */
   #drawPlanes(painter, box, state, highlight, prototypes) {
-    const { run, nodes } = state.snapshot;
+    const { run } = state.snapshot;
     const room = Math.floor(box.width / SMALLEST_PLANE) * Math.floor(box.height / SMALLEST_PLANE);
-    const names = run.features.slice(0, Math.max(1, room));
-    const { across, width, height } = tile(names.length, box);
-    const barHeight = width > 100 && height > 80 ? 16 : 0;
-    this.#tiles = names.map((name, feature) => {
-      const x = box.x + feature % across * width;
-      const y = box.y + Math.floor(feature / across) * height;
+    const columns = run.columns.slice(0, Math.max(1, room));
+    const { across, width, height } = tile(columns.length, box);
+    const barHeight = width > 100 && height > 76 ? 16 : 0;
+    this.#tiles = columns.map((column, i) => {
+      const x = box.x + i % across * width;
+      const y = box.y + Math.floor(i / across) * height;
       const inner = { x: x + 2, y: y + 15, width: width - 4, height: height - 17 - barHeight };
       const cells2 = new Cells(run.lattice, inner);
-      const values = plane(prototypes, feature, nodes);
-      const scale = state.palette.scale("values", values, state.snapshot.wild());
-      const colors = Array.from(values, (value) => colorOf(scale, value));
-      cells2.paint(painter, colors, highlight.selected);
-      painter.text(name, [x + width / 2, cells2.box.y - 7], "center", width - 4, painter.theme.ink);
       const below = cells2.box.y + cells2.box.height + 1;
-      if (barHeight)
-        drawColorBar(painter, { x: x + 8, y: below, width: width - 16, height: barHeight }, scale);
+      const key = { x: x + 4, y: below, width: width - 8, height: barHeight };
+      const values = columnPlane(run, column, prototypes);
+      const { palette, snapshot } = state;
+      if (isCategory(column)) {
+        const colors = values.map((level) => level < 0 ? null : palette.cluster(level));
+        cells2.paint(painter, colors, highlight.selected);
+        const names = levelNames(run, column);
+        const entries = commonestFirst(values).map((level) => [
+          names[level],
+          palette.cluster(level).css
+        ]);
+        if (barHeight) drawKey(painter, key, entries);
+      } else {
+        const scale = palette.scale("values", values, snapshot.wild());
+        const colors = values.map((value) => colorOf(scale, value));
+        cells2.paint(painter, colors, highlight.selected);
+        if (barHeight) drawColorBar(painter, key, scale);
+      }
+      const top = [x + width / 2, cells2.box.y - 7];
+      painter.text(column.name, top, "center", width - 4, painter.theme.ink);
       return cells2;
     });
-    if (names.length === run.features.length)
-      return "each feature, from dark (low) to bright (high)";
-    return `first ${names.length} of ${count(run.features.length, "feature")}; enlarge for more`;
+    if (columns.length < run.columns.length)
+      return `first ${columns.length} of ${count(run.columns.length, "column")}; enlarge for more`;
+    const meanings = [
+      !columns.every(isCategory) && "values from dark (low) to bright (high)",
+      columns.some(isCategory) && "likeliest levels"
+    ];
+    return `prototypes: ${meanings.filter(Boolean).join(", and ")}`;
   }
 };
+function commonestFirst(levels) {
+  const counts = /* @__PURE__ */ new Map();
+  for (const level of levels) if (level >= 0) counts.set(level, (counts.get(level) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([level]) => level);
+}
 function tile(count2, box) {
   const ways = Array.from({ length: count2 }, (_, i) => ({
     across: i + 1,
@@ -3287,6 +3360,7 @@ function rankByPrototypes({ features: names, columns }, prototypes, hits2, nodes
 
 // js/panels/selection.ts
 var LONGEST_BAR = 8;
+var MASKED = "* masked by wild values";
 var INVITATION2 = "Click a node, or drag around several on the map, to see what sets their rows apart.";
 var SelectionPanel = class extends Panel {
   /** The first selected rows. They need the view's full width, so the view places them. */
@@ -3319,7 +3393,7 @@ var SelectionPanel = class extends Panel {
     if (!state || !nodes.length) {
       setText(this.title, "Selection");
       this.#mix.replaceChildren();
-      this.#show(null, [], INVITATION2);
+      this.#show(null, [], INVITATION2, 0);
       return;
     }
     const { snapshot } = state;
@@ -3327,7 +3401,7 @@ var SelectionPanel = class extends Panel {
     setText(this.title, `Selection: ${count(rows, "row")} on ${count(nodes.length, "node")}`);
     this.#showMix(state, nodes);
     const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
-    this.#show(found, heading, reason);
+    this.#show(found, heading, reason, snapshot.data.exact ? rows : 0);
     if (!figure || !found) return;
     const [bars] = marksOf(figure);
     const effects = new Float64Array(this.#lines).map((_, i) => found.features[i]?.effect ?? 0);
@@ -3353,19 +3427,23 @@ var SelectionPanel = class extends Panel {
     else reason ||= `Ranking of features: ${waiting(this.context.session)}`;
     return { found, heading, reason };
   }
-  #show(found, [what, measure2], reason) {
+  #show(found, [what, measure2], reason, rows) {
     const ranked = found?.features.slice(0, this.#lines) ?? [];
     this.explain(ranked.length ? "" : reason);
     this.#ranking.style.visibility = ranked.length ? "visible" : "hidden";
     this.#ranking.style.opacity = ranked.length ? "1" : "0";
     const heading = [what, "selected", "the rest", measure2];
-    const lines2 = table(heading, ranked.map(cells));
+    const lines2 = table(
+      heading,
+      ranked.map((feature) => cells(feature, rows))
+    );
     ranked.forEach((feature, i) => {
       const cell = lines2.rows[i + 1].cells[3];
       if (isMasked(feature))
         cell.title = `Wild values mask this effect. With them clipped it is ${signed(feature.robustEffect)}.`;
     });
     this.#features.replaceChildren(ranked.length ? lines2 : "");
+    if (ranked.some(isMasked)) this.#mix.append(h("span.sw-caption.sw-footnote", {}, MASKED));
     if (this.#chart.failure)
       this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
     this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
@@ -3383,18 +3461,23 @@ var SelectionPanel = class extends Panel {
     if (total && total < nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0))
       words.push("drawn rows only");
     this.#mix.replaceChildren(
-      ...total ? [h("span.sw-stack", {}, ...bar), h("span.sw-caption", {}, words.join(" \xB7 "))] : []
+      ...total ? [
+        h("span.sw-mix-name", {}, mix?.name),
+        h("span.sw-stack", {}, ...bar),
+        h("span.sw-caption", {}, words.join(" \xB7 "))
+      ] : []
     );
   }
 };
-function cells(feature) {
-  const { name, kind, inside, outside, effect } = feature;
+function cells(feature, selected) {
+  const { kind, inside, outside, effect, rows = selected } = feature;
+  const name = feature.name + (rows < 0.8 * selected ? ` (${count(rows, "row")})` : "");
   const format = { category: exactPercent, date }[kind];
   const means = format ? [format(inside), format(outside)] : pair(inside, outside);
   return [name, ...means, signed(effect) + (isMasked(feature) ? "*" : "")];
 }
 function isMasked({ effect, robustEffect }) {
-  return Math.abs(robustEffect - effect) > 0.3 * Math.abs(robustEffect) + 0.05;
+  return robustEffect !== effect;
 }
 var LARGEST_EFFECT = 99;
 function signed(effect) {

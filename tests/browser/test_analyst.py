@@ -1,5 +1,7 @@
 """Layers, selections, explanations and new rows."""
 
+import re
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -20,7 +22,7 @@ def test_every_layer_repaints_the_map_and_the_mesh_without_retraining(notebook):
         ("error", "mean distance"),
         ("labels", "species"),
         ("clusters", "(suggested)"),
-        ("planes", "each feature"),
+        ("planes", "from dark (low) to bright"),
         ("prototypes", "own scale"),
         ("body_mass_g", "body_mass_g"),
         ("sex", "sex"),
@@ -160,6 +162,42 @@ def test_a_click_takes_a_column_out_of_training(notebook):
         chip.click()
         expect(chip).to_have_attribute("aria-pressed", str(trained).lower())
         assert notebook.evaluate("'year' in e.som.feature_names_") == trained
+
+
+SURVEY = """pd.DataFrame({
+    "plan": ["basic", "plus"] * 60, "smokes": ["no", "yes"] * 60, "hour": [23, 1, 23.5, 0.5] * 30,
+    "brand": [None, "north"] * 50 + ["south", "north"] * 10,
+})"""
+
+
+def test_categories_show_as_levels_in_the_notebook_and_on_the_page(notebook, page):
+    settings = "shape=(1, 2), sigma=0, epochs=3, transforms={'hour': ('cyclic', 24)}"
+    view = View.open(notebook, f"{SURVEY}, {settings}, layer='plan'")
+    expect(view.button("legend", "grid")).to_have_text(["basic", "plus"])
+    node = notebook.evaluate("e.som.labels_[0]")
+    center = view.cell_centers(Lattice(1, 2))[node]
+    view.canvas("map").click(position=dict(zip("xy", center, strict=True)))
+    tooltip = view.panel("map").locator(".sw-tooltip")
+    for words in ("basic: 60", "plan=basic (100%)", "hour 23.3"):
+        expect(tooltip).to_contain_text(words)
+    lines = view.panel("selection").locator("tbody tr")
+    expect(lines.filter(has_text="smokes=no").locator("td")).to_contain_text(["100%", "0%"])
+    expect(lines.filter(has_text="brand=south")).to_contain_text("(10 rows)")
+
+    view.control("layer").select_option("planes")
+    expect(view.panel("map")).to_contain_text("likeliest levels")
+    view.page.mouse.move(*view.at("map", 0.65, 0.28))
+    expect(tooltip.locator(".sw-muted")).to_have_text([re.compile(r"^smokes=\w+ \(100%\)$")])
+
+    notebook.execute("e.layer = 'umatrix'; e.to_html('survey.html')")
+    page.goto((notebook.server.root / "survey.html").as_uri())
+    exported = View(page.locator(".somwidget"))
+    exported.settle()
+    exported.control("layer").select_option("smokes")
+    expect(exported.panel("map")).to_contain_text("prototype smokes")
+    exported.button("legend").get_by_text("yes").click()
+    expect(exported.panel("selection")).to_contain_text("60 rows on 1 node")
+    expect(exported.panel("selection")).to_contain_text("plan=plus")
 
 
 def test_trust_and_new_rows_are_marked(notebook):

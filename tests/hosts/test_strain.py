@@ -118,6 +118,22 @@ def test_a_cell_run_thirty_times_keeps_only_its_last_explorers(notebook):
     assert (0, 0) in pairwise(counts)
 
 
+def test_an_explorer_whose_cell_was_run_again_can_be_shown_again(notebook):
+    view = View(notebook.run("explorer = probe.explore(); explorer.show()"))
+    view.finish()
+    notebook.execute("first = explorer")
+    notebook.rerun(0)
+    notebook.wait_for("first.comm is None")
+    again = View(notebook.run("first.topology = 'square'; first.show()"))
+    again.finish()
+    again.expect_children()
+    again.move_slider("metric")
+    again.finish()
+    assert notebook.evaluate("probe.is_plain_fit(first, topology='square', metric='manhattan')")
+    notebook.execute("first.close(); explorer.close()")
+    expect_nothing_left(notebook)
+
+
 def test_two_hundred_slider_moves_end_on_the_last_one(notebook):
     view = View(notebook.run(SHOW))
     view.finish()

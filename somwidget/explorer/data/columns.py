@@ -42,5 +42,6 @@ class DrawnColumn:
 
 
 def _has_few_values(column: ColumnValues) -> bool:
-    is_few_in_sample = len(pd.unique(column.sample())) <= MAX_GROUPS
-    return is_few_in_sample and pd.Series(column.values).nunique() <= MAX_GROUPS
+    values = pd.Series(column.values, copy=False)
+    # The first rows settle it for nearly every column of measurements.
+    return values.head(2000).nunique() <= MAX_GROUPS and values.nunique() <= MAX_GROUPS

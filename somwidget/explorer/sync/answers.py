@@ -36,6 +36,7 @@ def top_features(ranking: pd.DataFrame) -> list[Message]:
             "name": line["column"] if line["kind"] == "date" else name,
             "kind": line["kind"],
             "inside": line["selected"],
+            "rows": line["n_selected"],
             "outside": line["rest"],
             "effect": np.clip(line["effect"], -_LARGEST_EFFECT, _LARGEST_EFFECT),
             "robustEffect": np.clip(line["robust_effect"], -_LARGEST_EFFECT, _LARGEST_EFFECT),
@@ -66,8 +67,10 @@ def _clusters(_: Run, frame: Frame, question: Message) -> Any:
 def _explanation(run: Run, frame: Frame, question: Message) -> Any:
     ranking, chosen = explain(run, frame, question["nodes"])
     table = run.table
-    # The panel shows the labels in a bar of their own.
-    ranking = ranking[ranking["column"] != table.label_column]
+    # The panel shows the labels in a bar of their own, and an identifier's mean says nothing.
+    kinds = run.plan.reasons
+    skipped = {name for name in kinds if kinds[name] in ("identifier", "row-counter")}
+    ranking = ranking[~ranking["column"].isin({*skipped - {*run.columns}, table.label_column})]
     # The labels and the telling features first: a wide table has no room for the others.
     order = dict.fromkeys([table.label_column, *ranking["column"], *table.names])
     names = [name for name in order if name is not None][:_HEAD_COLUMNS]
