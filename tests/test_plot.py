@@ -62,7 +62,7 @@ def test_every_figure_draws_on_any_lattice(shape, topology, toroidal, width):
     X = ROWS[:, :width]
     som = SOM(shape, topology=topology, toroidal=toroidal, epochs=2).fit(X)
     path = som.trajectory(X)
-    figure, axes = plt.subplots(4, 4, figsize=(16, 12), dpi=30)
+    figure, axes = plt.subplots(5, 4, figsize=(16, 12), dpi=30)
     calls = [
         (plot.overview, som, X, GROUPS),
         (plot.surface, som, X, X[:, 0]),
@@ -78,10 +78,15 @@ def test_every_figure_draws_on_any_lattice(shape, topology, toroidal, width):
         (plot.trajectory, som, X),
         (plot.transition_matrix, path),
         (plot.dwell_times, path),
+        (plot.stars, som),
+        (plot.spanning_tree, som),
+        (plot.row_names, som, X),
+        (plot.pmatrix, som, X),
+        (plot.ustar, som, X),
     ]
     for (draw, *arguments), ax in zip(calls, axes.flat, strict=False):
         assert draw(*arguments, ax=ax).figure is figure
-    plot.umatrix(som, expanded=topology != "sphere", ax=axes[3, 3])
+    plot.umatrix(som, expanded=topology != "sphere", ax=axes[4, 3])
     figure.canvas.draw()
     assert plt.get_fignums() == [figure.number]
 
@@ -171,6 +176,9 @@ def test_every_map_of_values_takes_limits(som):
         plot.node_errors(som, ROWS, **limits).collections[0],
         plot.component_planes(som, **limits).axes[2].collections[0],
         plot.dwell_times(som.trajectory(ROWS), **limits).collections[0],
+        plot.pmatrix(som, ROWS, **limits).collections[0],
+        plot.ustar(som, ROWS, **limits).collections[0],
+        plot.spanning_tree(som, values="x0", **limits).collections[1],
         plot.prototypes(som, (1, 3), **limits).images[0],
     ]
     for each in drawn:
@@ -415,6 +423,15 @@ def test_an_interrupted_film_keeps_the_older_one(tmp_path, monkeypatch):
         (lambda som: plot.node_errors(som, ROWS, "r2"), "'rmse'"),
         (lambda som: plot.hits(som, vmin=3, center=1), "vmin < center, got vmin=3, center=1"),
         (lambda som: plot.umatrix(som, vmax="high"), "vmax must be a finite number"),
+        (lambda som: plot.pmatrix(som, ROWS, radius=-1), "radius must be a positive"),
+        (lambda som: plot.ustar(som, ROWS * np.nan), "no row with a value"),
+        (lambda som: plot.stars(som, []), "1 to 20 features"),
+        (lambda som: plot.stars(som, clusters=[0, 1]), r"clusters must have shape \(4, 6\)"),
+        (lambda som: plot.spanning_tree(som, features=0, values="x0"), "not both"),
+        (lambda som: plot.spanning_tree(som, vmin=0), "Pass values too"),
+        (lambda _: plot.spanning_tree(SOM.from_weights(np.ones((50, 50, 1)))), "up to 1,600"),
+        (lambda som: plot.row_names(som, ROWS, "who"), "names='who' is not a column"),
+        (lambda som: plot.row_names(som, ROWS, ["a"]), "each of the 120 rows"),
         (plot.dwell_times, r"som\.trajectory"),
         (lambda som: plot.animate(som, ROWS, "a.avi"), "'.gif' or '.mp4'"),
         (lambda som: plot.animate(som, ROWS, "a.gif", fps=0), "fps must be"),

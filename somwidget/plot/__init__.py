@@ -12,14 +12,18 @@ into sequences.
 
 from ._animation import animate
 from ._charts import convergence, size_search
+from ._density import pmatrix, ustar
 from ._groups import clusters, label_map
 from ._heights import elevation
-from ._maps import component_planes, hits, node_errors, node_values, umatrix
+from ._maps import hits, node_errors, node_values, umatrix
 from ._meshes import meshes
+from ._names import row_names
 from ._overview import overview
+from ._planes import component_planes
 from ._profiles import profile, prototypes
 from ._sequences import dwell_times, trajectory, transition_matrix
 from ._space import grid, surface
+from ._stars import spanning_tree, stars
 
 __all__ = [
     "animate",
@@ -35,11 +39,16 @@ __all__ = [
     "node_errors",
     "node_values",
     "overview",
+    "pmatrix",
     "profile",
     "prototypes",
+    "row_names",
     "size_search",
+    "spanning_tree",
+    "stars",
     "surface",
     "trajectory",
     "transition_matrix",
     "umatrix",
+    "ustar",
 ]

@@ -56,6 +56,11 @@ def animate(
         Whether to show progress bars.
     lengths
         Cuts the rows of a temporal map into sequences.
+
+    Returns
+    -------
+    Path
+        The film's file.
     """
     from sklearn.base import clone, is_classifier
     from tqdm.auto import tqdm

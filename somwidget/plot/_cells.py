@@ -42,13 +42,28 @@ def cells_across(lattice: Lattice) -> float:
     return max(lattice.shape) if isinstance(lattice, Grid) else np.ptp(lattice.bounds, axis=0).max()
 
 
+def cell_centres(lattice: Lattice) -> Floats:
+    """Return where to write or draw in each cell: its middle, or that of its larger part."""
+    if isinstance(lattice, Grid):
+        return lattice.positions
+    nodes, corners = lattice.outlines
+    following = np.roll(corners, -1, axis=1)
+    wedges = corners[..., 0] * following[..., 1] - corners[..., 1] * following[..., 0]
+    areas = wedges.sum(axis=1)
+    largest = np.lexsort((np.abs(areas), nodes))[np.bincount(nodes).cumsum() - 1]
+    moments = np.einsum("pc,pck->pk", wedges, corners + following)
+    centres: Floats = moments[largest] / (3 * areas[largest, None])
+    return centres
+
+
 def glyph_room(lattice: Lattice) -> float:
     """Return the diameter of a glyph that fits nearly every cell; a projection squeezes some."""
     if isinstance(lattice, Grid):
         return 1.0
     from scipy.spatial import KDTree
 
-    gaps = np.asarray(KDTree(lattice.positions).query(lattice.positions, [2])[0])
+    centres = cell_centres(lattice)
+    gaps = np.asarray(KDTree(centres).query(centres, [2])[0])
     return float(min(1, np.percentile(gaps, 10)))
 
 
@@ -205,7 +220,7 @@ def write_cells(
     """Write each node's text into its cell, in black or white to stand out from `fills`."""
     longest, room = max(map(len, texts), default=1), glyph_room(lattice)
     is_light = mpl.colors.to_rgba_array(fills)[:, :3] ** 2.2 @ [0.21, 0.72, 0.07] > 0.2
-    for (x, y), text, light in zip(lattice.positions, texts, is_light, strict=True):
+    for (x, y), text, light in zip(cell_centres(lattice), texts, is_light, strict=True):
         if text:
             label = _CellText(x, y, text, ha="center", va="center_baseline", in_layout=False)
             label.set_color("black" if light else "white")

@@ -37,9 +37,26 @@ def elevation(
     center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the map as a landscape whose `height` is "hits" or "umatrix".
+    """Draw the map as a landscape.
 
-    Hits are those of `X`, by default the training rows. Flat axes give way to 3D ones.
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    X : table, optional
+        The rows whose hits are counted; by default the training rows.
+    lengths : array of int, optional
+        The number of rows in each sequence, for a `TemporalSOM`.
+    height : {"hits", "umatrix"}
+        What raises a node.
+    vmin, vmax, center : float, optional
+        The ends of the colour scale, and a value at which it is white, between blue and red.
+    ax : Axes, optional
+        Where to draw; by default on a new figure. Flat axes give way to 3D ones.
+
+    Returns
+    -------
+    Axes
     """
     limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)

@@ -1,6 +1,7 @@
 """A user's map, rows and labels, checked and cut down to what a figure can show."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
@@ -9,7 +10,8 @@ import pandas as pd
 
 from .. import _palette
 from .._core.lattice import Lattice
-from .._input import column_names, is_dask, matching_source, spread_positions
+from .._encoding.decoding import to_frame
+from .._input import align_labels, column_names, is_dask, matching_source, spread_positions
 from .._input.frames import as_frame
 from .._input.wording import listing
 from .._types import Array, Floats, Ints
@@ -46,7 +48,7 @@ def count_hits(som: "SOM", X: Any, lengths: Any = None) -> Ints:
     return np.bincount(nodes[nodes >= 0], minlength=lattice.n_nodes).reshape(lattice.shape)
 
 
-def resolve_labels(X: Any, labels: Any) -> Any:
+def resolve_labels(X: Any, labels: Any, name: str = "labels") -> Any:
     """Return the column of `X` that `labels` names, or else `labels` themselves."""
     if labels is None or not np.isscalar(labels):
         return labels.compute() if is_dask(labels) else labels
@@ -54,7 +56,7 @@ def resolve_labels(X: Any, labels: Any) -> Any:
     columns = list(getattr(frame, "columns", ()))
     if frame is None or labels not in columns:
         has = f"It has {listing(column_names(columns))}." if columns else "It has no column names."
-        raise ValueError(f"labels={labels!r} is not a column of X. {has}")
+        raise ValueError(f"{name}={labels!r} is not a column of X. {has}")
     return resolve_labels(X, frame[labels])
 
 
@@ -125,9 +127,13 @@ def label_text(label: Any) -> str:
 class Sample:
     """Some of a user's rows, in their order, and their colours."""
 
-    rows: Array
+    rows: Any  # a table that the map accepts
     colouring: Colouring
     total: int
+
+    def in_training_space(self, som: "SOM") -> Floats:
+        """Return the rows where the weights of `som` live."""
+        return np.asarray(som.to_training_space(self.rows))
 
 
 def take_sample(som: "SOM", X: Any, labels: Any = None, limit: int = MAX_POINTS) -> Sample:
@@ -135,5 +141,60 @@ def take_sample(som: "SOM", X: Any, labels: Any = None, limit: int = MAX_POINTS)
     lattice_of(som)
     source = matching_source(X, som.scaler_.schema)
     chosen = spread_positions(source.n_rows, limit)
-    colouring = colour_rows(resolve_labels(X, labels), source.n_rows)
-    return Sample(source.take(chosen), colouring.take(chosen), source.n_rows)
+    labels = align_labels(resolve_labels(X, labels), source.index, source.n_rows, "labels")
+    rows: Any = source.take(chosen)
+    if source.schema.levels:  # they were read as codes
+        rows = to_frame(rows, som.scaler_.expansion)
+    return Sample(rows, colour_rows(labels, source.n_rows).take(chosen), source.n_rows)
+
+
+def has_mixed_features(som: "SOM") -> bool:
+    """Return whether some features are levels or angles, which share no unit with the others."""
+    expansion = som.scaler_.expansion
+    return bool(expansion.schema.levels or expansion.cyclic)
+
+
+def feature_positions(som: "SOM", wanted: Any) -> list[int]:
+    """Return the features that names or positions mean. A column's name means all of its own."""
+    names, expansion = som.feature_names_, som.scaler_.expansion
+    positions: list[int] = []
+    for feature in [wanted] if np.isscalar(wanted) else wanted:
+        if str(feature) in names:
+            positions.append(names.index(str(feature)))
+        elif str(feature) in expansion.column_names:
+            column = expansion.column_names.index(str(feature))
+            positions += range(len(names))[expansion.features_of(column)]
+        elif isinstance(feature, Integral) and -len(names) <= int(feature) < len(names):
+            positions.append(int(feature) % len(names))
+        else:
+            raise ValueError(f"The map has no feature {feature!r}. It has {listing(names)}.")
+    return positions
+
+
+def values_by_node(som: "SOM", values: Any) -> tuple[Floats, str]:
+    """Return one number for each node, and their name, from a feature's name, array or Series."""
+    lattice, name = lattice_of(som), ""
+    if isinstance(values, str):
+        found = feature_positions(som, values)
+        if len(found) > 1:
+            names = listing([som.feature_names_[k] for k in found])
+            raise ValueError(f"{values!r} has several features. Choose one of {names}.")
+        values, name = som.prototypes_[..., found[0]], values
+    elif hasattr(values, "reindex") and values.ndim == 1:
+        strangers = values.index[~values.index.isin(range(-1, lattice.n_nodes))]
+        if len(strangers):
+            raise ValueError(
+                f"values must be indexed by node, 0 to {lattice.n_nodes - 1}, got {strangers[0]!r}."
+            )
+        values, name = values.reindex(range(lattice.n_nodes)).astype(float), str(values.name or "")
+    numbers = np.asarray(values, dtype=np.float64)
+    check_by_node("values", numbers, lattice)
+    return numbers.ravel(), name
+
+
+def check_by_node(name: str, values: Array, lattice: Lattice) -> None:
+    """Refuse an array that does not have one entry for each node."""
+    if values.shape not in (lattice.shape, (lattice.n_nodes,)):
+        raise ValueError(
+            f"{name} must have shape {lattice.shape} or ({lattice.n_nodes},), got {values.shape}."
+        )

@@ -1,29 +1,23 @@
 """One number for each node, as colour."""
 
-import math
-from collections.abc import Sequence
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from .. import _palette
 from .._core.lattice import Lattice
-from .._input.wording import listing
 from .._types import Ints
 from ..analysis.umatrix import expanded_positions
-from ._axes import check_choice, figure_of, plain, several_axes
-from ._cells import Cells, box_ratio, draw_cells, is_wide, map_axes, paint
-from ._inputs import count_hits, lattice_of
+from ._axes import check_choice, plain
+from ._cells import Cells, draw_cells, map_axes, paint
+from ._inputs import count_hits, lattice_of, values_by_node
 from ._limits import NO_LIMITS, Limits
 from ._scales import colour_scale, tame_nodes
 
 if TYPE_CHECKING:
     from ..som import SOM
 
-MAX_PLANES = 64
 UMATRIX_LABEL = "distance to neighbours"
 _ERRORS = {
     "qe": ("Quantization error", "mean distance to the node"),
@@ -46,7 +40,30 @@ def umatrix(
 ) -> Axes:
     """Draw how far each node's prototype is from its neighbours'. Bright ridges part clusters.
 
-    With `expanded`, every pair of neighbours gets a cell of its own between theirs.
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    expanded : bool
+        Give every pair of neighbours a cell of its own between theirs. Not on a sphere.
+    annotate : bool
+        Write the values into the cells.
+    vmin, vmax, center : float, optional
+        The ends of the colour scale, and a value at which it is white, between blue and red.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from somwidget import SOM, datasets, plot
+    >>> penguins = datasets.penguins().table
+    >>> som = SOM(6).fit(penguins)
+    >>> plot.umatrix(som, vmin=0).get_title()
+    'U-Matrix'
     """
     limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
@@ -87,9 +104,26 @@ def hits(
     center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw how many rows of `X`, by default the training rows, each node wins.
+    """Draw how many rows each node wins. Nodes without a row are pale.
 
-    Nodes without a row are pale. The counts are written in where they fit, or as `annotate` says.
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    X : table, optional
+        The rows whose hits are counted; by default the training rows.
+    lengths : array of int, optional
+        The number of rows in each sequence, for a `TemporalSOM`.
+    annotate : bool, optional
+        Write the values into the cells; by default where they can be read.
+    vmin, vmax, center : float, optional
+        The ends of the colour scale, and a value at which it is white, between blue and red.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
     """
     limits = Limits(vmin, vmax, center)
     counts = count_hits(som, X, lengths)
@@ -129,7 +163,29 @@ def node_errors(
     center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw how well each node stands for its rows: "qe", "mae", "mse", "rmse" or "mape"."""
+    """Draw how well each node stands for its rows.
+
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    X : table
+        Rows with the columns that the map was trained on.
+    measure : {"qe", "mae", "mse", "rmse", "mape"}
+        A column of ``som.node_errors``.
+    lengths : array of int, optional
+        The number of rows in each sequence, for a `TemporalSOM`.
+    annotate : bool
+        Write the values into the cells.
+    vmin, vmax, center : float, optional
+        The ends of the colour scale, and a value at which it is white, between blue and red.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+    """
     limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
     check_choice("measure", measure, tuple(_ERRORS))
@@ -162,95 +218,48 @@ def node_values(
     center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw numbers of your own on the map.
+    """Draw numbers of your own on the map. Nodes without a value are pale.
 
-    `values` has shape (rows, cols) or (nodes,), or is a pandas Series indexed by node, such as
-    ``table.groupby(som.predict(table))["price"].mean()``. Nodes without a value are pale.
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    values : array, Series or str
+        Shape (rows, cols) or (nodes,), a Series indexed by node, or a feature's name.
+    label : str
+        For the colour bar; by default the name of the Series.
+    cmap : str, optional
+        A matplotlib colour map.
+    annotate : bool
+        Write the values into the cells.
+    vmin, vmax, center : float, optional
+        The ends of the colour scale, and a value at which it is white, between blue and red.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from somwidget import SOM, datasets, plot
+    >>> penguins = datasets.penguins().table
+    >>> som = SOM(6).fit(penguins)
+    >>> males = (penguins["sex"] == "male").groupby(som.predict(penguins)).mean()
+    >>> ax = plot.node_values(som, males, "share of males", center=0.5)
     """
     limits = Limits(vmin, vmax, center)
     lattice = lattice_of(som)
-    if hasattr(values, "reindex") and values.ndim == 1:
-        strangers = values.index[~values.index.isin(range(-1, lattice.n_nodes))]
-        if len(strangers):
-            raise ValueError(
-                f"values must be indexed by node, 0 to {lattice.n_nodes - 1}, got {strangers[0]!r}."
-            )
-        label = label or str(values.name or "")
-        values = values.reindex(range(lattice.n_nodes)).astype(float)
-    numbers = np.asarray(values, dtype=np.float64)
-    if numbers.shape not in (lattice.shape, (lattice.n_nodes,)):
-        raise ValueError(
-            f"values must have shape {lattice.shape} or ({lattice.n_nodes},), got {numbers.shape}."
-        )
+    numbers, name = values_by_node(som, values)
     ax = map_axes(ax, lattice, "")
     paint(
         ax,
         lattice,
         numbers,
         cmap or limits.colours(_palette.VALUES),
-        plain(label),
+        plain(label or name),
         limits=limits,
         annotate=annotate,
     )
     return ax
-
-
-def component_planes(
-    som: "SOM",
-    features: Sequence[str | int] | str | int | None = None,
-    *,
-    annotate: bool = False,
-    vmin: float | None = None,
-    vmax: float | None = None,
-    center: float | None = None,
-    ax: Axes | Sequence[Axes] | None = None,
-) -> Figure:
-    """Draw one map for each feature, coloured by the prototypes in the data's own units.
-
-    `features` picks some by name or position. `ax` is one axes to divide, or one for each.
-    """
-    limits = Limits(vmin, vmax, center)
-    lattice = lattice_of(som)
-    chosen = _feature_positions(list(som.feature_names_), features)
-    ratio = box_ratio(lattice)
-    width = min(1.9 / ratio**0.5, 5, 3.5 / ratio)
-    size = (
-        (width + 0.3, width * ratio + 0.9) if is_wide(lattice) else (width + 1, width * ratio + 0.4)
-    )
-    across = min(len(chosen), math.ceil(math.sqrt(1.5 * len(chosen) * size[1] / size[0])))
-    across = math.ceil(len(chosen) / math.ceil(len(chosen) / across))  # an even fill
-    panels = several_axes(ax, len(chosen), across, size)
-    prototypes, tame = som.prototypes_, tame_nodes(som)
-    for panel, feature in zip(panels, chosen, strict=True):
-        map_axes(panel, lattice, plain(som.feature_names_[feature], 28), ticks=False)
-        plane = prototypes[..., feature]
-        scale = colour_scale(plane, tame=tame)
-        paint(
-            panel,
-            lattice,
-            plane,
-            limits.colours(_palette.VALUES),
-            "",
-            norm=scale,
-            limits=limits,
-            annotate=annotate,
-        )
-    return figure_of(panels[0])
-
-
-def _feature_positions(names: list[str], wanted: Any) -> list[int]:
-    wanted = range(len(names)) if wanted is None else [wanted] if np.isscalar(wanted) else wanted
-    if not 1 <= len(wanted) <= MAX_PLANES:
-        raise ValueError(
-            f"A figure holds 1 to {MAX_PLANES} component planes, got {len(wanted):,}. Choose some "
-            "with features=[...], or see every node's whole prototype with plot.prototypes."
-        )
-    positions = []
-    for feature in wanted:
-        if str(feature) in names:
-            positions.append(names.index(str(feature)))
-        elif isinstance(feature, Integral) and -len(names) <= int(feature) < len(names):
-            positions.append(int(feature))
-        else:
-            raise ValueError(f"The map has no feature {feature!r}. It has {listing(names)}.")
-    return positions

@@ -25,9 +25,22 @@ def meshes(
     *,
     ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
-    """Draw each model's wireframe with `n` points sampled from it, up to three to a row.
+    """Draw each model's wireframe with points sampled from it, up to three to a row.
 
-    `sources` are mesh files or meshes; with none, the built-in shapes are shown.
+    Parameters
+    ----------
+    sources : Mesh, path or list of them
+        Up to 30 models; with none, the built-in shapes.
+    n : int
+        Points on each model.
+    random_state : int or None
+        The seed.
+    ax : Axes or list of Axes, optional
+        One to divide, or one for each panel; by default a new figure.
+
+    Returns
+    -------
+    Figure
     """
     given = [sources] if isinstance(sources, mesh.Mesh | str | os.PathLike) else list(sources)
     if len(given) > MAX_MODELS:

@@ -36,9 +36,32 @@ def overview(
     """Draw the grid over the rows, the U-Matrix, the hits and a 3D view.
 
     The 3D view is the lattice's surface for three features, and otherwise the U-Matrix as height.
-    `labels` colours the rows, and is an array or the name of a column. `ax` is one axes to divide,
-    or four. Where counting all hits would take long, a sample's are drawn and the title says so.
-    `lengths` cuts the rows of a temporal map into sequences.
+    Where counting all hits would take long, a sample's are drawn and the title says so.
+
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    X : table
+        Rows with the columns that the map was trained on.
+    labels : str or array, optional
+        Colours the rows: a column of `X`, or one label for each row.
+    lengths : array of int, optional
+        The number of rows in each sequence, for a `TemporalSOM`.
+    ax : Axes or list of Axes, optional
+        One to divide, or one for each panel; by default a new figure.
+
+    Returns
+    -------
+    Figure
+
+    Examples
+    --------
+    >>> from somwidget import SOM, datasets, plot
+    >>> penguins = datasets.penguins().table
+    >>> som = SOM(6).fit(penguins)
+    >>> len(plot.overview(som, penguins, labels="species").axes)
+    4
     """
     cloud = Cloud(som, take_sample(som, X, labels), lengths)
     limit = max(1000, int(_MAX_SEARCH / som.weights_.size))
@@ -68,7 +91,7 @@ class Panels:
     ) -> None:
         lattice, heights = som.lattice_, som.umatrix()
         scale = umatrix_scale(som) if span is None else colour_scale(span)
-        links = som.n_features_in_ == 2 and cloud.sample.total <= _MAX_LINKS
+        links = som.weights_.shape[2] == 2 and cloud.sample.total <= _MAX_LINKS
         self._flat = FlatView(axes[0], som, cloud, links=links)
         map_axes(axes[1], lattice, "U-Matrix")
         self._umatrix = paint(
@@ -80,7 +103,7 @@ class Panels:
         )
         self._solid = (
             SolidView(axes[3], som, cloud, scale)
-            if som.n_features_in_ == 3
+            if som.weights_.shape[2] == 3
             else Landscape(axes[3], lattice, "umatrix", scale)
         )
         self.show(som, counts)

@@ -15,8 +15,10 @@ from .. import _palette
 from .._core.lattice import Grid, Lattice
 from .._types import Floats
 from ..analysis import drawing
+from ..analysis.spanning_tree import push_apart
 from ._axes import check_choice, colour_bar, heading_with_key, ink, one_axes, open_frame, plain
 from ._cells import (
+    cell_centres,
     cells_across,
     draw_cells,
     glyph_room,
@@ -26,7 +28,7 @@ from ._cells import (
     mark_lattice,
     pale,
 )
-from ._inputs import lattice_of
+from ._inputs import has_mixed_features, lattice_of
 from ._limits import Limits
 from ._scales import colour_scale, tame_nodes
 
@@ -43,18 +45,36 @@ def profile(
     node: int | tuple[int, int],
     kind: str = "line",
     *,
-    scaled: bool = False,
+    scaled: bool | None = None,
     feature_names: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw one node's prototype as a "line" or as "bar"s, against the range of the map.
+    """Draw one node's prototype against the range of the map.
 
-    `node` is an index or (row, col). Values are in the data's own units; `scaled` shows them as
-    the map sees them, which suits features of unlike sizes.
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    node : int or (row, col)
+        The node.
+    kind : {"line", "bar"}
+        How to draw it.
+    scaled : bool, optional
+        Show values as the map sees them, which suits features of unlike sizes. By default they
+        are in the data's own units, unless the map has categories or cyclic columns.
+    feature_names : list of str, optional
+        Replaces the map's own names.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
     """
     lattice = lattice_of(som)
     check_choice("kind", kind, ("line", "bar"))
     index = _node_index(lattice, node)
+    scaled = has_mixed_features(som) if scaled is None else scaled
     every = (som.weights_ if scaled else som.prototypes_).reshape(lattice.n_nodes, -1)
     names = list(som.feature_names_ if feature_names is None else feature_names)
     if len(names) != every.shape[1]:
@@ -98,10 +118,28 @@ def prototypes(
 ) -> Axes:
     """Draw every node's prototype in its place, all on one scale and in the data's own units.
 
-    Each is a small curve, or with `shape` a picture of that height and width, such as a digit or
-    a climate field. ``origin="lower"`` puts a picture's first row at the bottom. By default,
-    pictures of both signs get a scale that is white at zero. `relative` subtracts the mean
-    prototype, which brings out small differences.
+    The curves of a map with categories or cyclic columns show scaled values instead.
+
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    shape : (height, width), optional
+        Draw pictures, such as digits or climate fields, instead of small curves.
+    relative : bool
+        Subtract the mean prototype, which brings out small differences.
+    origin : {"upper", "lower"}
+        Where a picture's first row goes.
+    cmap : str, optional
+        A matplotlib colour map. By default, pictures of both signs are white at zero.
+    vmin, vmax, center : float, optional
+        The ends of the colour scale, and a value at which it is white, between blue and red.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
     """
     lattice = lattice_of(som)
     check_choice("origin", origin, ("upper", "lower"))
@@ -111,7 +149,8 @@ def prototypes(
             f"prototypes draws maps of up to {MAX_TILES:,} nodes, got {lattice.n_nodes:,}. "
             "Use plot.component_planes or plot.profile."
         )
-    every = som.prototypes_.reshape(lattice.n_nodes, -1)
+    scaled = shape is None and has_mixed_features(som)
+    every = (som.weights_ if scaled else som.prototypes_).reshape(lattice.n_nodes, -1)
     tame = tame_nodes(som).ravel()
     every = every - every[tame if tame.any() else ~tame].mean(axis=0) if relative else every
     scale = colour_scale(every, tame=tame)
@@ -120,6 +159,7 @@ def prototypes(
             map_axes(one_axes(ax, map_size(lattice, 5)), lattice, ""),
             lattice,
             np.asarray(limits.apply(scale)(every)),
+            "Prototypes (scaled)" if scaled else "Prototypes",
         )
     if np.shape(shape) != (2,) or min(shape) < 1 or math.prod(shape) != every.shape[1]:
         raise ValueError(
@@ -136,26 +176,24 @@ def prototypes(
     return _pictures(ax, lattice, pictures, limits.apply(scale), colours, label)
 
 
-def _curves(ax: Axes, lattice: Lattice, shares: Floats) -> Axes:
+def _curves(ax: Axes, lattice: Lattice, shares: Floats, title: str) -> Axes:
     draw_cells(ax, lattice).set_facecolor(pale())
     heights = 0.5 - shares.clip(0, 1)
     if shares.shape[1] == 1:
         heights = heights.repeat(2, axis=1)
     across = np.broadcast_to(np.linspace(-0.4, 0.4, heights.shape[1]), heights.shape)
     tall = 0.85 if len(lattice.cell) == 4 else 0.66
-    curves = (
-        glyph_room(lattice) * np.stack([across, tall * heights], axis=-1)
-        + lattice.positions[:, None]
-    )
+    shapes = glyph_room(lattice) * np.stack([across, tall * heights], axis=-1)
+    centres = cell_centres(lattice)[:, None]
+    curves, typical = centres + shapes, centres + shapes.mean(axis=0)
     width = float(np.clip(9 / cells_across(lattice), 0.3, 1.3))
-    typical = (curves - lattice.positions[:, None]).mean(axis=0) + lattice.positions[:, None]
     for shown, colour, thin, name in (
         (typical, _palette.MISSING, 0.6, "mean of all"),
         (curves, _palette.CATEGORIES[0], 1, "node"),
     ):
         lines = LineCollection(list(shown), colors=colour, linewidths=thin * width, label=name)
         ax.add_collection(lines, autolim=False)
-    heading_with_key(ax, "Prototypes")
+    heading_with_key(ax, title)
     return ax
 
 
@@ -170,9 +208,9 @@ def _pictures(
     """Lay the pictures out as one image, each centred on its node."""
     height, width = pictures.shape[1:]
     gap = math.ceil(min(height, width) / 16)
-    pixels = _pixels_per_unit(lattice, width + gap, height + gap)
-    lowest = lattice.positions.min(axis=0)
-    corners = ((lattice.positions - lowest) * pixels + 1e-6).astype(int)
+    places, spacing = _tile_places(lattice)
+    pixels, lowest = np.array([width + gap, height + gap]) / spacing, places.min(axis=0)
+    corners = ((places - lowest) * pixels + 1e-6).astype(int)
     sheet = np.full(np.add(corners.max(axis=0)[::-1], (height, width)), np.nan)
     gaps = np.zeros((*sheet.shape, 4), np.uint8)
     for (left, top), picture in zip(corners, pictures, strict=True):
@@ -194,14 +232,11 @@ def _pictures(
     return ax
 
 
-def _pixels_per_unit(lattice: Lattice, across: int, down: int) -> Floats:
-    """Return the x and y scales at which boxes of this size about the nodes do not overlap."""
+def _tile_places(lattice: Lattice) -> tuple[Floats, Floats]:
+    """Return a centre for each node's picture, and the width and height that all have free."""
     if isinstance(lattice, Grid):
-        return np.array([across, down / lattice.row_height])
-    from scipy.spatial import KDTree
-
-    gaps = KDTree(lattice.positions).query(lattice.positions, [2], p=np.inf)[0]
-    return np.array([across, down], dtype=np.float64) / np.min(gaps)
+        return lattice.positions, np.array([1, lattice.row_height])
+    return push_apart(cell_centres(lattice), 0.74, squares=True), np.full(2, 0.72)
 
 
 def _bars(low: Floats, high: Floats, width: float, **style: Any) -> Any:

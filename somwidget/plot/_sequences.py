@@ -36,11 +36,27 @@ def trajectory(
     background: str = "hits",
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the path of the rows of `X` as arrows coloured by time, over "hits" or the "umatrix".
+    """Draw the path of consecutive rows as arrows coloured by time.
 
-    `X` may also be a `Trajectory` of this map. `lengths` splits the rows into sequences, and no
-    arrow joins two of them. A path of more than 300 moves is summed up by its commonest ones.
-    On a torus or a sphere, a move across the seam leaves by one edge and enters by the other.
+    A path of more than 300 moves is summed up by its commonest ones. On a torus or a sphere, a
+    move across the seam leaves by one edge and enters by the other.
+
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    X : table or Trajectory
+        The rows in order of time, or their path over this map.
+    lengths : array of int, optional
+        The number of rows in each sequence. No arrow joins two of them.
+    background : {"hits", "umatrix"}
+        What the grey cells show.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
     """
     lattice = lattice_of(som)
     check_choice("background", background, ("hits", "umatrix"))
@@ -123,9 +139,22 @@ def _arrows(
 
 
 def transition_matrix(path: Trajectory, *, normalize: bool = False, ax: Axes | None = None) -> Axes:
-    """Draw the steps from each node (down) to each node (across), or their probabilities.
+    """Draw the steps from each node (down) to each node (across).
 
-    `path` comes from ``som.trajectory(X)``. Only visited nodes are listed, the 150 busiest at most.
+    Only visited nodes are listed, the 150 busiest at most.
+
+    Parameters
+    ----------
+    path : Trajectory
+        From ``som.trajectory(X)``.
+    normalize : bool
+        Show probabilities instead of counts.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
     """
     _check_path(path)
     visits = path.hits().ravel()
@@ -165,7 +194,23 @@ def dwell_times(
     center: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw how many rows a stay on each node lasts on average. Unvisited nodes are pale."""
+    """Draw how many rows a stay on each node lasts on average. Unvisited nodes are pale.
+
+    Parameters
+    ----------
+    path : Trajectory
+        From ``som.trajectory(X)``.
+    annotate : bool, optional
+        Write the values into the cells; by default where they can be read.
+    vmin, vmax, center : float, optional
+        The ends of the colour scale, and a value at which it is white, between blue and red.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+    """
     limits = Limits(vmin, vmax, center)
     _check_path(path)
     ax = map_axes(ax, path.lattice, "Dwell time")

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from .. import _palette
+from .._encoding.wild import wild_rows
 from .._types import Floats
 from ..projection import Projection
 from ._axes import check_choice, colour_bar, in_3d, ink, legend, one_axes, open_frame, plain
@@ -25,10 +26,26 @@ if TYPE_CHECKING:
 def grid(
     som: "SOM", X: Any, labels: Any = None, *, links: bool = False, ax: Axes | None = None
 ) -> Axes:
-    """Draw the lattice over the rows of `X`, as the map sees them after scaling.
+    """Draw the lattice over up to 5,000 rows, as the map sees them after scaling.
 
-    Past three features the axes are principal components. `labels` colours the rows, and is an
-    array or the name of a column. `links` joins each row to its node. Up to 5,000 rows are drawn.
+    Past three features the axes are principal components.
+
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    X : table
+        Rows with the columns that the map was trained on.
+    labels : str or array, optional
+        Colours the rows: a column of `X`, or one label for each row.
+    links : bool
+        Join each row to its node.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
     """
     cloud = Cloud(som, take_sample(som, X, labels))
     view = FlatView(one_axes(ax, (6, 4.4)), som, cloud, links=links)
@@ -39,10 +56,19 @@ def grid(
 def surface(
     som: "SOM", X: Any, labels: Any = None, *, up: str = "y", ax: Axes | None = None
 ) -> Axes:
-    """Draw the lattice in 3D among the rows of `X`, coloured by the U-Matrix.
+    """Draw the lattice in 3D among up to 5,000 rows, coloured by the U-Matrix.
 
-    `up` is the axis that points upwards: "y", the second, as in the explorer, or "z". The other
-    arguments are as in `grid`. Flat axes give way to 3D ones.
+    Parameters
+    ----------
+    som : SOM
+        A fitted map.
+    X : table
+        Rows with the columns that the map was trained on.
+    labels : str or array, optional
+        Colours the rows: a column of `X`, or one label for each row.
+    up : {"y", "z"}
+        The axis that points upwards; "y", the second, as in the explorer.
+    @ax3 ->
     """
     check_choice("up", up, ("y", "z"))
     cloud = Cloud(som, take_sample(som, X, labels))
@@ -60,8 +86,8 @@ class Cloud:
     def __init__(self, som: "SOM", sample: Sample, lengths: Any = None) -> None:
         self.sample = sample
         self._lengths = lengths if len(sample.rows) == sample.total else None
-        rows = np.asarray(som.to_training_space(sample.rows))
-        self._usable = ~np.isnan(rows).all(axis=1)
+        rows = sample.in_training_space(som)
+        self._usable = np.asarray(~np.isnan(rows).all(axis=1))
         if not self._usable.any():
             raise ValueError("X has no row with a value to draw.")
         self.projection = Projection.fit(rows, list(som.feature_names_))
@@ -72,10 +98,12 @@ class Cloud:
         )
         unit = " (scaled)" if is_scaled and not self.projection.is_pca else ""
         self.axis_names = [plain(name) + unit for name in self.projection.axis_names]
-        # A few wild rows must not shrink the rest to a dot.
-        low, high = np.nanpercentile(self.points, [2, 98], axis=0)
+        # Wild rows are drawn only as far out as leaves the rest a fifth of the frame.
+        tame = self.points[~wild_rows(self.points)]
+        low, high = tame.min(axis=0), tame.max(axis=0)
         reach = 2 * (high - low).max() or np.inf
-        self._inside = ((self.points >= low - reach) & (self.points <= high + reach)).all(axis=1)
+        near = (self.points >= low - reach) & (self.points <= high + reach)
+        self._inside = np.asarray(near.all(axis=1))
         self._dots: Any = None
 
     def nodes(self, som: "SOM") -> Floats:
