@@ -126,12 +126,19 @@ export interface Lattice {
   grid: [rows: number, cols: number] | null;
   /** Each node's x and y. */
   positions: Float32Array;
-  /** The corners of each cell relative to its node, or of one cell that all share. */
+  /**
+   * The polygons that tile the map, and the node that owns each; a cell that the map's edge cuts
+   * has two. Null if there is one for each node, centred on its position.
+   */
+  polygons: { owners: Indices; centers: Float32Array } | null;
+  /** The corners of each polygon relative to its centre, or of one outline that all share. */
   outlines: Float32Array;
   /** Corners per outline. A cell with fewer repeats its last one. */
   corners: number;
   edges: Indices;
   triangles: Indices;
+  /** Those that the edge of the flat map does not cut; null if it cuts none. */
+  uncut: { edges: Indices; triangles: Indices } | null;
 }
 
 /** A trained column, and where its `width` features begin among a prototype's. */

@@ -2,7 +2,16 @@
 
 import type { Lattice } from "../protocol";
 import { type Color, fromHex } from "../state/colors";
-import { beyondSides, cellAt, extent, outline, type Point } from "./geometry";
+import {
+  beyondSides,
+  cellAt,
+  centersOf,
+  extent,
+  outline,
+  ownerOf,
+  type Point,
+  polygonsOf,
+} from "./geometry";
 import type { Box, Painter } from "./painter";
 
 /** Cells narrower than this many pixels are painted pixel by pixel, which is far quicker. */
@@ -43,13 +52,12 @@ export class Cells {
   }
 
   trace(painter: Painter, node: number, scale = 1): void {
-    const [x, y] = this.center(node);
-    const cell = outline(this.lattice, node);
-    const size = this.size * scale;
-    painter.ctx.moveTo(x + cell[0] * size, y + cell[1] * size);
-    for (let i = 2; i < cell.length; i += 2)
-      painter.ctx.lineTo(x + cell[i] * size, y + cell[i + 1] * size);
-    painter.ctx.closePath();
+    for (const polygon of polygonsOf(this.lattice, node)) {
+      painter.ctx.moveTo(...this.#corner(polygon, 0, scale));
+      for (let i = 1; i < this.lattice.corners; i++)
+        painter.ctx.lineTo(...this.#corner(polygon, i, scale));
+      painter.ctx.closePath();
+    }
   }
 
   /** Fill every cell, those outside `selected` faintly. */
@@ -89,14 +97,24 @@ export class Cells {
   /** Trace the sides at which `divides(node, beyond)` holds; `beyond` is −1 at the rim. */
   traceBorders(painter: Painter, divides: (node: number, beyond: number) => boolean): void {
     const { corners } = this.lattice;
-    const corner = (node: number, i: number) => {
-      const [x, y] = outline(this.lattice, node).subarray(2 * (i % corners));
-      return this.center(node, [x, y]);
-    };
     beyondSides(this.lattice).forEach((beyond, side) => {
-      const node = Math.floor(side / corners);
-      if (divides(node, beyond)) painter.line(corner(node, side), corner(node, side + 1));
+      const polygon = Math.floor(side / corners);
+      if (divides(ownerOf(this.lattice, polygon), beyond))
+        painter.line(
+          this.#corner(polygon, side % corners),
+          this.#corner(polygon, (side + 1) % corners),
+        );
     });
+  }
+
+  /** Where a corner of a polygon is drawn, with the polygon scaled about its centre. */
+  #corner(polygon: number, i: number, scale = 1): Point {
+    const points = outline(this.lattice, polygon);
+    const centers = centersOf(this.lattice);
+    return [
+      this.#origin[0] + (centers[2 * polygon] + scale * points[2 * i]) * this.size,
+      this.#origin[1] + (centers[2 * polygon + 1] + scale * points[2 * i + 1]) * this.size,
+    ];
   }
 
   /** The node under each pixel. */

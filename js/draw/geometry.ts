@@ -4,7 +4,7 @@ import type { Lattice } from "../protocol";
 
 export type Point = [x: number, y: number];
 
-/** The box around all cells, and the nodes whose cells reach into each unit square of it. */
+/** The box around all cells, and the polygons that reach into each unit square of it. */
 interface CellIndex {
   box: [left: number, top: number, width: number, height: number];
   across: number;
@@ -13,10 +13,32 @@ interface CellIndex {
 
 const INDEXES = new WeakMap<Lattice, CellIndex>();
 
-/** The corners of a node's cell, relative to its position. */
-export function outline({ outlines, corners }: Lattice, node: number): Float32Array {
+/** The corners of a polygon, relative to its centre. */
+export function outline({ outlines, corners }: Lattice, polygon: number): Float32Array {
   if (outlines.length === 2 * corners) return outlines;
-  return outlines.subarray(2 * corners * node, 2 * corners * (node + 1));
+  return outlines.subarray(2 * corners * polygon, 2 * corners * (polygon + 1));
+}
+
+export function centersOf({ polygons, positions }: Lattice): Float32Array {
+  return polygons?.centers ?? positions;
+}
+
+export function ownerOf({ polygons }: Lattice, polygon: number): number {
+  return polygons ? polygons.owners[polygon] : polygon;
+}
+
+const OWNED = new WeakMap<Lattice, number[][]>();
+
+/** The polygons that make up a node's cell. */
+export function polygonsOf(lattice: Lattice, node: number): number[] {
+  if (!lattice.polygons) return [node];
+  let owned = OWNED.get(lattice);
+  if (!owned) {
+    owned = Array.from({ length: lattice.positions.length / 2 }, (): number[] => []);
+    for (const [polygon, owner] of lattice.polygons.owners.entries()) owned[owner].push(polygon);
+    OWNED.set(lattice, owned);
+  }
+  return owned[node];
 }
 
 /** The box around all cells: left, top, width and height. */
@@ -28,11 +50,11 @@ export function extent(lattice: Lattice): CellIndex["box"] {
 export function cellAt(lattice: Lattice, x: number, y: number): number {
   const index = indexOf(lattice);
   index.squares ??= fillSquares(lattice, index);
-  const { positions } = lattice;
+  const centers = centersOf(lattice);
   const square = Math.floor(y - index.box[1]) * index.across + Math.floor(x - index.box[0]);
-  for (const node of index.squares[square] ?? []) {
-    const [dx, dy] = [x - positions[2 * node], y - positions[2 * node + 1]];
-    if (encloses(outline(lattice, node), dx, dy)) return node;
+  for (const polygon of index.squares[square] ?? []) {
+    const [dx, dy] = [x - centers[2 * polygon], y - centers[2 * polygon + 1]];
+    if (encloses(outline(lattice, polygon), dx, dy)) return ownerOf(lattice, polygon);
   }
   return -1;
 }
@@ -56,12 +78,12 @@ export function nodeTowards(lattice: Lattice, from: number | undefined, [dx, dy]
   return from;
 }
 
-/** The least and greatest x and y of a node's cell. */
-function cellBounds(lattice: Lattice, node: number): number[] {
-  const corners = outline(lattice, node);
+/** The least and greatest x and y of a polygon. */
+function boundsOf(lattice: Lattice, polygon: number): number[] {
+  const corners = outline(lattice, polygon);
   const bounds = [Infinity, Infinity, -Infinity, -Infinity];
   for (let i = 0; i < corners.length; i++) {
-    const value = lattice.positions[2 * node + (i % 2)] + corners[i];
+    const value = centersOf(lattice)[2 * polygon + (i % 2)] + corners[i];
     bounds[i % 2] = Math.min(bounds[i % 2], value);
     bounds[2 + (i % 2)] = Math.max(bounds[2 + (i % 2)], value);
   }
@@ -72,8 +94,8 @@ function indexOf(lattice: Lattice): CellIndex {
   let index = INDEXES.get(lattice);
   if (index) return index;
   let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
-  for (let node = 0; node < lattice.positions.length / 2; node++) {
-    const [x0, y0, x1, y1] = cellBounds(lattice, node);
+  for (let polygon = 0; polygon < centersOf(lattice).length / 2; polygon++) {
+    const [x0, y0, x1, y1] = boundsOf(lattice, polygon);
     [left, top] = [Math.min(left, x0), Math.min(top, y0)];
     [right, bottom] = [Math.max(right, x1), Math.max(bottom, y1)];
   }
@@ -85,10 +107,10 @@ function indexOf(lattice: Lattice): CellIndex {
 function fillSquares(lattice: Lattice, { box, across }: CellIndex): number[][] {
   const length = across * (Math.floor(box[3]) + 1);
   const squares = Array.from({ length }, (): number[] => []);
-  for (let node = 0; node < lattice.positions.length / 2; node++) {
-    const [x0, y0, x1, y1] = cellBounds(lattice, node).map((at, i) => Math.floor(at - box[i % 2]));
+  for (let polygon = 0; polygon < centersOf(lattice).length / 2; polygon++) {
+    const [x0, y0, x1, y1] = boundsOf(lattice, polygon).map((at, i) => Math.floor(at - box[i % 2]));
     for (let y = y0; y <= y1; y++)
-      for (let x = x0; x <= x1; x++) squares[y * across + x].push(node);
+      for (let x = x0; x <= x1; x++) squares[y * across + x].push(polygon);
   }
   return squares;
 }
@@ -119,18 +141,27 @@ export function closest(screen: Float32Array, [x, y]: Point, reach: number): num
 
 const SIDES = new WeakMap<Lattice, Int32Array>();
 
-/** The node beyond each side of each cell as drawn, or −1. Side k joins corners k and k + 1. */
+/** The node beyond each side of each polygon, or −1. Side k joins corners k and k + 1. */
 export function beyondSides(lattice: Lattice): Int32Array {
-  const { positions, corners } = lattice;
+  const { corners } = lattice;
+  const centers = centersOf(lattice);
   const beyond =
     SIDES.get(lattice) ??
-    new Int32Array((positions.length / 2) * corners).map((_, i) => {
-      const node = Math.floor(i / corners);
+    new Int32Array((centers.length / 2) * corners).map((_, i) => {
+      const polygon = Math.floor(i / corners);
+      const points = outline(lattice, polygon);
       const [a, b] = [2 * (i % corners), 2 * ((i + 1) % corners)];
-      const cell = outline(lattice, node);
-      // A point a little past the middle of the side.
-      const x = positions[2 * node] + 0.6 * (cell[a] + cell[b]);
-      return cellAt(lattice, x, positions[2 * node + 1] + 0.6 * (cell[a + 1] + cell[b + 1]));
+      const [dx, dy] = [points[b] - points[a], points[b + 1] - points[a + 1]];
+      if (Math.hypot(dx, dy) < 1e-4) return ownerOf(lattice, polygon);
+      // A point just outside the middle of the side.
+      const [x, y] = [points[a] + dx / 2, points[a + 1] + dy / 2];
+      const step = 0.005 / Math.hypot(dx, dy);
+      const out = encloses(points, x + step * dy, y - step * dx) ? -step : step;
+      return cellAt(
+        lattice,
+        centers[2 * polygon] + x + out * dy,
+        centers[2 * polygon + 1] + y - out * dx,
+      );
     });
   SIDES.set(lattice, beyond);
   return beyond;

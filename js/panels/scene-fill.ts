@@ -15,11 +15,12 @@ export function fillSurface(
   scene: ThreeScene,
   state: RenderState,
   { selected }: Highlight,
-  { nodes }: Shape,
+  { nodes, isRelief }: Shape,
   theme: Theme,
   detail: number,
 ): void {
-  const { triangles, edges } = state.snapshot.run.lattice;
+  const { lattice } = state.snapshot.run;
+  const { triangles, edges } = (isRelief && lattice.uncut) || lattice;
   const color = new Float32Array(nodes.length);
   state.colors.forEach((own, node) => {
     const { rgb } = own ?? state.palette.missing;

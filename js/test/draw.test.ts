@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Cells } from "../draw/cells";
-import { beyondSides, cellAt, encloses, extent, nodeTowards } from "../draw/geometry";
+import { beyondSides, cellAt, encloses, extent, nodeTowards, polygonsOf } from "../draw/geometry";
 import { Orbit } from "../draw/orbit";
 import { date, exactPercent, number, pair, percent, ticks } from "../format";
 import { lattice } from "./fixtures";
@@ -55,6 +55,17 @@ test("cells of different shapes, without rows and columns, can be pointed at and
   );
   assert.deepEqual([beyondSides(irregular)[1], beyondSides(irregular)[7]], [1, 0]);
   assert.deepEqual([nodeTowards(irregular, 1, [-1, 0]), nodeTowards(irregular, 1, [1, 0])], [0, 1]);
+});
+
+test("a cell that the map's edge cuts is found on both sides", () => {
+  const centers = Float32Array.of(1, 0, 0, 0, 2, 0);
+  const cut = { ...lattice(1, 2, false), polygons: { owners: Int16Array.of(1, 0, 0), centers } };
+  assert.deepEqual(
+    [0, 1, 2].map((x) => cellAt(cut, x, 0)),
+    [0, 1, 0],
+  );
+  assert.deepEqual(polygonsOf(cut, 0), [1, 2]);
+  assert.deepEqual([...beyondSides(cut).subarray(0, 4)], [-1, 0, -1, 0]);
 });
 
 test("a lasso may be concave", () => {

@@ -16,6 +16,8 @@ export function lattice(rows: number, cols: number, hex: boolean): Lattice {
   return {
     grid: [rows, cols],
     corners,
+    polygons: null,
+    uncut: null,
     positions: Float32Array.from(positions.flat()),
     outlines: Float32Array.from(cell.flat()),
     edges: none,

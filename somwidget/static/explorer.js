@@ -1372,9 +1372,26 @@ function feed(figure, { curves }, runs, end, highest) {
 
 // js/draw/geometry.ts
 var INDEXES = /* @__PURE__ */ new WeakMap();
-function outline({ outlines, corners }, node) {
+function outline({ outlines, corners }, polygon) {
   if (outlines.length === 2 * corners) return outlines;
-  return outlines.subarray(2 * corners * node, 2 * corners * (node + 1));
+  return outlines.subarray(2 * corners * polygon, 2 * corners * (polygon + 1));
+}
+function centersOf({ polygons, positions }) {
+  return polygons?.centers ?? positions;
+}
+function ownerOf({ polygons }, polygon) {
+  return polygons ? polygons.owners[polygon] : polygon;
+}
+var OWNED = /* @__PURE__ */ new WeakMap();
+function polygonsOf(lattice, node) {
+  if (!lattice.polygons) return [node];
+  let owned = OWNED.get(lattice);
+  if (!owned) {
+    owned = Array.from({ length: lattice.positions.length / 2 }, () => []);
+    for (const [polygon, owner] of lattice.polygons.owners.entries()) owned[owner].push(polygon);
+    OWNED.set(lattice, owned);
+  }
+  return owned[node];
 }
 function extent(lattice) {
   return indexOf(lattice).box;
@@ -1382,11 +1399,11 @@ function extent(lattice) {
 function cellAt(lattice, x, y) {
   const index = indexOf(lattice);
   index.squares ??= fillSquares(lattice, index);
-  const { positions } = lattice;
+  const centers = centersOf(lattice);
   const square = Math.floor(y - index.box[1]) * index.across + Math.floor(x - index.box[0]);
-  for (const node of index.squares[square] ?? []) {
-    const [dx, dy] = [x - positions[2 * node], y - positions[2 * node + 1]];
-    if (encloses(outline(lattice, node), dx, dy)) return node;
+  for (const polygon of index.squares[square] ?? []) {
+    const [dx, dy] = [x - centers[2 * polygon], y - centers[2 * polygon + 1]];
+    if (encloses(outline(lattice, polygon), dx, dy)) return ownerOf(lattice, polygon);
   }
   return -1;
 }
@@ -1407,11 +1424,11 @@ function nodeTowards(lattice, from, [dx, dy]) {
   }
   return from;
 }
-function cellBounds(lattice, node) {
-  const corners = outline(lattice, node);
+function boundsOf(lattice, polygon) {
+  const corners = outline(lattice, polygon);
   const bounds = [Infinity, Infinity, -Infinity, -Infinity];
   for (let i = 0; i < corners.length; i++) {
-    const value = lattice.positions[2 * node + i % 2] + corners[i];
+    const value = centersOf(lattice)[2 * polygon + i % 2] + corners[i];
     bounds[i % 2] = Math.min(bounds[i % 2], value);
     bounds[2 + i % 2] = Math.max(bounds[2 + i % 2], value);
   }
@@ -1421,8 +1438,8 @@ function indexOf(lattice) {
   let index = INDEXES.get(lattice);
   if (index) return index;
   let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
-  for (let node = 0; node < lattice.positions.length / 2; node++) {
-    const [x0, y0, x1, y1] = cellBounds(lattice, node);
+  for (let polygon = 0; polygon < centersOf(lattice).length / 2; polygon++) {
+    const [x0, y0, x1, y1] = boundsOf(lattice, polygon);
     [left, top] = [Math.min(left, x0), Math.min(top, y0)];
     [right, bottom] = [Math.max(right, x1), Math.max(bottom, y1)];
   }
@@ -1433,10 +1450,10 @@ function indexOf(lattice) {
 function fillSquares(lattice, { box, across }) {
   const length = across * (Math.floor(box[3]) + 1);
   const squares = Array.from({ length }, () => []);
-  for (let node = 0; node < lattice.positions.length / 2; node++) {
-    const [x0, y0, x1, y1] = cellBounds(lattice, node).map((at2, i) => Math.floor(at2 - box[i % 2]));
+  for (let polygon = 0; polygon < centersOf(lattice).length / 2; polygon++) {
+    const [x0, y0, x1, y1] = boundsOf(lattice, polygon).map((at2, i) => Math.floor(at2 - box[i % 2]));
     for (let y = y0; y <= y1; y++)
-      for (let x = x0; x <= x1; x++) squares[y * across + x].push(node);
+      for (let x = x0; x <= x1; x++) squares[y * across + x].push(polygon);
   }
   return squares;
 }
@@ -1462,13 +1479,22 @@ function closest(screen, [x, y], reach) {
 }
 var SIDES = /* @__PURE__ */ new WeakMap();
 function beyondSides(lattice) {
-  const { positions, corners } = lattice;
-  const beyond = SIDES.get(lattice) ?? new Int32Array(positions.length / 2 * corners).map((_, i) => {
-    const node = Math.floor(i / corners);
+  const { corners } = lattice;
+  const centers = centersOf(lattice);
+  const beyond = SIDES.get(lattice) ?? new Int32Array(centers.length / 2 * corners).map((_, i) => {
+    const polygon = Math.floor(i / corners);
+    const points = outline(lattice, polygon);
     const [a, b] = [2 * (i % corners), 2 * ((i + 1) % corners)];
-    const cell = outline(lattice, node);
-    const x = positions[2 * node] + 0.6 * (cell[a] + cell[b]);
-    return cellAt(lattice, x, positions[2 * node + 1] + 0.6 * (cell[a + 1] + cell[b + 1]));
+    const [dx, dy] = [points[b] - points[a], points[b + 1] - points[a + 1]];
+    if (Math.hypot(dx, dy) < 1e-4) return ownerOf(lattice, polygon);
+    const [x, y] = [points[a] + dx / 2, points[a + 1] + dy / 2];
+    const step = 5e-3 / Math.hypot(dx, dy);
+    const out = encloses(points, x + step * dy, y - step * dx) ? -step : step;
+    return cellAt(
+      lattice,
+      centers[2 * polygon] + x + out * dy,
+      centers[2 * polygon + 1] + y - out * dx
+    );
   });
   SIDES.set(lattice, beyond);
   return beyond;
@@ -2649,13 +2675,12 @@ var Cells = class {
     return cellAt(this.lattice, (x - left) / this.size, (y - top) / this.size);
   }
   trace(painter, node, scale = 1) {
-    const [x, y] = this.center(node);
-    const cell = outline(this.lattice, node);
-    const size = this.size * scale;
-    painter.ctx.moveTo(x + cell[0] * size, y + cell[1] * size);
-    for (let i = 2; i < cell.length; i += 2)
-      painter.ctx.lineTo(x + cell[i] * size, y + cell[i + 1] * size);
-    painter.ctx.closePath();
+    for (const polygon of polygonsOf(this.lattice, node)) {
+      painter.ctx.moveTo(...this.#corner(polygon, 0, scale));
+      for (let i = 1; i < this.lattice.corners; i++)
+        painter.ctx.lineTo(...this.#corner(polygon, i, scale));
+      painter.ctx.closePath();
+    }
   }
   /** Fill every cell, those outside `selected` faintly. */
   paint(painter, colors, selected) {
@@ -2692,14 +2717,23 @@ var Cells = class {
   /** Trace the sides at which `divides(node, beyond)` holds; `beyond` is −1 at the rim. */
   traceBorders(painter, divides) {
     const { corners } = this.lattice;
-    const corner = (node, i) => {
-      const [x, y] = outline(this.lattice, node).subarray(2 * (i % corners));
-      return this.center(node, [x, y]);
-    };
     beyondSides(this.lattice).forEach((beyond, side) => {
-      const node = Math.floor(side / corners);
-      if (divides(node, beyond)) painter.line(corner(node, side), corner(node, side + 1));
+      const polygon = Math.floor(side / corners);
+      if (divides(ownerOf(this.lattice, polygon), beyond))
+        painter.line(
+          this.#corner(polygon, side % corners),
+          this.#corner(polygon, (side + 1) % corners)
+        );
     });
+  }
+  /** Where a corner of a polygon is drawn, with the polygon scaled about its centre. */
+  #corner(polygon, i, scale = 1) {
+    const points = outline(this.lattice, polygon);
+    const centers = centersOf(this.lattice);
+    return [
+      this.#origin[0] + (centers[2 * polygon] + scale * points[2 * i]) * this.size,
+      this.#origin[1] + (centers[2 * polygon + 1] + scale * points[2 * i + 1]) * this.size
+    ];
   }
   /** The node under each pixel. */
   #raster(ratio) {
@@ -3078,8 +3112,9 @@ function nearby(indices, corners, nodes) {
 // js/panels/scene-fill.ts
 var MOST_WIRED_NODES = 2500;
 var MOST_POINTS2 = 5e3;
-function fillSurface(scene, state, { selected }, { nodes }, theme, detail) {
-  const { triangles, edges } = state.snapshot.run.lattice;
+function fillSurface(scene, state, { selected }, { nodes, isRelief }, theme, detail) {
+  const { lattice } = state.snapshot.run;
+  const { triangles, edges } = isRelief && lattice.uncut || lattice;
   const color = new Float32Array(nodes.length);
   state.colors.forEach((own, node) => {
     const { rgb } = own ?? state.palette.missing;

@@ -98,6 +98,19 @@ def test_a_torus_is_drawn_without_edges_across_the_seam(explore, listen, rows):
     assert_allclose(np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1), 1, rtol=1e-5)
 
 
+def test_a_sphere_is_sent_as_polygons_that_tile_its_flat_map(explore, listen, rows):
+    explorer = explore(rows, shape=8, topology="sphere", epochs=1)
+    sent, lattice = listen(explorer).wait("run")["lattice"], explorer.som.lattice_
+    polygons = sent["polygons"]
+    corners = sent["outlines"].reshape(-1, sent["corners"], 2) + polygons["centers"].reshape(
+        -1, 1, 2
+    )
+    assert_allclose(corners, lattice.outlines.corners, atol=1e-5)
+    assert set(polygons["owners"]) == set(range(lattice.n_nodes))
+    assert len(sent["uncut"]["triangles"]) < len(sent["triangles"]) == 3 * (2 * lattice.n_nodes - 4)
+    assert sent["grid"] is None
+
+
 def test_rows_far_from_zero_stay_apart_in_float32(explore, listen, rows):
     header = listen(explore(rows[:, :2] + [1e9, 0], scaling="none", epochs=1)).wait("run")
     across = header["points"].reshape(-1, 3)[:, 0]

@@ -20,7 +20,7 @@ def summary(run: Run) -> str:
     used, total = len(run.columns), len(table.names)
     columns = f"{used:,} of {total:,} columns" if used < total else _count(used, "column")
     rows = _count(table.n_rows, "row")
-    size = f"{lattice.rows}×{lattice.cols} map"
+    size = f"{lattice.size_text} map"
     encoding = run.frames[0].som.scaler_
     scaled = "unscaled" if encoding.name == "none" else f"scaled by {encoding.name}"
     n_categories = len(encoding.schema.levels)

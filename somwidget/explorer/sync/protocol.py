@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ... import _palette
-from ..._core.lattice import Lattice
+from ..._core.lattice import Grid, Lattice
 from ..._types import Array
 from ...analysis.drawing import CONVERGENCE_CURVES, CONVERGENCE_HEADROOM, CONVERGENCE_X_LABEL
 from ..controller.code import training_code
@@ -170,14 +170,23 @@ def _trained_columns(run: Run) -> list[Message]:
 
 
 def geometry(lattice: Lattice) -> Message:
-    """Describe a lattice as it is drawn. Its `cell` may be one outline, or one for each node."""
+    """Describe a lattice as it is drawn: as a graph, and as the cells of a flat map."""
+    edges = lattice.edges()
+    graph = {"positions": lattice.positions, "edges": edges, "triangles": lattice.triangles}
+    if isinstance(lattice, Grid):
+        # All cells are alike and none is cut, which spares most of the message.
+        cell = {"outlines": lattice.cell, "corners": len(lattice.cell)}
+        return {**graph, **cell, "grid": lattice.shape, "polygons": None, "uncut": None}
+    owners, corners = lattice.outlines
+    centers = (corners.min(axis=1) + corners.max(axis=1)) / 2
+    uncut_edges = edges[~lattice.crossings(*edges.T)[0]]
     return {
-        "grid": lattice.shape,
-        "positions": lattice.positions,
-        "outlines": lattice.cell,
-        "corners": lattice.cell.shape[-2],
-        "edges": lattice.edges(),
-        "triangles": lattice.triangles,
+        **graph,
+        "outlines": corners - centers[:, None],
+        "corners": corners.shape[1],
+        "grid": None,
+        "polygons": {"owners": owners, "centers": centers},
+        "uncut": {"edges": uncut_edges, "triangles": lattice.flat_triangles},
     }
 
 
