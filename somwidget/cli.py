@@ -12,7 +12,18 @@ _PICTURES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status. Bad input gets one line on standard error."""
+    """Run the command. Bad input gets one line on standard error.
+
+    Parameters
+    ----------
+    arguments : list of str, optional
+        By default those of the process.
+
+    Returns
+    -------
+    int
+        The exit status.
+    """
     options = _parser().parse_args(arguments)
     try:
         _view_meshes(options.files, options.n, options.seed, options.out)

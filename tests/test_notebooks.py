@@ -35,7 +35,9 @@ CLAIMS = {
         "results['Sheet']['TE'] > 0.01 and results['Torus, PCA start']['TE'] < 0.001",
         "results['Torus, PCA start']['share of nodes without rows'] == 0",
         "min(results['Torus, random start'].values()) > 0.001",
-        "results['Loop on a knot']['share of nodes without rows'] > 0",
+        "results['Loop on a knot']['TE'] > 0.02",
+        "wraps['hex']['share of rows on a tear'] > 0.005",
+        "wraps['sphere']['share of rows on a tear'] == 0 and wraps['sphere']['TE'] < 0.02",
         "np.allclose(np.divide(errors[:-1], errors[1:]), 2, atol=0.4)",
     ],
     "05": [

@@ -55,9 +55,23 @@ NAMES = tuple(maker.__name__ for maker in _MAKERS)
 
 
 def load(name: str, **options: Any) -> Dataset:
-    """Return the data set called `name`, one of `NAMES`.
+    """Return the data set called `name`.
 
-    Generated sets take the options `n` and `random_state`; the measured ones take none.
+    Parameters
+    ----------
+    name : str
+        One of `NAMES`.
+    **options
+        Generated sets take `n` and `random_state`; the measured ones take none.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> load("ring", n=100).table.columns.tolist()
+    ['ring', 'x', 'y']
     """
     if name not in NAMES:
         raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(NAMES)}.")

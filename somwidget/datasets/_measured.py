@@ -13,6 +13,10 @@ def penguins() -> Dataset:
 
     Two rows have no measurement. The year is a category, so that a map trains on the four body
     measurements alone. Data by Horst, Hill and Gorman, Palmer Station LTER; CC0.
+
+    Returns
+    -------
+    Dataset
     """
     data = _read("penguins", dtype={"year": "category"})
     species = data.pop("species")
@@ -24,6 +28,10 @@ def penguins_raw() -> Dataset:
     """Return the penguins as recorded, with identifiers, dates, comments and gaps.
 
     Data by Horst, Hill and Gorman, Palmer Station LTER; CC0.
+
+    Returns
+    -------
+    Dataset
     """
     data = _read("penguins_raw", parse_dates=["Date Egg"])
     species = data.pop("Species")
@@ -35,6 +43,10 @@ def elnino() -> Dataset:
     """Return monthly sea surface temperatures in °C, one row for each year from 1950 to 2010.
 
     Data by NOAA, for the region Niño 1+2; public domain.
+
+    Returns
+    -------
+    Dataset
     """
     data = _read("elnino", index_col="YEAR").rename(columns=str.title).rename_axis("year")
     about = "Monthly sea temperatures off Peru and Ecuador, one row a year from 1950 to 2010."

@@ -13,7 +13,19 @@ _THIRDS = ("inner", "middle", "outer")
 
 
 def clusters(n: int = 600, random_state: Seed = 0) -> Dataset:
-    """Return three Gaussian blobs in the plane, labelled by blob."""
+    """Return three Gaussian blobs in the plane, labelled by blob.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     blob = rng.permutation(n) % 3
     centres = np.array([(0.25, 0.25), (0.75, 0.25), (0.5, 0.78)])
@@ -23,7 +35,19 @@ def clusters(n: int = 600, random_state: Seed = 0) -> Dataset:
 
 
 def ring(n: int = 800, random_state: Seed = 0) -> Dataset:
-    """Return two concentric rings in the plane, labelled by ring."""
+    """Return two concentric rings in the plane, labelled by ring.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     which = rng.permutation(n) % 2
     radius = rng.normal(np.array([0.18, 0.38])[which], 0.02)
@@ -33,14 +57,38 @@ def ring(n: int = 800, random_state: Seed = 0) -> Dataset:
 
 
 def swiss(n: int = 800, random_state: Seed = 0) -> Dataset:
-    """Return a spiral in the plane, labelled by thirds of its angle."""
+    """Return a spiral in the plane, labelled by thirds of its angle.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     points, third = _spiral(_generator(n, random_state).random(n))
     about = "A curve wound up in the plane: try it with a chain of nodes."
     return _cloud("swiss", "Spiral", about, points, _labels("part", third, _THIRDS))
 
 
 def grid(n: int = 1000, random_state: Seed = 0) -> Dataset:
-    """Return 5 × 5 tight blobs in the plane, labelled by column in a cycle of three."""
+    """Return 5 × 5 tight blobs in the plane, labelled by column in a cycle of three.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     i, j = np.divmod(rng.permutation(max(n, 25))[:n] % 25, 5)
     points = rng.normal((np.column_stack([i, j]) + 0.5) / 5, 0.03)
@@ -49,7 +97,19 @@ def grid(n: int = 1000, random_state: Seed = 0) -> Dataset:
 
 
 def swiss_roll(n: int = 2000, random_state: Seed = 0) -> Dataset:
-    """Return a rolled-up sheet, labelled by thirds of its angle."""
+    """Return a rolled-up sheet, labelled by thirds of its angle.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     section, third = _spiral(rng.random(n))
     points = np.column_stack([section, rng.uniform(0.2, 0.8, n)])
@@ -58,17 +118,41 @@ def swiss_roll(n: int = 2000, random_state: Seed = 0) -> Dataset:
 
 
 def sphere(n: int = 2000, random_state: Seed = 0) -> Dataset:
-    """Return points spread evenly over a sphere, labelled by three zones of equal area."""
+    """Return points spread evenly over a sphere, labelled by three zones of equal area.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     height = rng.uniform(-1, 1, n)
     around = np.sqrt(1 - height**2)[:, None] * _circle(rng.uniform(0, 2 * np.pi, n))
     zone = _labels("zone", np.digitize(height, [-1 / 3, 1 / 3]), ("south", "equator", "north"))
-    about = "A closed surface, which a flat sheet cannot cover without a seam."
+    about = "A closed surface: a flat sheet leaves a seam on it, and the sphere topology none."
     return _cloud("sphere", "Sphere", about, np.column_stack([around, height]), zone)
 
 
 def torus(n: int = 2000, random_state: Seed = 0) -> Dataset:
-    """Return points spread evenly over a torus of radii 1 and 0.4, labelled by side."""
+    """Return points spread evenly over a torus of radii 1 and 0.4, labelled by side.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     # The outside has more area, so the angle round the tube follows 1 + 0.4 cos.
     angles = np.linspace(0, 2 * np.pi, 1025)
@@ -81,7 +165,19 @@ def torus(n: int = 2000, random_state: Seed = 0) -> Dataset:
 
 
 def trefoil(n: int = 1500, random_state: Seed = 0) -> Dataset:
-    """Return a noisy trefoil knot, labelled by lobe."""
+    """Return a noisy trefoil knot, labelled by lobe.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     along = rng.random(n)
     t = 2 * np.pi * along + np.pi / 3
@@ -92,7 +188,19 @@ def trefoil(n: int = 1500, random_state: Seed = 0) -> Dataset:
 
 
 def chainlink(n: int = 1000, random_state: Seed = 0) -> Dataset:
-    """Return two interlocked rings of radius 1, labelled by ring."""
+    """Return two interlocked rings of radius 1, labelled by ring.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     link = rng.permutation(n) % 2
     across, up = _circle(rng.uniform(0, 2 * np.pi, n)).T
@@ -103,7 +211,19 @@ def chainlink(n: int = 1000, random_state: Seed = 0) -> Dataset:
 
 
 def rgb_cube(n: int = 2000, random_state: Seed = 0) -> Dataset:
-    """Return uniformly random colours, labelled by their strongest channel."""
+    """Return uniformly random colours, labelled by their strongest channel.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+
+    Returns
+    -------
+    Dataset
+    """
     colours = _generator(n, random_state).random((n, 3))
     channels = ("red", "green", "blue")
     # In this order the first three category colours are blue, orange and green.
@@ -113,7 +233,21 @@ def rgb_cube(n: int = 2000, random_state: Seed = 0) -> Dataset:
 
 
 def noise(n: int = 1000, random_state: Seed = 0, *, n_features: int = 8) -> Dataset:
-    """Return independent Gaussian columns, without labels."""
+    """Return independent Gaussian columns, without labels.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    random_state : int, Generator or None
+        The seed.
+    n_features : int
+        The number of columns.
+
+    Returns
+    -------
+    Dataset
+    """
     rng = _generator(n, random_state)
     if not isinstance(n_features, int | np.integer) or not 1 <= n_features <= 200_000_000 // n:
         raise ValueError(

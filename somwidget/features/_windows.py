@@ -17,16 +17,17 @@ def windows(signal: Any, size: int, step: int | None = None) -> Array:
 
     Parameters
     ----------
-    signal
+    signal : array or DataFrame
         Shape (samples,) or (samples, channels). Labels for each sample can be cut the same way.
-    size
+    size : int
         Samples in a window. Those left over at the end are dropped.
-    step
+    step : int, optional
         Samples from one window's start to the next. The default, `size`, gives no overlap.
 
     Returns
     -------
-    A read-only view, shape (windows, size) or (windows, channels, size).
+    ndarray
+        A read-only view, shape (windows, size) or (windows, channels, size).
 
     Examples
     --------
