@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .classifier import SOMClassifier
     from .explorer import SOMExplorer
     from .loading import load
+    from .segments import Segments
     from .size_search import SizeSearch
     from .som import SOM
     from .temporal import TemporalSOM
@@ -39,6 +40,7 @@ __all__ = [
     "Epoch",
     "SOMClassifier",
     "SOMExplorer",
+    "Segments",
     "SizeSearch",
     "Step",
     "TemporalSOM",
@@ -58,6 +60,7 @@ _HOMES = {
     "SOM": "som",
     "SOMClassifier": "classifier",
     "SOMExplorer": "explorer",
+    "Segments": "segments",
     "SizeSearch": "size_search",
     "Step": "_core.records",
     "TemporalSOM": "temporal",

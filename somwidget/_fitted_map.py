@@ -16,7 +16,7 @@ from ._core.anomaly import AnomalyScale
 from ._core.codebook import TemporalSettings, empty_context
 from ._core.lattice import Lattice
 from ._encoding.decoding import fill_frame, to_frame
-from ._fitted_attributes import FittedAttributes
+from ._group_queries import GroupQueries
 from ._input import (
     ArraySource,
     Source,
@@ -37,7 +37,7 @@ from .analysis.umatrix import expanded_umatrix, node_umatrix
 _NO_NODES = np.empty(0, np.int32)
 
 
-class FittedMap(TransformerMixin, FittedAttributes):  # type: ignore[misc]
+class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
     """The queries of `SOM`. Every method takes raw rows and encodes them itself."""
 
     def predict(self, X: TableLike, lengths: Any = None) -> Any:

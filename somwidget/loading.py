@@ -2,26 +2,40 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from ._core.settings import Settings
 from ._persistence import read_document, read_model
 from ._persistence.model import Model
+from ._persistence.segments import read_segments
 from .classifier import SOMClassifier
+from .segments import Segments
 from .som import SOM
 from .temporal import TemporalSOM
 
 _ESTIMATORS = {kind.__name__: kind for kind in (SOM, SOMClassifier, TemporalSOM)}
 
 
-def load(path: str | os.PathLike[str]) -> SOM:
-    """Open a map written by `SOM.save` or by AMBER. The file is only data: no code runs.
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a saved map, saved segments, or a map from AMBER. The file is only data: no code runs.
 
-    Returns a fitted `SOM`, `SOMClassifier` or `TemporalSOM`, whichever was saved. A file that is
-    damaged, foreign, too new or past the limits raises a ValueError that says why.
+    A file that is damaged, foreign, too new or past the limits raises a ValueError that says why.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    estimator or Segments
+        Whichever was saved. The map of `Segments` is their `som`.
     """
     file = Path(path)
     try:
-        return _build(read_model(read_document(file)))
+        document = read_document(file)
+        som = _build(read_model(document))
+        segments = read_segments(document, som.lattice_)
+        return som if segments is None else Segments._from_fields(som, segments)
     except (ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"Cannot load {os.fspath(path)!r}: {error}") from None
 

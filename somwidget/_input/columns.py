@@ -94,8 +94,11 @@ class FrameColumn:
         codes, distinct = self.factors()
         return CodedColumn(codes, np.append(level_positions(distinct, levels), np.float32("nan")))
 
-    def numbers(self, written_as: NumberFormat | None = None) -> Array:
-        """Return the cells as real numbers, with NaN for gaps and durations in seconds."""
+    def numbers(self, written_as: NumberFormat | None = None, *, strict: bool = True) -> Array:
+        """Return the cells as real numbers, with NaN for gaps and durations in seconds.
+
+        Unless `strict`, a cell that is no number is a gap too.
+        """
         if isinstance(self._held, np.ndarray):
             return self._held
         cells, dtype = self.cells, self.dtype
@@ -123,7 +126,7 @@ class FrameColumn:
         read = [_read_cell(cell, written_as) for cell in distinct]
         # A Categorical may list cells that no row has.
         unread = np.array([number is None for number in read] + [False])[codes]
-        if unread.any():
+        if strict and unread.any():
             raise self._stray_cell_error(self.cells[unread].drop_duplicates())
         values: Array = np.array([*read, np.nan], np.float64)[codes]
         return values

@@ -17,17 +17,21 @@ from .encoding import describe_encoding, describe_encoding_parameter
 from .fields import encode_array
 from .files import FORMAT, write_document
 from .reading import ESTIMATORS, read_model
+from .segments import SegmentFields, describe_segments, read_segments
 
 MAX_SAVED_LABELS = 200_000_000
 
 
-def save(som: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator to `path`. On any failure, what was there stays."""
+def save(som: Any, path: str | os.PathLike[str], segments: SegmentFields | None = None) -> None:
+    """Write a fitted estimator and any segments to `path`. On failure, what was there stays."""
     fit: Fit = som._learned
     Settings.of(som)
     try:
         document = _describe(som, fit)
         read_model(document)  # whatever is written must open again
+        if segments is not None:
+            document["segments"] = describe_segments(segments)
+            read_segments(document, fit.codebook.lattice)
         write_document(document, Path(path))
     except ValueError as error:
         raise ValueError(f"Cannot save {os.fspath(path)!r}: {error}") from None
@@ -40,8 +44,7 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
     metric, nodes = space.metric, space.widen(fit.codebook.nodes)
     # The lazy labels of a Dask fit may not fit in memory, let alone in the file.
     has_labels = isinstance(fit.labels, np.ndarray) and len(fit.labels) <= MAX_SAVED_LABELS
-    # A user's subclass is saved as the estimator that it extends.
-    base = next(kind for kind in type(som).__mro__ if _is_ours(kind))
+    base = own_class(som)
     document = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -75,6 +78,11 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
         document["class_priors"] = encode_array(som.class_prior_, "float64")
         document["class_probabilities"] = encode_array(som.node_probabilities_, "float64")
     return document
+
+
+def own_class(som: Any) -> type:
+    """Return an estimator's class, or for a user's subclass the one that it extends."""
+    return next(kind for kind in type(som).__mro__ if _is_ours(kind))
 
 
 def _is_ours(kind: type) -> bool:

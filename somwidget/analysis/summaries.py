@@ -7,7 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._input import column_names, spread_positions, to_pandas
+from .._input import NumberFormat, column_names, spread_positions, to_pandas
+from .._input.columns import FrameColumn
+from .._input.kinds import judge_columns, summarize_column
 from .._types import Array, Floats, Ints
 from .drawing import MAX_GROUPS, label_name
 
@@ -17,6 +19,12 @@ _YEAR = pd.Timedelta(days=365.2425)
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC")
 
 Kind = Literal["number", "date", "duration", "category", "text"]
+_OBJECT_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "boolean"), "number"),
+    "date": "date",
+    "datetime": "date",
+    "timedelta": "duration",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +40,15 @@ class ColumnValues:
         Numbers with NaN for gaps, dates in years of 365.2425 days, and durations in seconds.
         A category has each row's position in `levels`, or −1. Free text has no values.
     levels : tuple of str
+    written_as : NumberFormat, optional
+        The unit and separators of numbers that were read from text.
     """
 
     name: str
     kind: Kind
     values: Array
     levels: tuple[str, ...] = ()
+    written_as: NumberFormat | None = None
 
     @property
     def feature_names(self) -> list[str]:
@@ -66,30 +77,53 @@ class ColumnSummary(NamedTuple):
     sums: Floats
     scatter: Floats
 
+    @classmethod
+    def of_levels(cls, sums: Floats) -> "ColumnSummary":
+        """Return the summary of a category from its number of rows by group and level."""
+        counts = np.broadcast_to(sums.sum(axis=1, keepdims=True), sums.shape)
+        return cls(counts, sums, sums * (1 - sums / np.where(counts > 0, counts, 1)))
+
     @property
     def means(self) -> Floats:
         """The means, or the levels' shares; NaN for a group without values."""
         with np.errstate(invalid="ignore"):
             return self.sums / self.counts
 
+    def pooled(self) -> "ColumnSummary":
+        """Return the statistics of all groups together, which are along the first axis."""
+        counts, sums = self.counts.sum(axis=0), self.sums.sum(axis=0)
+        with np.errstate(all="ignore"):
+            between = np.nansum(self.counts * (self.means - sums / counts) ** 2, axis=0)
+        return ColumnSummary(counts, sums, self.scatter.sum(axis=0) + between)
 
-def read_column(name: str, column: "pd.Series[Any]") -> ColumnValues:
+
+def read_column(
+    name: str, column: "pd.Series[Any]", like: ColumnValues | None = None
+) -> ColumnValues:
     """Return a column ready for `summarize`. Plain numbers are not copied.
 
     Parameters
     ----------
     name : str
     column : Series of any type
+    like : ColumnValues, optional
+        Other rows of the same column, whose kind these take.
 
     Returns
     -------
     ColumnValues
     """
     if column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
-        sample = column.iloc[spread_positions(len(column), _SAMPLE_ROWS)].dropna()
-        column = _convert_objects(column, sample)
-        if column.dtype.kind == "O" and _is_free_text(column, sample):
-            return ColumnValues(name, "text", np.empty(0))
+        kind, written_as = (like.kind, like.written_as) if like else _judge_objects(column)
+        if kind == "text":
+            return ColumnValues(name, kind, np.empty(0))
+        if kind == "number":
+            numbers = FrameColumn(name, column).numbers(written_as, strict=False)
+            return ColumnValues(name, kind, numbers, written_as=written_as)
+        if kind == "date":
+            column = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
+        elif kind == "duration":
+            column = pd.to_timedelta(column, errors="coerce")
     if column.dtype.kind == "M":
         years = (pd.to_datetime(column, utc=True) - _EPOCH) / _YEAR + _EPOCH.year
         return ColumnValues(name, "date", _floats(years))
@@ -137,7 +171,9 @@ def read_columns(table: Any) -> list[ColumnValues]:
     return [read_column(name, column) for name, (_, column) in named]
 
 
-def summarize(columns: Sequence[ColumnValues], groups: Ints, n_groups: int) -> list[ColumnSummary]:
+def summarize(
+    columns: Sequence[ColumnValues], groups: Ints, n_groups: int, weights: Floats | None = None
+) -> list[ColumnSummary]:
     """Return the statistics of each column by group. Gaps are skipped, as pandas skips them.
 
     Parameters
@@ -146,6 +182,8 @@ def summarize(columns: Sequence[ColumnValues], groups: Ints, n_groups: int) -> l
     groups : array of shape (n,)
         Each row's group, from 0 to ``n_groups - 1``, or −1 to leave the row out.
     n_groups : int
+    weights : array of shape (n,), optional
+        How many times each row counts.
 
     Returns
     -------
@@ -159,10 +197,12 @@ def summarize(columns: Sequence[ColumnValues], groups: Ints, n_groups: int) -> l
             )
     if len(groups) and not -1 <= groups.min() <= groups.max() < n_groups:
         raise ValueError(f"Groups must be from 0 to {n_groups - 1}, or −1.")
+    if weights is not None:
+        groups = np.where(weights > 0, groups, -1)  # so that not even an infinity counts
     numbers = [column for column in columns if column.kind not in ("category", "text")]
-    of_numbers = iter(_summarize_numbers(numbers, groups, n_groups))
+    of_numbers = iter(_summarize_numbers(numbers, groups, n_groups, weights))
     return [
-        _summarize_levels(column, groups, n_groups)
+        _summarize_levels(column, groups, n_groups, weights)
         if column.kind in ("category", "text")
         else next(of_numbers)
         for column in columns
@@ -223,33 +263,39 @@ def feature_index(columns: Iterable[ColumnValues]) -> "pd.Index[str]":
     return pd.Index([name for column in columns for name in column.feature_names], name="feature")
 
 
+def to_date(years: float) -> pd.Timestamp:
+    """Return the moment, in UTC, that a value of a date column stands for."""
+    seconds = round((years - _EPOCH.year) * _YEAR.total_seconds())
+    return pd.Timestamp(seconds, unit="s", tz="UTC")
+
+
 def _floats(column: "pd.Series[Any]") -> Floats:
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
-def _convert_objects(column: "pd.Series[Any]", sample: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Return numbers and dates that are held as objects or as text in a type of their own."""
+def _judge_objects(column: "pd.Series[Any]") -> tuple[Kind, NumberFormat | None]:
+    """Return what a column of text or objects holds, and how its numbers are written."""
+    sample = column.iloc[spread_positions(len(column), _SAMPLE_ROWS)].dropna()
     held = pd.api.types.infer_dtype(sample)
-    if held in ("date", "datetime"):
-        return pd.to_datetime(column, errors="coerce", utc=True)
+    if held in _OBJECT_KINDS:
+        return _OBJECT_KINDS[held], None
     # A few distinct texts are read best as levels, whatever they look like.
-    is_varied = held == "string" and sample.nunique() > MAX_GROUPS
-    if is_varied and sample.str.match(r"\d{4}-\d\d-\d\d").all():
-        return pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
-    is_number = held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
-    if is_number or (is_varied and pd.to_numeric(sample, errors="coerce").notna().all()):
-        return pd.to_numeric(column, errors="coerce").astype(np.float64)
-    return column
-
-
-def _is_free_text(column: "pd.Series[Any]", sample: "pd.Series[Any]") -> bool:
-    n_distinct = sample.map(str).nunique()
+    texts = sample.map(str)
+    if (n_distinct := texts.nunique()) <= MAX_GROUPS:
+        return "category", None
+    if held == "string" and sample.str.match(r"\d{4}-\d\d-\d\d").all():
+        return "date", None
+    judged = judge_columns({"cells": summarize_column(FrameColumn("cells", sample))})["cells"]
+    if judged.kind != "nested" and judged.reading == "numbers":
+        return "number", judged.written_as
     # In a sample of a long column, a category of a few thousand levels repeats less often.
     share = 0.5 if len(column) <= _SAMPLE_ROWS else 0.8
-    return bool(n_distinct > max(MAX_GROUPS, share * len(sample)))
+    return "text" if n_distinct > share * len(sample) else "category", None
 
 
-def _summarize_levels(column: ColumnValues, groups: Ints, n_groups: int) -> ColumnSummary:
+def _summarize_levels(
+    column: ColumnValues, groups: Ints, n_groups: int, weights: Floats | None
+) -> ColumnSummary:
     if not column.levels:
         return ColumnSummary(*np.zeros((3, n_groups, 0)))
     # The first row of the table takes the rows without a group, and its first column the gaps.
@@ -257,14 +303,12 @@ def _summarize_levels(column: ColumnValues, groups: Ints, n_groups: int) -> Colu
     cells = np.multiply(groups, width, dtype=np.intp)
     cells += column.values
     cells += width + 1
-    table = np.bincount(cells, minlength=(n_groups + 1) * width).reshape(-1, width)
-    sums = table[1:, 1:].astype(np.float64)
-    counts = np.broadcast_to(sums.sum(axis=1, keepdims=True), sums.shape)
-    return ColumnSummary(counts, sums, sums * (1 - sums / np.maximum(counts, 1)))
+    table = np.bincount(cells, weights, minlength=(n_groups + 1) * width).reshape(-1, width)
+    return ColumnSummary.of_levels(table[1:, 1:].astype(np.float64))
 
 
 def _summarize_numbers(
-    columns: Sequence[ColumnValues], groups: Ints, n_groups: int
+    columns: Sequence[ColumnValues], groups: Ints, n_groups: int, weights: Floats | None
 ) -> list[ColumnSummary]:
     if not columns:
         return []
@@ -279,13 +323,18 @@ def _summarize_numbers(
             ordered = groups[rows][order]
             firsts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
             present, sizes = ordered[firsts], np.diff(firsts, append=len(order))
+            repeats = None if weights is None else weights[rows].take(order)
             for k, column in enumerate(columns):
                 values = column.values[rows].astype(np.float64).take(order)
-                found = _sum_runs(values, firsts, sizes, centers[k])
+                found = (
+                    _sum_runs(values, firsts, sizes, centers[k])
+                    if repeats is None
+                    else _sum_weighted_runs(values, firsts, repeats, centers[k])
+                )
                 counts[k, present] += found[0]
                 sums[k, present] += found[1]
                 squares[k, present] += found[2]
-        offsets = sums / np.maximum(counts, 1) - np.array(centers)[:, None]
+        offsets = sums / np.where(counts > 0, counts, 1) - np.array(centers)[:, None]
         scatter = np.maximum(squares - counts * offsets**2, 0)
     # Group −1 has gone to the last place.
     return [ColumnSummary(*one) for one in np.stack([counts, sums, scatter], 1)[..., :-1, None]]
@@ -305,6 +354,17 @@ def _sum_runs(
     values -= center
     values *= values
     return sizes, sums, np.add.reduceat(values, firsts)
+
+
+def _sum_weighted_runs(
+    values: Floats, firsts: Ints, weights: Floats, center: float
+) -> tuple[Floats, Floats, Floats]:
+    gaps = np.isnan(values)
+    if gaps.any():
+        values[gaps], weights = 0, np.where(gaps, 0, weights)
+    terms = weights, weights * values, weights * (values - center) ** 2
+    counts, sums, squares = (np.add.reduceat(term, firsts) for term in terms)
+    return counts, sums, squares
 
 
 def _typical_value(values: Array) -> float:

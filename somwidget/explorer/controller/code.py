@@ -1,19 +1,11 @@
 """Python code that repeats a run."""
 
-import inspect
-import math
-from numbers import Real
-from typing import Any
-
-import numpy as np
-import pandas as pd
-
+from ..._code import argument, stated_parameters
 from ...temporal import TemporalSOM
 from .run import Run
 
 # Generated code states these even at their defaults.
 _ALWAYS_STATED = ("scaling", "random_state")
-_LINE_LENGTH = 88
 
 
 def training_code(run: Run) -> str:
@@ -22,14 +14,8 @@ def training_code(run: Run) -> str:
         run.table.input_data,
         "TemporalSOM" if isinstance(run.som, TemporalSOM) else "SOM",
     )
-    defaults = inspect.signature(TemporalSOM).parameters
-    stated = {
-        name: value
-        for name, value in run.som.get_params(deep=False).items()
-        if name in defaults
-        and (name in _ALWAYS_STATED or _literal(value) != _literal(defaults[name].default))
-    }
-    arguments = [_argument(name, stated[name]) for name in defaults if name in stated]
+    stated = stated_parameters(run.som, TemporalSOM, _ALWAYS_STATED)
+    arguments = [argument(f"{name}=", value) for name, value in stated.items()]
     imports = [f"from somwidget import {', '.join(filter(None, [kind, input_data.module]))}", ""]
     loading = ["# data: the table that was given to SOMExplorer"]
     rows = "data"
@@ -48,37 +34,3 @@ def training_code(run: Run) -> str:
             "# This map was opened already fitted. Its training rows and seed repeat it."
         )
     return "\n".join([*imports, *loading, f"som = {kind}(", *arguments, f").fit({rows})", ""])
-
-
-def _argument(name: str, value: Any) -> str:
-    line = f"    {name}={_literal(value)},"
-    if len(line) <= _LINE_LENGTH or not (isinstance(value, list) or hasattr(value, "items")):
-        return line
-    opening, closing = "[]" if isinstance(value, list) else "{}"
-    parts = (f"        {part}," for part in _parts(value))
-    return "\n".join([f"    {name}={opening}", *parts, f"    {closing},"])
-
-
-def _parts(collection: Any) -> list[str]:
-    if hasattr(collection, "items"):
-        return [f"{_literal(key)}: {_literal(part)}" for key, part in collection.items()]
-    return list(map(_literal, collection))
-
-
-def _literal(value: Any) -> str:
-    """Return Python for a value. Whatever is not a number or a collection is written as text."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if hasattr(value, "items"):
-        return f"{{{', '.join(_parts(value))}}}"
-    if isinstance(value, tuple):
-        return f"({', '.join(_parts(value))}{',' if len(value) == 1 else ''})"
-    if isinstance(value, list | pd.Index):
-        return f"[{', '.join(_parts(value))}]"
-    if value is None or isinstance(value, np.random.Generator | np.random.RandomState):
-        return "None"
-    if isinstance(value, int | range):
-        return repr(value)
-    if isinstance(value, Real):
-        return repr(float(value)) if math.isfinite(value) else f"float('{float(value)}')"
-    return repr(str(value))

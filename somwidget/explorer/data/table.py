@@ -18,6 +18,7 @@ from ..._input import (
     spread_positions,
     to_pandas,
 )
+from ..._input.dask_rows import DaskRows
 from ..._input.frames import as_frame, label_text
 from ..._input.kinds import judge_columns, summarize_column
 from ..._input.reading import frame_columns
@@ -26,7 +27,6 @@ from ..._types import Array, Ints
 from ...analysis.summaries import ColumnValues, read_columns
 from ...analysis.trajectory import check_lengths
 from .columns import DrawnColumn
-from .dask_rows import DaskRows
 from .loading import InputData
 
 DRAWN_ROWS = 5000

@@ -1,19 +1,20 @@
 """Taking a few whole rows, text columns and index included, from a Dask collection."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._input import to_pandas
-from ..._types import Ints
+from .._types import Array, Ints
+from .frames import to_pandas
 
 
 class DaskRows:
     """A Dask array or DataFrame, with the length of each partition."""
 
     def __init__(self, collection: Any) -> None:
-        from ..._input.partitions import partition_lengths, partitions_of
+        from .partitions import partition_lengths, partitions_of
 
         self._parts = partitions_of(collection)
         self._lengths = np.array(partition_lengths(collection, self._parts))
@@ -29,6 +30,24 @@ class DaskRows:
         pieces = [dask.delayed(_take)(self._parts[k], groups[k], starts[k]) for k in wanted]
         rows: pd.DataFrame = pd.concat(dask.compute(*pieces))
         return rows
+
+    def apply(self, task: Callable[..., Any], *by_row: Array | None) -> list[Any]:
+        """Return the task's result for each partition, as a DataFrame, and its part of `by_row`."""
+        import dask
+
+        shared, ends = dask.delayed([task], traverse=False), np.cumsum(self._lengths)
+        results = [
+            dask.delayed(_apply)(
+                shared, part, *(None if one is None else one[end - length : end] for one in by_row)
+            )
+            for part, length, end in zip(self._parts, self._lengths, ends, strict=True)
+            if length
+        ]
+        return list(dask.compute(*results))
+
+
+def _apply(shared: Any, part: Any, *by_row: Array | None) -> Any:
+    return shared[0](to_pandas(part), *by_row)
 
 
 def _take(part: Any, positions: Ints, start: int) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""What `Segments` is built from: names, stability, and the report with its code."""

@@ -1,0 +1,23 @@
+"""What a reader should know before relying on segments, in plain words."""
+
+from collections.abc import Sequence
+
+from .._input.wording import listing
+from .._types import Floats
+from .stability import verdict
+
+NOT_TESTED = "The stability of these segments has not been tested. Call stability(X)."
+
+
+def stability_notes(names: Sequence[str], stability: Floats) -> list[str]:
+    """Return a sentence that names the unstable segments, if there are any."""
+    unstable = [n for n, one in zip(names, stability, strict=True) if verdict(one) == "unstable"]
+    if not unstable:
+        return []
+    noun, verb, pronoun = ("segments", "are", "them") if unstable[1:] else ("segment", "is", "it")
+    return [
+        (
+            f"The {noun} {listing(unstable)} {verb} unstable: a map trained on resampled rows "
+            f"often misses {pronoun}. Try another number of segments, or merge {pronoun}."
+        )
+    ]
