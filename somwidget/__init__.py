@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .classifier import SOMClassifier
     from .explorer import SOMExplorer
     from .loading import load
+    from .regressor import SOMRegressor
     from .segments import Segments
     from .size_search import SizeSearch
     from .som import SOM
@@ -40,6 +41,7 @@ __all__ = [
     "Epoch",
     "SOMClassifier",
     "SOMExplorer",
+    "SOMRegressor",
     "Segments",
     "SizeSearch",
     "Step",
@@ -60,6 +62,7 @@ _HOMES = {
     "SOM": "som",
     "SOMClassifier": "classifier",
     "SOMExplorer": "explorer",
+    "SOMRegressor": "regressor",
     "Segments": "segments",
     "SizeSearch": "size_search",
     "Step": "_core.records",

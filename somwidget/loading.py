@@ -8,12 +8,15 @@ from ._core.settings import Settings
 from ._persistence import read_document, read_model
 from ._persistence.model import Model
 from ._persistence.segments import read_segments
+from ._supervised.supervision import supervision_strength
+from ._supervised_som import SupervisedSOM
 from .classifier import SOMClassifier
+from .regressor import SOMRegressor
 from .segments import Segments
 from .som import SOM
 from .temporal import TemporalSOM
 
-_ESTIMATORS = {kind.__name__: kind for kind in (SOM, SOMClassifier, TemporalSOM)}
+_ESTIMATORS = {kind.__name__: kind for kind in (SOM, SOMClassifier, SOMRegressor, TemporalSOM)}
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -48,6 +51,7 @@ def _build(model: Model) -> SOM:
     som.set_params(**model.parameters)
     Settings.of(som)
     som._fit = model.fit
-    if isinstance(som, SOMClassifier):
-        som._classes = model.classes
+    if isinstance(som, SupervisedSOM):
+        supervision_strength(som.supervision)
+        som._predictor = model.predictor
     return som

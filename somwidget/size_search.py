@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,6 +14,7 @@ from ._core.lattice import suggest_side
 from ._core.settings import Settings, choice, number, whole
 from ._encoding.columns import open_training_columns
 from ._input import Source, Table, spread_positions
+from ._supervised_som import SupervisedSOM
 from ._types import Array, Floats
 from .som import SOM
 from .temporal import TemporalSOM
@@ -76,21 +77,23 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.holdout = holdout
 
     def fit(self, X: Any, y: Any = None, *, lengths: Any = None) -> Self:
-        """Try each size, then train the best on all of `X`; `y` is for a `SOMClassifier`."""
+        """Try each size, then train the best on all of `X`; `y` is for a supervised map."""
         som = SOM() if self.som is None else self.som
         if not isinstance(som, SOM):
             raise TypeError(f"som must be a SOM, as in SizeSearch(SOM()); got {som!r:.60}.")
         criterion = choice("criterion", self.criterion, CRITERIA)
         holdout = number("holdout", self.holdout, 0, 0.9)
-        target = y if is_classifier(som) else None
-        chosen = open_training_columns(X, som.columns, Settings.of(som).encoding, target)
+        if isinstance(som, SupervisedSOM):
+            chosen = som._weighted_columns(X, y)
+        else:
+            chosen = open_training_columns(X, som.columns, Settings.of(som).encoding)
         source = chosen.source
         sides = self._sides(source.n_rows)
         candidates = [_resized(som, side, turn) for turn, side in enumerate(sides)]
         if isinstance(som, TemporalSOM):
             trials, (train, test) = [clone(c) for c in candidates], (X, X)
         else:
-            # Labels have no say in training, so a classifier's trials are plain maps.
+            # A target acts on the map only through the columns' weights, so trials are plain maps.
             plain = [{name: getattr(c, name) for name in SOM().get_params()} for c in candidates]
             trials = [SOM(**{**settings, "column_weights": chosen.weights}) for settings in plain]
             (train, test), lengths = _split(source, holdout), None
@@ -129,6 +132,7 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         inner = get_tags(self.som if isinstance(self.som, SOM) else SOM())
         tags.input_tags, tags.target_tags = inner.input_tags, inner.target_tags
         tags.estimator_type, tags.classifier_tags = inner.estimator_type, inner.classifier_tags
+        tags.regressor_tags = inner.regressor_tags
         return tags
 
     def _sides(self, n_rows: int) -> list[int]:

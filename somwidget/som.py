@@ -3,22 +3,22 @@
 import os
 import threading
 import time
-from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._backends import CancelledError, get_backend
+from ._backends import Backend, CancelledError, get_backend
 from ._core.codebook import Codebook, check_size
 from ._core.loop import Training, check_trainable
 from ._core.metrics import Metric
 from ._core.records import Epoch, Fit, Step
 from ._core.settings import Settings, check_weights, make_seed, whole
-from ._encoding.columns import open_training_columns
+from ._encoding.columns import TrainingColumns, open_training_columns
 from ._encoding.encoding import Encoding
-from ._encoding.fitting import fit_space
+from ._encoding.fitting import FittedSpace, fit_space
 from ._encoding.scaling import Scaling
 from ._encoding.space import Space
 from ._fitted_map import FittedMap
@@ -292,13 +292,7 @@ class SOM(FittedMap):
         -------
         iterator of Step
         """
-        if self.algorithm != "online":
-            raise ValueError(
-                f"Only algorithm='online' learns one row at a time, got {self.algorithm!r}."
-            )
-        training = self._training(X, lengths, None)
-        records = training.run(steps_from=whole("first_epoch", first_epoch, 1, self.epochs))
-        return (record for record in records if isinstance(record, Step))
+        return self._steps(lambda: self._training(X, lengths, None), first_epoch)
 
     def at(self, epoch: Epoch) -> Self:
         """Return a fitted copy of this estimator that holds the weights of an epoch.
@@ -366,8 +360,21 @@ class SOM(FittedMap):
         tags.input_tags.allow_nan = Metric(self.metric).takes_gaps
         return tags
 
+    def _steps(self, start: Callable[[], Training], first_epoch: int) -> Iterator[Step]:
+        if self.algorithm != "online":
+            raise ValueError(
+                f"Only algorithm='online' learns one row at a time, got {self.algorithm!r}."
+            )
+        records = start().run(steps_from=whole("first_epoch", first_epoch, 1, self.epochs))
+        return (record for record in records if isinstance(record, Step))
+
     def _training(
-        self, X: TableLike, lengths: Any, cancel: threading.Event | None, target: Any = None
+        self,
+        X: TableLike,
+        lengths: Any,
+        cancel: threading.Event | None,
+        target: Any = None,
+        shape_space: Callable[[TrainingColumns, FittedSpace, Backend], FittedSpace] | None = None,
     ) -> Training:
         settings, seed = Settings.of(self), make_seed(self.random_state)
         chosen = open_training_columns(X, self.columns, settings.encoding, target)
@@ -375,4 +382,5 @@ class SOM(FittedMap):
         check_trainable(chosen, settings)
         backend = get_backend(settings.backend, self.n_jobs, cancel)
         fitted = fit_space(chosen, settings.scaling, settings.metric, backend)
+        fitted = shape_space(chosen, fitted, backend) if shape_space else fitted
         return Training(chosen.source, fitted, settings, seed, temporal, backend)

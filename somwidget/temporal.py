@@ -128,14 +128,14 @@ class TemporalSOM(SOM):
         weight = number("context_weight", self.context_weight, 0, 1)
         return weight, number("context_influence", self.context_influence, 0, 1)
 
-    def _training(self, X: Any, lengths: Any, cancel: Any, target: Any = None) -> Any:
+    def _training(self, X: Any, lengths: Any, cancel: Any, *rest: Any, **options: Any) -> Any:
         # Only training refuses: a map from elsewhere must still open and give its own winners.
         if self._context_parameters()[1] >= 0.5:
             raise ValueError(
                 f"context_influence must be below 0.5, got {self.context_influence!r}. From 0.5 on "
                 "the context outweighs any row, so the path would freeze on its first node."
             )
-        return super()._training(X, lengths, cancel, target)
+        return super()._training(X, lengths, cancel, *rest, **options)
 
     def _temporal(self, source: Source, lengths: Any) -> TemporalSettings:
         if source.is_distributed:

@@ -1,16 +1,17 @@
-import threading
-
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
+from sklearn.calibration import calibration_curve
 from sklearn.datasets import load_digits, load_iris
-from sklearn.exceptions import NotFittedError
+from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 
-from somwidget import METRICS, SOM, SOMClassifier
+from somwidget import METRICS, SOMClassifier
 from somwidget._core.lattice import Lattice
+from somwidget._supervised import examples
 from somwidget.analysis.labels import majority_labels
 
 X, Y = load_iris(return_X_y=True)
@@ -37,27 +38,45 @@ def test_majority_labels_break_ties_by_order_and_skip_what_is_missing(y, expecte
     assert majority_labels(np.array([0, 0, 1, 1, -1]), y, Lattice(1, 3)).tolist() == [expected]
 
 
-def test_the_map_is_the_plain_one_and_nodes_follow_their_majority():
-    model, plain = SOMClassifier().fit(X, Y), SOM().fit(X)
-    assert_array_equal(model.weights_, plain.weights_)
-    assert_array_equal(model.assign(X)["node"], plain.labels_)
-    votes = pd.crosstab(plain.labels_, Y).loc[plain.labels_].to_numpy()
-    assert_array_equal(votes[np.arange(len(X)), model.predict(X)], votes.max(axis=1))
+def test_the_likeliest_class_is_predicted():
+    model = SOMClassifier().fit(X, Y)
     assert_array_equal(model.predict_proba(X).argmax(axis=1), model.predict(X))
+    assert_allclose(model.predict_proba(X).sum(axis=-1), 1)
     assert_allclose(model.node_probabilities_.sum(axis=-1), 1)
+
+
+@pytest.mark.parametrize(("n_classes", "rarity"), [(2, 0), (2, 4), (4, 0)])
+def test_probabilities_are_near_the_true_ones(n_classes, rarity):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(12_000, 6))
+    logits = np.column_stack([rows[:, 0] ** 2 - rarity, 1.5 * rows[:, 1:n_classes]])
+    true = softmax(logits, axis=1)
+    y = (true.cumsum(axis=1) < rng.random((len(rows), 1))).sum(axis=1)
+    found = SOMClassifier().fit(rows[:2000], y[:2000]).predict_proba(rows[2000:])
+    assert log_loss(y[2000:], found) < log_loss(y[2000:], true[2000:]) + 0.02 * n_classes
+    happened, said = calibration_curve(y[2000:] == 0, found[:, 0], n_bins=5, strategy="quantile")
+    assert np.abs(said - happened).mean() < 0.03
+
+
+def test_noise_gives_the_class_shares():
+    rng = np.random.default_rng(0)
+    rows, y = rng.normal(size=(1300, 30)), rng.random(1300) < 0.3
+    found = SOMClassifier().fit(rows[:300], y[:300]).predict_proba(rows[300:])
+    assert log_loss(y[300:], found) < log_loss(y[300:], np.full(1000, 0.3)) + 0.04
+
+
+def test_a_rare_class_outlasts_the_sampling_of_large_data(monkeypatch):
+    monkeypatch.setattr(examples, "_MOST_ROWS", (300, 300))
+    rows, y = np.random.default_rng(0).normal(size=(6000, 2)), np.arange(6000) < 15
+    rows[y] += 6
+    model = SOMClassifier().fit(rows, y)
+    assert model.predict(rows)[y].mean() > 0.7
+    assert model.predict_proba(rows)[:, 1].mean() == pytest.approx(y.mean(), abs=0.004)
 
 
 def test_held_out_digits():
     train, test, y_train, y_test = train_test_split(*load_digits(return_X_y=True), random_state=0)
-    assert SOMClassifier(20, epochs=20).fit(train, y_train).score(test, y_test) > 0.88
-
-
-def test_a_node_without_rows_borrows_by_the_maps_metric_not_by_position(backend):
-    weights, rows = [[10, 0], [1, 1], [0, 1], [1, 0.1]], [[10, 0], [0, 1]]
-    for metric, expected in (("cosine", "flat"), ("euclidean", "steep")):
-        model = fixed(weights, metric=metric, backend=backend).fit(rows, ["flat", "steep"])
-        assert model.match([[1, 0.1]]).best == 3
-        assert model.predict([[1, 0.1]]) == expected
+    assert SOMClassifier(20, epochs=20).fit(train, y_train).score(test, y_test) > 0.95
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -75,11 +94,6 @@ def test_an_empty_row_gets_the_class_shares():
     assert model.score([0, 0, 0], ["a", "b", None], sample_weight=[3, 1, 9]) == 0.75
 
 
-def test_one_labelled_node_labels_the_whole_map(backend):
-    model = fixed([[0], [5], [9]], backend=backend).fit([9, 0], ["a", None])
-    assert model.predict([0, 5, 9]).tolist() == ["a"] * 3
-
-
 @pytest.mark.parametrize(
     ("y", "words"),
     [(None, "y is None"), (Y[1:], "each of the 150 rows"), (X[:, 0], "continuous"), ("y", "'y'")],
@@ -87,17 +101,6 @@ def test_one_labelled_node_labels_the_whole_map(backend):
 def test_wrong_labels_are_refused(y, words):
     with pytest.raises(ValueError, match=words):
         SOMClassifier().fit(X, y)
-
-
-def test_a_failed_or_cancelled_fit_changes_nothing():
-    model, cancel = SOMClassifier(), threading.Event()
-    with pytest.raises(ValueError, match="both a label"):
-        model.fit([np.nan, 1.0, 2.0], ["a", None, None])
-    for _ in model.iter_fit(X, Y, cancel=cancel):
-        cancel.set()
-    with pytest.raises(NotFittedError):
-        model.predict(X)
-    assert not hasattr(model, "weights_")
 
 
 def test_masked_and_nullable_labels_are_missing_ones():

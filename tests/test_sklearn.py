@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from somwidget import SOM, SizeSearch, SOMClassifier, TemporalSOM
+from somwidget import SOM, SizeSearch, SOMClassifier, SOMRegressor, TemporalSOM
 
 FRAME, Y = load_iris(return_X_y=True, as_frame=True)
 FOLDS = KFold(3, shuffle=True, random_state=0)
@@ -32,6 +32,7 @@ def inapplicable_checks(estimator):
         SOM(epochs=5),
         SOM(epochs=2, algorithm="online", metric="dtw", init="sample"),
         SOMClassifier(epochs=5),
+        SOMRegressor(epochs=5),
         TemporalSOM(epochs=5),
         SizeSearch(SOM(epochs=3), sizes=[3, 4]),
     ],
@@ -63,7 +64,7 @@ def test_grid_search_prefers_a_map_that_fits():
     assert search.fit(FRAME, Y).best_score_ > 0.93
 
 
-@pytest.mark.parametrize("kind", [SOM, SOMClassifier, TemporalSOM])
+@pytest.mark.parametrize("kind", [SOM, SOMClassifier, SOMRegressor, TemporalSOM])
 def test_clones_and_pickles(kind):
     som = kind(init=np.random.default_rng(0).normal(size=(2, 3, 2)), columns=FRAME.columns[:2])
     expected = som.fit(FRAME, Y).predict(FRAME)

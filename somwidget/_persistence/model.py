@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from .._core.records import Fit
-from ..analysis.labels import NodeClasses
+from .._supervised.predictor import Predictor
 
 CONTEXT_PARAMETERS = ("context_weight", "context_influence")
 
@@ -14,4 +14,4 @@ class Model(NamedTuple):
     estimator: str
     parameters: dict[str, Any]
     fit: Fit
-    classes: NodeClasses | None = None
+    predictor: Predictor | None = None

@@ -16,15 +16,15 @@ from .._core.settings import BACKENDS, TOPOLOGIES
 from .._encoding.space import Space
 from .._types import Array
 from ..analysis.clusters import Links
-from ..analysis.labels import NodeClasses
 from .amber import read_amber
 from .encoding import read_encoding, read_encoding_parameter
 from .fields import Fields
 from .files import FORMAT
 from .migrations import migrate
 from .model import CONTEXT_PARAMETERS, Model
+from .prediction import SUPERVISED_ESTIMATORS, read_prediction
 
-ESTIMATORS = ("SOM", "SOMClassifier", "TemporalSOM")
+ESTIMATORS = ("SOM", *SUPERVISED_ESTIMATORS, "TemporalSOM")
 _NOT_NEGATIVE = (0, math.inf)
 
 
@@ -56,8 +56,8 @@ def read_model(document: Any) -> Model:
         anomalies=_anomaly_scale(file, len(codebook.space.origin)),
         format_version=file.at_least("made_in_version", int, 1),
     )
-    classes = _classes(file, codebook.lattice) if estimator == "SOMClassifier" else None
-    return Model(estimator, _parameters(file.part("parameters")), fit, classes)
+    predictor = read_prediction(file, estimator, codebook)
+    return Model(estimator, _parameters(file.part("parameters")), fit, predictor)
 
 
 def _codebook(file: Fields) -> Codebook:
@@ -154,15 +154,4 @@ def _links(links: Fields, codebook: Codebook) -> Links:
         links.array("hits", "int64", (n_nodes,), within=_NOT_NEGATIVE),
         links.array("errors", "float64", (n_nodes,), within=_NOT_NEGATIVE),
         None if links.is_null("means") else links.array("means", "float64", (n_nodes, n_features)),
-    )
-
-
-def _classes(file: Fields, lattice: Lattice) -> NodeClasses:
-    labels = file.labels("classes")
-    kinds = set(map(type, labels))
-    shape = (*lattice.shape, len(labels))
-    return NodeClasses(
-        np.array(labels, None if len(kinds) == 1 and str not in kinds else object),
-        file.array("class_priors", "float64", shape[2:], within=(0, 1)),
-        file.array("class_probabilities", "float64", shape, within=(0, 1)),
     )

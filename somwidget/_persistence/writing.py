@@ -16,6 +16,7 @@ from ..analysis.clusters import Links
 from .encoding import describe_encoding, describe_encoding_parameter
 from .fields import encode_array
 from .files import FORMAT, write_document
+from .prediction import SUPERVISED_ESTIMATORS, describe_prediction
 from .reading import ESTIMATORS, read_model
 from .segments import SegmentFields, describe_segments, read_segments
 
@@ -73,10 +74,8 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
         "labels": encode_array(fit.labels, "int32") if has_labels else None,
         "links": None if fit.links is None else _links(fit.links),
     }
-    if base.__name__ == "SOMClassifier":
-        document["classes"] = _classes(som.classes_)
-        document["class_priors"] = encode_array(som.class_prior_, "float64")
-        document["class_probabilities"] = encode_array(som.node_probabilities_, "float64")
+    if base.__name__ in SUPERVISED_ESTIMATORS:
+        document["prediction"] = describe_prediction(som._taught, fit.codebook)
     return document
 
 
@@ -131,10 +130,3 @@ def _links(links: Links) -> dict[str, Any]:
         "errors": encode_array(links.errors, "float64"),
         "means": None if links.means is None else encode_array(links.means, "float64"),
     }
-
-
-def _classes(classes: Array) -> list[Any]:
-    labels = [label.item() if isinstance(label, np.generic) else label for label in classes]
-    if classes.dtype.kind in "Mm" or not all(isinstance(x, str | int | float) for x in labels):
-        raise ValueError("its classes are neither texts nor numbers. Fit it on y.astype(str).")
-    return labels

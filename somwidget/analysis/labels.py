@@ -1,20 +1,12 @@
 """What the rows on each node are called."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._core.lattice import Lattice
-from .._types import Array, Floats, Ints
-
-
-class NodeClasses(NamedTuple):
-    """The distinct labels, their shares of all rows, and by node, shape (rows, cols, classes)."""
-
-    classes: Array
-    priors: Floats
-    probabilities: Floats
+from .._types import Array, Ints
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[Ints, Array]:

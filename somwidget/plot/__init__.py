@@ -20,6 +20,7 @@ from ._meshes import meshes
 from ._names import row_names
 from ._overview import overview
 from ._planes import component_planes
+from ._prediction import prediction
 from ._profiles import profile, prototypes
 from ._sequences import dwell_times, trajectory, transition_matrix
 from ._space import grid, surface
@@ -40,6 +41,7 @@ __all__ = [
     "node_values",
     "overview",
     "pmatrix",
+    "prediction",
     "profile",
     "prototypes",
     "row_names",

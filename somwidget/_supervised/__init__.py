@@ -1,0 +1,1 @@
+"""What `SOMClassifier` and `SOMRegressor` share: from a target to a model on each node."""

@@ -1,0 +1,211 @@
+"""Fitting the nodes' models, each to the rows of the prototypes around it.
+
+Neighbourhoods of several sizes are tried, from the whole map down to a few nodes. A node's model
+is the mix of these that best predicts each row from the other rows.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import nnls
+
+from .._backends import Backend
+from .._backends.protocol import Rows
+from .._core.codebook import Codebook
+from .._input import BLOCK_VALUES, slices, spread_positions
+from .._types import Floats, Ints
+from .examples import Examples
+from .node_models import NodeModels
+from .relevance import leading_directions
+from .ridge import fit_ridge
+
+_MOST_AXES = 10
+_MOST_LOCAL_SLOPES = 2**22
+_MOST_SCORED_ROWS = 10_000
+_MOST_DENSE_NODES = 400
+# The number of nodes in each neighbourhood, and the penalty on its slopes in rows.
+_LEVELS = ((48, 8.0), (12, 4.0))
+_VOTE_NODES = 8
+_INTERCEPT_PENALTY = 1.0
+_KERNEL_POWER = 2
+_AXIS_POWER = 0.0
+_SCORE_SIZE = 2.0
+_STACK_PENALTY = 1.0
+
+
+class HeldOut(NamedTuple):
+    """Some examples' targets and weights, and what the other examples predict for them."""
+
+    targets: Floats
+    weights: Floats
+    predicted: Floats
+
+
+class _Neighbors(NamedTuple):
+    """Each node's nearest prototypes among those with rows, nearest first, and their distances."""
+
+    nodes: Ints
+    distances: Floats
+
+    def kernel(self, size: int) -> Any:
+        """Return how much each node, by row, counts the rows of its `size` nearest."""
+        n_nodes, n_known = self.nodes.shape
+        reach = self.distances[:, min(size, n_known - 1), None] * (1 if size < n_known else 1.5)
+        nodes, distances = self.nodes[:, :size], self.distances[:, :size]
+        strengths = (1 - np.square(distances / (reach * (1 + 1e-3) + 1e-30))) ** _KERNEL_POWER
+        if n_nodes > _MOST_DENSE_NODES:
+            starts = np.arange(n_nodes + 1) * nodes.shape[1]
+            return sparse.csr_array((strengths.ravel(), nodes.ravel(), starts), (n_nodes, n_nodes))
+        kernel = np.zeros((n_nodes, n_nodes))
+        np.put_along_axis(kernel, nodes, strengths, axis=1)
+        return kernel
+
+
+def fit_node_models(
+    examples: Examples, codebook: Codebook, backend: Backend
+) -> tuple[NodeModels, HeldOut]:
+    """Return the nodes' models, and predictions by which to judge them."""
+    rows = codebook.prepare(examples.raw, backend)
+    best, features = codebook.search(rows, backend).best, rows.values
+    if (best < 0).any():
+        examples, features, best = examples.take(best >= 0), features[best >= 0], best[best >= 0]
+    if not len(best):
+        raise ValueError("No row has both a label in y and a value in X.")
+    _, targets, weights, own = examples
+    shares, nodes = weights / weights.sum(), codebook.nodes.astype(np.float64)
+    (n_nodes, n_features), n_targets = nodes.shape, targets.shape[1]
+    mean = shares @ targets
+    targets = targets - mean
+
+    gaps = np.isnan(features)
+    gappy = np.flatnonzero(gaps.any(axis=0))
+    filled = np.where(gaps, nodes[best], features) if len(gappy) else features
+    center, gap_shares = shares @ filled, shares @ gaps[:, gappy]
+    terms, nodes = filled - center, nodes - center
+    # A value's position means nothing where rows are shifted or warped onto their prototype.
+    terms *= not codebook.space.metric.aligns
+    spread = np.sqrt(shares @ np.square(terms).sum(axis=1) / n_features)
+    if len(gappy):
+        terms = np.hstack([terms, (gaps[:, gappy] - gap_shares) * spread])
+    ridge = fit_ridge(terms, targets, weights, own)
+    slopes, gap_effects = ridge.slopes[:n_features], np.zeros((n_features, n_targets))
+    gap_effects[gappy] = ridge.slopes[n_features:] * spread
+    shared = nodes @ slopes - gap_shares @ gap_effects[gappy]
+
+    n_axes = min(_MOST_AXES, _MOST_LOCAL_SLOPES // (n_nodes * n_targets))
+    axes = ridge.axes[:n_features, :n_axes]
+    places = terms[:, :n_features] @ axes
+    sizes = shares @ np.square(places) + 1e-300
+    factors = (sizes.mean() / sizes) ** _AXIS_POWER / np.sqrt(sizes.mean()) if len(sizes) else 1.0
+    axes, places = axes * factors, places * factors
+    if n_axes and spread:
+        # The direction in which the target changes is one in which its slope may change too.
+        scores, directions = leading_directions(ridge.held_out, weights)
+        factor = _SCORE_SIZE / np.sqrt(shares @ np.square(targets).sum(axis=1) + 1e-300)
+        axes = np.hstack([axes, slopes @ directions * factor])
+        places = np.hstack([places, scores * factor])
+
+    scored = spread_positions(len(best), _MOST_SCORED_ROWS)
+    neighbors = _neighbors(codebook, np.unique(best), backend)
+    local = _LocalFits(best, places, nodes @ axes, examples, scored)
+    residuals = targets - ridge.held_out
+    common = np.concatenate([shared[:, None], np.zeros((n_nodes, axes.shape[1], n_targets))], 1)
+    fits, guesses = [common], [ridge.held_out[scored]]
+    for fit, guess in local.linear(residuals, neighbors):
+        backend.check_cancelled()
+        fits.append(common + fit)
+        guesses.append(guesses[0] + guess)
+    votes, guess = local.means(targets, neighbors.kernel(_VOTE_NODES))
+    guesses.append(guess)
+
+    mix = _best_mix(np.array(guesses), targets[scored], weights[scored])
+    mixed, linear = np.tensordot(mix[:-1], fits, 1), mix[:-1].sum()
+    values = mean + mixed[:, 0] + mix[-1] * votes
+    models = NodeModels(values, linear * slopes, linear * gap_effects, axes, mixed[:, 1:])
+    predicted = mean + np.tensordot(mix, guesses, 1)
+    return models, HeldOut(examples.targets[scored], weights[scored], predicted)
+
+
+def _neighbors(codebook: Codebook, occupied: Ints, backend: Backend) -> _Neighbors:
+    """Find them by the map's metric, since a map may fold, and a border may part two groups."""
+    metric, lenders = codebook.space.metric, codebook.nodes[occupied]
+    rows = np.ascontiguousarray(metric.normalize(codebook.nodes), np.float32)
+    size, found = min(_LEVELS[0][0] + 1, len(occupied)), []
+    for part in slices(len(rows), len(occupied), BLOCK_VALUES):
+        distances = np.nan_to_num(backend.distances(Rows(rows[part], False), lenders, metric))
+        nearest = np.argpartition(distances, size - 1, axis=1)[:, :size]
+        distances = np.take_along_axis(distances, nearest, axis=1)
+        order = np.argsort(distances, axis=1)
+        found.append([np.take_along_axis(x, order, 1) for x in (occupied[nearest], distances)])
+    return _Neighbors(*map(np.concatenate, zip(*found, strict=True)))
+
+
+class _LocalFits:
+    """Weighted least squares around every node at once, from sums by node."""
+
+    def __init__(
+        self, best: Ints, places: Floats, node_places: Floats, examples: Examples, scored: Ints
+    ) -> None:
+        self._best, self._scored, self._examples = best, scored, examples
+        self._terms, self._node_terms = (
+            np.hstack([np.ones((len(part), 1)), part]) for part in (places, node_places)
+        )
+
+    def linear(self, targets: Floats, neighbors: _Neighbors) -> Iterator[tuple[Floats, Floats]]:
+        """Yield each level's values and slopes by node, and its predictions without the row."""
+        terms, at_nodes, scored = self._terms, self._node_terms, self._scored
+        n_nodes, n_terms = at_nodes.shape
+        by_node = self._by_node(terms, self._best)
+        sums = by_node.T @ (np.hstack([terms, targets]) * self._examples.weights[:, None])
+        by_node = by_node if len(scored) == len(terms) else by_node[scored]
+        on_value = _INTERCEPT_PENALTY * at_nodes[:, :, None] * at_nodes[:, None, :]
+        on_slopes = np.diag(np.arange(n_terms) > 0)
+        for size, penalty in _LEVELS:
+            kernel = neighbors.kernel(size)
+            near = (kernel @ sums.reshape(n_nodes, -1)).reshape(n_nodes, n_terms, -1)
+            inverse = np.linalg.inv(near[..., :n_terms] + on_value + penalty * on_slopes)
+            fit = inverse @ near[..., n_terms:]
+            leverage = np.einsum("nt,nt->n", by_node @ inverse.reshape(-1, n_terms), terms[scored])
+            fitted = by_node @ fit.reshape(n_nodes * n_terms, -1)
+            fit[:, 0] = np.einsum("mk,mkt->mt", at_nodes, fit)
+            yield fit, self._without_row(targets, fitted, leverage, kernel)
+
+    def means(self, targets: Floats, kernel: Any) -> tuple[Floats, Floats]:
+        """Return the mean target around each node, and the predictions without the row."""
+        weighted = np.hstack([self._terms[:, :1], targets]) * self._examples.weights[:, None]
+        near = kernel @ (self._by_node(self._terms[:, :1], self._best).T @ weighted)
+        inverse, best = 1 / (near[:, 0] + _INTERCEPT_PENALTY), self._best[self._scored]
+        means = near[:, 1:] * inverse[:, None]
+        return means, self._without_row(targets, means[best], inverse[best], kernel)
+
+    def _by_node(self, terms: Floats, best: Ints) -> Any:
+        """Return the rows' terms, each in the columns of its node: shape (rows, nodes × terms)."""
+        n_rows, n_terms = terms.shape
+        columns = (best[:, None] * n_terms + np.arange(n_terms, dtype=np.int32)).ravel()
+        starts = np.arange(n_rows + 1, dtype=np.int32) * n_terms
+        shape = n_rows, len(self._node_terms) * n_terms
+        return sparse.csr_array((terms.ravel(), columns, starts), shape)
+
+    def _without_row(
+        self, targets: Floats, fitted: Floats, leverage: Floats, kernel: Any
+    ) -> Floats:
+        scored = self._scored
+        own = self._examples.own[scored] * kernel.diagonal()[self._best[scored]]
+        rest = np.maximum(1 - own * leverage, 1e-6)[:, None]
+        predicted: Floats = targets[scored] - (targets[scored] - fitted) / rest
+        return predicted
+
+
+def _best_mix(guesses: Floats, targets: Floats, weights: Floats) -> Floats:
+    """Return the shares, none negative, in which the guesses add up nearest to the targets."""
+    flat, weighted = guesses.reshape(len(guesses), -1), guesses * weights[:, None]
+    products = weighted.reshape(flat.shape) @ flat.T
+    reached = weighted.reshape(flat.shape) @ targets.ravel()
+    error = (np.square(targets - guesses).sum(axis=2) @ weights).min() / weights.sum()
+    # A slight penalty spreads the shares over guesses that are equally good.
+    penalty = _STACK_PENALTY * error + 1e-12 * products.trace() + 1e-300
+    root = np.linalg.cholesky(products + penalty * np.eye(len(flat)))
+    mix: Floats = nnls(root.T, np.linalg.solve(root, reached))[0]
+    return mix

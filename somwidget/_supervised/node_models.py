@@ -1,0 +1,82 @@
+"""A small linear model on each node, and what it predicts for the rows that the node wins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._backends import Backend
+from .._core.codebook import Codebook
+from .._input import slices
+from .._types import Array, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class NodeModels:
+    """The prediction at each prototype, and how it changes as a row departs from that.
+
+    For a row x on node j with prototype w, in working space, the prediction is
+    ``values[j] + (x − w) @ (slopes + axes @ local_slopes[j]) + is_gap(x) @ gap_effects``.
+    A gap counts as the prototype's value.
+
+    Attributes
+    ----------
+    values : (nodes, targets)
+    slopes, gap_effects : (features, targets)
+        What all nodes have in common.
+    axes : (features, axes)
+        The few directions in which a node has slopes of its own.
+    local_slopes : (nodes, axes, targets)
+    """
+
+    values: Floats
+    slopes: Floats
+    gap_effects: Floats
+    axes: Floats
+    local_slopes: Floats
+
+    def __post_init__(self) -> None:
+        # Rounding depends on the layout in memory, and a saved map must give the very same answers.
+        for name, values in vars(self).items():
+            object.__setattr__(self, name, np.ascontiguousarray(values))
+
+    @classmethod
+    def constant(cls, values: Floats, n_features: int) -> "NodeModels":
+        """Return models that give all rows of a node the same answer."""
+        flat = np.zeros((n_features, values.shape[1]))
+        no_slopes = np.zeros((len(values), 0, values.shape[1]))
+        return cls(values, flat, flat, np.zeros((n_features, 0)), no_slopes)
+
+    @classmethod
+    def join(cls, parts: Sequence["NodeModels"], targets: Sequence[Ints]) -> "NodeModels":
+        """Return one set of models from several, each for the `targets` at some positions."""
+        if len(parts) == 1:
+            return parts[0]
+        order = np.argsort(np.concatenate(targets))
+        values, slopes, gap_effects = (
+            np.hstack([getattr(part, name) for part in parts])[:, order]
+            for name in ("values", "slopes", "gap_effects")
+        )
+        axes, start = np.hstack([part.axes for part in parts]), 0
+        local_slopes = np.zeros((len(values), axes.shape[1], len(order)))
+        for part, positions in zip(parts, targets, strict=True):
+            local_slopes[:, start : start + part.axes.shape[1], positions] = part.local_slopes
+            start += part.axes.shape[1]
+        return cls(values, slopes, gap_effects, axes, local_slopes)
+
+    def predict(self, raw: Array, codebook: Codebook, backend: Backend) -> Floats:
+        """Return the predictions for raw rows; NaN for a row without a node."""
+        rows = codebook.prepare(raw, backend)
+        best = codebook.search(rows, backend).best
+        predicted = self.values[best]
+        size = codebook.space.width + self.local_slopes[0].size
+        for part in slices(len(best), size):
+            offsets = np.subtract(rows.values[part], codebook.nodes[best[part]], dtype=np.float64)
+            if rows.gaps:
+                gaps = np.isnan(offsets)
+                offsets[gaps] = 0
+                predicted[part] += gaps @ self.gap_effects
+            along, local = offsets @ self.axes, self.local_slopes[best[part]]
+            predicted[part] += offsets @ self.slopes + np.einsum("na,nat->nt", along, local)
+        predicted[best < 0] = np.nan
+        return predicted

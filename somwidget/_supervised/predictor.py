@@ -1,0 +1,69 @@
+"""What a supervised map has learned beside its codebook."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._backends import Backend
+from .._core.codebook import Codebook
+from .._types import Array, Floats, Ints
+from .calibration import Calibration
+from .node_models import NodeModels
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """The sorted labels and their shares of the rows. A map of format 1 has no calibration."""
+
+    name: str | None
+    labels: Array
+    priors: Floats
+    calibration: Calibration | None = None
+
+    def finish(self, shares: Floats) -> Floats:
+        """Return the nodes' estimates as probabilities; the priors for a row without a node."""
+        unplaced = np.isnan(shares[:, :1])
+        found = shares if self.calibration is None else self.calibration.apply(shares)
+        return np.ascontiguousarray(np.where(unplaced, self.priors, found))
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Each target's name, mean and deviation, and round bounds around its values.
+
+    `is_flat` says that there is one target, which was given without an axis for targets.
+    """
+
+    names: tuple[str, ...] | None
+    is_flat: bool
+    center: Floats
+    scale: Floats
+    low: Floats
+    high: Floats
+
+    def finish(self, standardized: Floats) -> Floats:
+        """Return the nodes' estimates in the targets' units; the mean for a row without a node."""
+        predicted = self.center + self.scale * np.nan_to_num(standardized)
+        return np.clip(predicted, self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """The nodes' models, what their output stands for, and each column's relevance."""
+
+    models: NodeModels
+    output: Classes | Numbers
+    relevance: Floats | None
+
+    @property
+    def by_node(self) -> Floats:
+        """The prediction at each prototype, shape (nodes, targets or classes)."""
+        return self.output.finish(self.models.values)
+
+    def predict(self, raw: Array, backend: Backend, codebook: Codebook) -> list[Floats]:
+        """Return the predictions for raw rows, as a list of that one array."""
+        return [self.output.finish(self.models.predict(raw, codebook, backend))]
+
+    def likeliest(self, raw: Array, backend: Backend, codebook: Codebook) -> list[Ints]:
+        """Return the position of each raw row's likeliest class, as a list of that one array."""
+        return [self.predict(raw, backend, codebook)[0].argmax(axis=1)]
