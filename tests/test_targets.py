@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from somwidget import SizeSearch, SOMClassifier
 from somwidget._input import ColumnChoice, align_labels, read_training_table, target_copies
+from somwidget.plot._inputs import take_sample
 
 N = 400
 RNG = np.random.default_rng(0)
@@ -95,3 +97,17 @@ def test_labels_of_more_rows_are_refused_with_a_fix():
     with pytest.raises(ValueError, match=r"pass y\.loc\[X\.index\]"):
         align_labels(CLASSES, X.index, len(X))
     assert align_labels(CLASSES.loc[X.index], X.index, len(X)).index.equals(X.index)
+
+
+def test_every_method_pairs_shuffled_labels_with_their_rows():
+    X = MEASURED.set_axis([f"row{k}" for k in range(N)])
+    y = (X["a"] > 0).map({True: "high", False: "low"}).rename("side")
+    shuffled = y.sample(frac=1, random_state=0)
+    model, expected = (SOMClassifier(4, epochs=5).fit(X, labels) for labels in (shuffled, y))
+    assert_array_equal(model.predict(X), expected.predict(X))
+    assert model.score(X, shuffled) == model.score(X, y) > 0.9
+    assert_array_equal(model.label_nodes(X, shuffled), model.label_nodes(X, y))
+    search = SizeSearch(SOMClassifier(epochs=5), sizes=[4]).fit(X.assign(copy=y), shuffled)
+    assert search.best_estimator_.feature_names_ == ["a", "b"]
+    drawn, wanted = (take_sample(model, X, labels).colouring.codes for labels in (shuffled, y))
+    assert_array_equal(drawn, wanted)
