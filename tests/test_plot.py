@@ -327,11 +327,12 @@ def test_a_large_map_and_a_long_path_make_small_figures():
     assert max(len(line.get_xdata()) for line in ax.lines) < 20_000
 
 
-def test_charts_show_the_recorded_errors(som):
+@pytest.mark.parametrize("topology", ["hex", "sphere"])
+def test_charts_show_the_recorded_errors(som, topology):
     left, right = plot.convergence(som).figure.axes
     np.testing.assert_array_equal(left.lines[0].get_ydata(), som.history_.quantization_error)
     np.testing.assert_array_equal(right.lines[0].get_ydata(), som.history_.topographic_error)
-    search = SizeSearch(SOM(epochs=2), sizes=[2, 3, 4]).fit(ROWS)
+    search = SizeSearch(SOM(epochs=2, topology=topology), sizes=[2, 3, 4]).fit(ROWS)
     ax = plot.size_search(search)
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), search.results_.quantization_error)
     assert ax.lines[1].get_xdata()[0] == search.best_side_

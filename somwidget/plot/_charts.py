@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from .._core.lattice import Grid
 from ..analysis.drawing import CONVERGENCE_CURVES, CONVERGENCE_HEADROOM, CONVERGENCE_X_LABEL
 from ._axes import ink, legend, one_axes, open_frame
 from ._inputs import lattice_of
@@ -22,7 +23,19 @@ _SCHEDULES = [curve for curve in CONVERGENCE_CURVES if curve.relative]
 def convergence(som: "SOM", *, schedules: bool = True, ax: Axes | None = None) -> Axes:
     """Draw the quantization and topographic error after each epoch.
 
-    With `schedules`, σ and the learning rate η are added as shares of their largest values.
+    Parameters
+    ----------
+    som : SOM
+        A trained map.
+    schedules : bool
+        Add σ and the learning rate η, as shares of their largest values.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+        Those of QE. TE is on their twin.
     """
     lattice_of(som)
     if not len(getattr(som, "history_", ())):
@@ -47,19 +60,33 @@ def convergence(som: "SOM", *, schedules: bool = True, ax: Axes | None = None) -
 
 
 def size_search(search: "SizeSearch", *, ax: Axes | None = None) -> Axes:
-    """Draw both errors of each size that a fitted `SizeSearch` tried, and mark its choice."""
+    """Draw both errors of each size that a fitted `SizeSearch` tried, and mark its choice.
+
+    Parameters
+    ----------
+    search : SizeSearch
+        A fitted search.
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+        Those of QE. TE is on their twin.
+    """
     if not hasattr(search, "results_"):
         raise TypeError("Expected a fitted search, such as SizeSearch(SOM()).fit(X).")
     results = search.results_.sort_values("side")
     sides = results["side"].to_numpy()
     ax, _, entries = _errors(ax, sides, results, "o")
     best = search.best_estimator_.lattice_
-    mark = ax.axvline(best.cols, color=ink(), lw=1, ls=":", zorder=0)
+    mark = ax.axvline(search.best_side_, color=ink(), lw=1, ls=":", zorder=0)
     if len(sides) <= 15:
         ax.set_xticks(sides)
-    ax.set_xlabel("nodes to a side", size="small")
+    side = "nodes to a side" if isinstance(best, Grid) else "square root of the number of nodes"
+    ax.set_xlabel(side, size="small")
     ax.set_title("Size search")
-    legend(ax, [*entries, (mark, f"chosen: {best.rows} × {best.cols}")], below=True)
+    legend(ax, [*entries, (mark, f"chosen: {best.size_text}")], below=True)
     return ax
 
 
