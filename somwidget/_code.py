@@ -12,12 +12,20 @@ import numpy as np
 _LINE_LENGTH = 88
 
 
+class Variable(str):
+    """A name in generated code that its reader has to define."""
+
+    __slots__ = ()
+
+
 def literal(value: Any) -> str:
     """Return Python that gives `value`; arrays become lists, and random generators None.
 
     >>> literal({("a", 1): np.array([0.5, np.inf])})
     "{('a', 1): [0.5, float('inf')]}"
     """
+    if isinstance(value, Variable):
+        return str(value)
     if isinstance(value, Mapping):
         return "{" + ", ".join(_items(value)) + "}"
     if isinstance(value, tuple):

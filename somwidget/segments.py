@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ._input import is_dask
-from ._input.wording import listing, quote
+from ._input.wording import listing, quote, shorten
 from ._mapped_rows import MappedRows
 from ._persistence import save
 from ._persistence.files import write_atomically
 from ._persistence.segments import Edit, Recipe, Refits, SegmentFields
 from ._segments.findings import NOT_TESTED, stability_notes
-from ._segments.naming import name_segments, shorten
+from ._segments.naming import name_segments
 from ._segments.stability import StabilityTest, mean_overlaps, verdict
 from ._segments.traits import SegmentSample
 from ._types import Floats, Ints, TableLike

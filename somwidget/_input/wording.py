@@ -14,6 +14,12 @@ def quote(value: object) -> str:
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 4]}...{text[-1]}"
 
 
+def shorten(text: str, limit: int) -> str:
+    """Return text on one line, without its middle if it is long; ends tell names apart."""
+    text = " ".join(text.split())
+    return text if len(text) <= limit else f"{text[: limit * 2 // 3]}…{text[-((limit - 1) // 3) :]}"
+
+
 def listing(values: Sequence[object]) -> str:
     """Return the first few `values`, quoted.
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from .._code import call, stated_parameters
+from .._code import Variable, call, stated_parameters
 from .._core.records import FORMAT_VERSION
 from .._mapped_rows import MappedRows
 from .._persistence.segments import SegmentFields
 from .._persistence.writing import own_class
+
+_NO_EFFECT = ("n_jobs", "verbose")
 
 
 def segments_code(
@@ -48,10 +50,13 @@ def _map_code(rows: MappedRows, by_row: str) -> tuple[list[str], list[str]]:
             "som = load('map.json')",
         ]
     kind = own_class(som)
-    stated = stated_parameters(som, kind)
+    stated = {k: v for k, v in stated_parameters(som, kind).items() if k not in _NO_EFFECT}
     if som.scaler_.columns not in (None, rows.column_names):
         stated.setdefault("columns", list(som.scaler_.columns))
     comments, arguments = [], f"data{by_row}"
+    if callable(som.metric):
+        comments.append("# distance: the function that the map was trained with")
+        stated["metric"] = Variable("distance")
     if not _is_training_table(rows):
         comments.append("# training_rows: the table that the map was trained on")
         arguments = "training_rows"

@@ -3,12 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+import pandas as pd
+
+from .._input.wording import shorten
 from ..analysis.summaries import ColumnValues
 from .traits import SegmentSample, Trait
 
 _LONGEST_NAME, _LONGEST_WORD, _MOST_TRAITS = 48, 32, 3
 # A second trait is named if it is at least this strong, as a share of the first.
 _SECOND_TRAIT = 0.55
+# A level names a segment only if most of its rows have it, and alone if it all but defines it.
+_MOST, _DEFINING = 0.6, 0.95
+_REDUNDANT = 0.9  # the correlation from which a second column says nothing new
 _WORDS = {
     "number": {"high": "high", "low": "low", "medium": "medium"},
     "date": {"high": "late", "low": "early", "medium": "middle"},
@@ -21,7 +27,8 @@ def name_segments(sample: SegmentSample, traits: Sequence[Sequence[Trait]]) -> t
     if sample.n_segments == 1:
         return ("all rows",)
     columns = sample.columns
-    chosen = [_first_choice(own, columns) for own in traits]
+    traits = [[one for one in own if one.side != "is" or one.value >= _MOST] for own in traits]
+    chosen = [_first_choice(own, sample) for own in traits]
     for alike in _clashes(chosen):
         for segment in alike:
             others = {_claim(trait) for k in alike if k != segment for trait in traits[k]}
@@ -54,17 +61,25 @@ def phrase(trait: Trait, columns: Sequence[ColumnValues]) -> str:
     return f"{_WORDS[column.kind][trait.side]} {name}"
 
 
-def shorten(text: str, limit: int) -> str:
-    """Return text on one line, without its middle if it is long; ends tell names apart."""
-    text = " ".join(text.split())
-    return text if len(text) <= limit else f"{text[: limit * 2 // 3]}…{text[-((limit - 1) // 3) :]}"
+def _first_choice(traits: Sequence[Trait], sample: SegmentSample) -> list[Trait]:
+    if not traits or (traits[0].side == "is" and traits[0].strength >= _DEFINING):
+        return list(traits[:1])
+    first = traits[0]
+    for second in traits[1 : 1 + _MOST_TRAITS]:
+        name = ", ".join(phrase(trait, sample.columns) for trait in (first, second))
+        is_clear = second.strength >= _SECOND_TRAIT * first.strength
+        if is_clear and len(name) <= _LONGEST_NAME and not _are_redundant(sample, first, second):
+            return [first, second]
+    return [first]
 
 
-def _first_choice(traits: Sequence[Trait], columns: Sequence[ColumnValues]) -> list[Trait]:
-    both = list(traits[:2])
-    is_short = len(", ".join(phrase(trait, columns) for trait in both)) <= _LONGEST_NAME
-    is_clear = len(both) == 2 and both[1].strength >= _SECOND_TRAIT * both[0].strength
-    return both if is_short and is_clear else both[:1]
+def _are_redundant(sample: SegmentSample, *traits: Trait) -> bool:
+    columns = [sample.columns[trait.column] for trait in traits]
+    values = [
+        column.values == column.levels.index(trait.level) if column.levels else column.values
+        for column, trait in zip(columns, traits, strict=True)
+    ]
+    return bool(abs(pd.DataFrame(dict(enumerate(values))).corr().to_numpy()[0, 1]) >= _REDUNDANT)
 
 
 def _claim(trait: Trait) -> tuple[int, str, str]:

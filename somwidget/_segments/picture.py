@@ -1,5 +1,6 @@
 """The map of segments as SVG, whose names are real text."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
@@ -13,7 +14,8 @@ from ..analysis.regions import label_places
 from .markup import tag
 
 _WIDTH, _HEIGHT = 520, 440
-_FONT, _LETTER, _BADGE = 12, 6.6, 10
+_FONT, _LETTER, _BADGE = 13, 7.0, 11
+_LETTERS, _LINES = 28, 3
 _MOST_CELLS = 5000
 
 
@@ -35,7 +37,7 @@ def map_picture(lattice: Lattice, segments: Ints, names: Sequence[str], hits: Fl
             tag("title", name),
             d=_path(corners[chosen] * scale + shift, "Z"),
             fill=color_of(segment),
-            fill_opacity=0.8 if has_rows else 0.4,
+            fill_opacity=0.8 if has_rows else 0.5,
         )
         for segment, name in enumerate(names)
         for has_rows in (True, False)
@@ -65,12 +67,13 @@ def _labels(places: Floats, room: Floats, names: Sequence[str], size: Floats) ->
     labels = []
     for segment in np.argsort(-room, kind="stable").tolist():
         name = f"{segment + 1}\N{EN SPACE}{' '.join(names[segment].split())}"
-        letters = int(np.clip(2.2 * room[segment] / _LETTER, 16, 24))
-        lines = textwrap.wrap(name, letters, max_lines=4, placeholder="…")
+        lines = re.split(r"(?<=,) ", name)
+        if len(lines) > _LINES or max(map(len, lines)) > _LETTERS:
+            lines = textwrap.wrap(name, _LETTERS, max_lines=_LINES, placeholder="…")
         half = np.array([max(map(len, lines)) * _LETTER + 12, len(lines) * 1.2 * _FONT + 6]) / 2
         place = places[segment].clip(half, size - half)
         covered = (np.abs(places - place) < halves + half + 2).all(axis=1)
-        if np.delete(covered, segment).any() or half.prod() > 3 * room[segment] ** 2:
+        if np.delete(covered, segment).any() or half.prod() > 4 * room[segment] ** 2:
             lines = [str(segment + 1)]
         else:
             places[segment], halves[segment] = place, half

@@ -1,5 +1,6 @@
 """One HTML page on a set of segments, for a reader who does not know the method."""
 
+import re
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any
@@ -8,6 +9,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pandas as pd
 
+from .._input.wording import shorten
 from .._mapped_rows import MappedRows
 from .._persistence.segments import SegmentFields
 from .._types import Floats, Ints
@@ -15,15 +17,15 @@ from ..analysis.formats import format_cell, format_means, format_share
 from ..analysis.profiles import telling_features
 from .code import segments_code
 from .markup import tag, to_html
-from .naming import name_segments, shorten
+from .naming import name_segments
 from .picture import color_of, map_picture
 from .sentences import Fact, count_of, describe, join, stability_finding, stability_sentence
 from .stability import N_REFITS, STABLE, UNSTABLE, verdict
 from .traits import SegmentSample, Trait
 from .typical import typical_rows
 
-_SHOWN_FEATURES, _MOST_CELLS, _SEGMENTS_ACROSS = 30, 20_000, 8
-_FACTS, _SENTENCES, _TYPICAL_ROWS, _TYPICAL_COLUMNS = 5, 3, 3, 8
+_SHOWN_FEATURES, _MOST_CELLS, _SEGMENTS_ACROSS = 30, 20_000, 10
+_FACTS, _SENTENCES, _TYPICAL_ROWS, _TYPICAL_COLUMNS = 5, 4, 3, 8
 _ABOVE, _BELOW = "230,120,50", "60,135,200"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _METHOD = (
@@ -102,10 +104,10 @@ class Report:
         lines = [
             tag(
                 "tr",
-                tag("th", tag("a.named", _badge(k), tag("span", name), href=f"#segment-{k + 1}")),
+                tag("th", tag("a.named", _badge(k), _name(name), href=f"#segment-{k + 1}")),
                 tag("td", f"{size:,.0f}"),
                 tag("td", format_share(size / self.total)),
-                tag("td", _bar(size / self.sizes.max(), color_of(k)), style="width:64px"),
+                tag("td", _bar(size / self.sizes.max(), color_of(k)), style="width:56px"),
                 tag("td.left", _verdict(self.stability[k])),
             )
             for k, (name, size) in enumerate(zip(self.names, self.sizes, strict=True))
@@ -143,13 +145,17 @@ class Report:
                 column = profile.columns[profile.column_of[feature]]
                 level = column.levels[feature - firsts[feature]] if column.levels else None
                 cells = [
-                    tag("td", texts[feature][k], style=_shade(profile.deviations[k, feature]))
+                    tag("td", texts[feature][k], style=_shade(profile.salience[k, feature]))
                     for k in part
                 ]
                 label = tag("th", _label(column.name, level))
                 lines.append(tag("tr", label, cells, tag("td", texts[feature][-1])))
-            heads = [tag("th", shorten(self.names[k], 70), _badge(k)) for k in part]
-            yield _table("profile", [tag("th"), *heads, tag("th", "All rows")], lines)
+            heads = [tag("th", _name(shorten(self.names[k], 70)), _badge(k)) for k in part]
+            yield _table(
+                "profile" + ".crowded" * (len(part) > 6),
+                [tag("th"), *heads, tag("th", "All rows")],
+                lines,
+            )
 
     def _texts(self, feature: int) -> list[str]:
         kind = self.profile.columns[self.profile.column_of[feature]].kind
@@ -294,8 +300,23 @@ def _fact_table(facts: Sequence[Fact], segment: int) -> Element | None:
 
 
 def _label(column: str, level: str | None) -> list[Any]:
-    name = shorten(column, 80)
-    return [name] if level is None else [tag("span.soft", f"{name}: "), shorten(level, 60)]
+    name = _breakable(shorten(column, 80))
+    if level is None:
+        return name
+    return [tag("span.soft", name, ": "), tag("span.part", _breakable(shorten(level, 60)))]
+
+
+def _name(name: str) -> Element:
+    """Return a segment's name, which wraps after its commas if it can."""
+    first, *rest = re.split(r"(?<=,) ", name)
+    parts = ([" ", tag("span.part", _breakable(part))] for part in rest)
+    return tag("span.name", tag("span.part", _breakable(first)), parts)
+
+
+def _breakable(text: str) -> list[Any]:
+    """Return text whose long words may wrap after an underscore."""
+    first, *rest = re.split(r"(?<=_)(?=[^_])", text) if re.search(r"\S{14}", text) else [text]
+    return [first, *([tag("wbr"), part] for part in rest)]
 
 
 def _badge(segment: int) -> Element:

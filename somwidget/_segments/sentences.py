@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .._input.wording import shorten
 from .._types import Floats
 from ..analysis.formats import format_share
-from .naming import shorten
 from .stability import verdict
 from .traits import Side
 
 _COMPARISONS = {
+    "number": {"high": "higher", "low": "lower", "medium": "mid-range"},
     "date": {"high": "later", "low": "earlier"},
     "duration": {"high": "longer", "low": "shorter"},
 }
@@ -34,19 +35,27 @@ class Fact(NamedTuple):
 
 
 def describe(facts: Sequence[Fact]) -> str:
-    """Return a short sentence for each of a segment's clearest traits."""
-    return " ".join(map(_sentence, facts)) or "No column sets it clearly apart from the other rows."
+    """Return a sentence or two on a segment's clearest traits."""
+    compared: dict[str, list[str]] = {}
+    levels = []
+    for fact in facts:
+        column = shorten(fact.column, 80)
+        if fact.side in ("is", "not"):
+            levels.append(f"{column} is {_how_often(fact.own)} “{shorten(fact.level, 60)}”")
+        else:
+            word = (_COMPARISONS["number"] | _COMPARISONS.get(fact.kind, {}))[fact.side]
+            compared.setdefault(word, []).append(column)
+    numbers = ", and ".join(f"{word} {join(columns)}" for word, columns in compared.items())
+    sentences = [f"Compared with the rest, these rows have {numbers}."] if numbers else []
+    if levels:
+        sentences.append(f"{'Among them' if numbers else 'In this segment'}, {join(levels)}.")
+    return " ".join(sentences) or "No column sets it clearly apart from the rest."
 
 
-def _sentence(fact: Fact) -> str:
-    column, own, overall = shorten(fact.column, 80), fact.own_text, fact.overall_text
-    if fact.side in ("is", "not"):
-        share = {"100%": "all", "0%": "none"}.get(own, f"only {own}" if fact.side == "not" else own)
-        return f"{column} is “{shorten(fact.level, 60)}” for {share} of them ({overall} overall)."
-    if fact.side == "medium":
-        return f"{column} is in the middle of its range ({own} on average; {overall} overall)."
-    word = _COMPARISONS.get(fact.kind, {"high": "higher", "low": "lower"})[fact.side]
-    return f"{column} is {word} than usual ({own} on average, against {overall})."
+def _how_often(share: float) -> str:
+    if share in (0, 1):
+        return "always" if share else "never"
+    return "nearly always" if share >= 0.9 else "mostly" if share > 0.5 else "rarely"
 
 
 def stability_sentence(stability: float) -> str:
@@ -63,12 +72,15 @@ def stability_sentence(stability: float) -> str:
 def stability_finding(stability: Floats) -> tuple[str, str]:
     """Return a headline on the stability of all segments, and what it means."""
     words = list(map(verdict, stability))
-    n_stable, test = words.count("stable"), "when the analysis is repeated on resampled rows"
+    n_stable = words.count("stable")
     if n_stable == len(words):
-        return "Every segment is stable.", f"Much the same groups come back {test}."
-    parts = []
+        return (
+            "Every segment is stable.",
+            "Much the same groups come back when the rows are resampled.",
+        )
+    parts = ["The analysis was repeated on resampled rows."]
     for word, meaning in (
-        ("stable", f"much the same group comes back {test}"),
+        ("stable", "much the same rows are grouped together"),
         ("fairly stable", "the core comes back, but the edges move"),
         ("unstable", "another sample could well group these rows differently"),
         ("not tested", "there were too few rows"),
@@ -76,12 +88,11 @@ def stability_finding(stability: Floats) -> tuple[str, str]:
         if numbers := [str(k + 1) for k, one in enumerate(words) if one == word]:
             subject = f"Segments {join(numbers)} are" if numbers[1:] else f"Segment {numbers[0]} is"
             parts.append(f"{subject} {word}: {meaning}.")
-    count = words.count("unstable") or n_stable
-    if not count:
-        return "The segments are only fairly stable.", " ".join(parts)
-    word = "unstable" if "unstable" in words else "stable"
-    verb = "is" if count == 1 else "are"
-    return f"{count} of the {len(words)} segments {verb} {word}.", " ".join(parts)
+    count = words.count("unstable")
+    headline = f"{count} of the {len(words)} segments {'is' if count == 1 else 'are'} unstable."
+    if count in (0, len(words)):
+        headline = "Every segment is unstable." if count else "The segments are fairly stable."
+    return headline, " ".join(parts)
 
 
 def join(words: Sequence[str], most: int = 12) -> str:

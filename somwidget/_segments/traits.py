@@ -16,8 +16,9 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 2_000, 2_000_000
 # A segment with fewer rows than this in the sample has more of them looked up.
 _ENOUGH_ROWS = 30
 _WEAKEST = 0.25
-_MAJORITY, _RARE = 0.6, 0.1
-# A column that the map was not trained on has to be a little clearer to come first.
+_MAJORITY, _RARE = 0.5, 0.1
+# A column that was not trained on has to be a little clearer to come first, unless one of its
+# levels all but labels the segment.
 _UNTRAINED = 0.9
 _NO_TRAITS = ("identifier", "row-counter", "result", "nested")
 
@@ -87,11 +88,12 @@ class SegmentSample:
                 continue
             column = self._as_levels(position) or given
             find = self._of_levels if column.kind == "category" else self._of_numbers
-            factor = 1 if column.name in self.trained else _UNTRAINED
             with np.errstate(all="ignore"):
                 for segment, side, strength, value, level in find(column, sizes):
+                    is_label = side == "is" and strength >= _UNTRAINED
+                    factor = 1 if is_label or column.name in self.trained else _UNTRAINED
                     found[segment].append(Trait(position, side, factor * strength, value, level))
-        return [sorted(traits, key=lambda trait: -round(trait.strength, 9)) for traits in found]
+        return [sorted(traits, key=_precedence) for traits in found]
 
     def _as_levels(self, position: int) -> ColumnValues | None:
         """Return a column of zeros and ones as a category: they are neither high nor low."""
@@ -112,7 +114,7 @@ class SegmentSample:
         counts, sums, _ = summary
         shares, others = sums / counts, (sums.sum(axis=0) - sums) / (counts.sum(axis=0) - counts)
         # A level must hold for most rows of the segment, also when its gaps are counted.
-        has = np.where(sums >= _MAJORITY * sizes[:, None], shares - others, 0)
+        has = np.where(sums > _MAJORITY * sizes[:, None], shares - others, 0)
         is_known = counts >= _MAJORITY * sizes[:, None]
         lacks = np.where(is_known & (shares <= _RARE), 0.75 * (others - shares), 0)
         for segment in range(self.n_segments):
@@ -143,6 +145,10 @@ class SegmentSample:
                 yield segment, "high" if effect > 0 else "low", abs(effect), mean, ""
             elif abs(effect) < _WEAKEST and reaches[segment] < 0.3 and ties.max() < 0.3:
                 yield segment, "medium", 0.5 - reaches[segment], mean, ""
+
+
+def _precedence(trait: Trait) -> tuple[float, bool]:
+    return -round(trait.strength, 2), trait.side != "is"
 
 
 def _stratify(rows: MappedRows, groups: Ints, size: int) -> tuple[Ints, Floats]:

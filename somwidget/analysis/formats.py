@@ -57,7 +57,9 @@ def format_means(means: Any, kind: Kind) -> list[str]:
             for one in values
         ]
     is_rounding = spread <= 1e-9 * max(map(abs, finite), default=0)
-    return [format_number(value, math.inf if is_rounding else spread) for value in values]
+    texts = [format_number(value, math.inf if is_rounding else spread) for value in values]
+    are_years = all(1800 <= value <= 2100 for value in finite)
+    return [text.replace(",", "") for text in texts] if are_years else texts
 
 
 def format_cell(cell: Any) -> str:

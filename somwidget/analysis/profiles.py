@@ -13,6 +13,7 @@ from .summaries import ColumnSummary, ColumnValues, feature_index, read_column, 
 
 SIZE, ALL_ROWS = "size", "all"
 _ROUNDING = 1e-12
+_LEAST_LEVEL_SPREAD = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,16 @@ class Profile:
             deviations: Floats = (self.means[:-1] - whole.means) / spread
         return deviations
 
+    @cached_property
+    def salience(self) -> Floats:
+        """The `deviations`, less for a rare level and for a mean of few of a group's rows."""
+        is_level = np.array([bool(column.levels) for column in self.columns])[self.column_of]
+        with np.errstate(all="ignore"):
+            spread = np.sqrt(self.means[-1] * (1 - self.means[-1]))
+            factors = np.where(is_level, np.minimum(spread / _LEAST_LEVEL_SPREAD, 1), 1)
+            known = self.features.counts[:-1] / self.sizes[:-1, None]
+            return np.nan_to_num(self.deviations * factors * np.sqrt(known), posinf=0, neginf=0)
+
     def table(self, names: Sequence[str]) -> pd.DataFrame:
         """Return the sizes, means and shares, with a column for each group and one for all rows."""
         features = [f"{name} (mean)" if name == SIZE else name for name in self.feature_names]
@@ -130,7 +141,7 @@ def telling_features(profile: Profile, limit: int, left_out: Collection[str] = (
     Each group gets its turn, so that a small one is not crowded out. Of a category's two levels,
     only one is needed.
     """
-    strengths = np.nan_to_num(np.abs(profile.deviations), posinf=0)
+    strengths = np.abs(profile.salience)
     is_wanted = np.array([column.name not in left_out for column in profile.columns])
     wanted = np.flatnonzero(is_wanted[profile.column_of])
     if len(wanted) <= limit:

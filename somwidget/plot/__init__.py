@@ -22,6 +22,7 @@ from ._overview import overview
 from ._planes import component_planes
 from ._prediction import prediction
 from ._profiles import profile, prototypes
+from ._segments import segments
 from ._sequences import dwell_times, trajectory, transition_matrix
 from ._space import grid, surface
 from ._stars import spanning_tree, stars
@@ -45,6 +46,7 @@ __all__ = [
     "profile",
     "prototypes",
     "row_names",
+    "segments",
     "size_search",
     "spanning_tree",
     "stars",

@@ -15,15 +15,15 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
+from .._input.wording import shorten
+
 _BAR_WITH_LABELS = 0.85  # inches
 _TEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"}
 
 
 def plain(value: object, limit: int = 40) -> str:
     """Return a user's value as one short line that matplotlib prints letter for letter."""
-    text = " ".join(str(value).split())
-    if len(text) > limit:  # long names often differ only at their ends
-        text = f"{text[: limit * 2 // 3]}…{text[-((limit - 1) // 3) :]}"
+    text = shorten(str(value), limit)
     if mpl.rcParams["text.usetex"]:
         return re.sub(r"[\\^~#$%&_{}]", lambda found: _TEX.get(found[0], f"\\{found[0]}"), text)
     return text.replace("$", r"\$") if mpl.rcParams["text.parse_math"] else text

@@ -12,7 +12,8 @@ from .. import _palette
 from .._core.lattice import Lattice
 from .._types import Array, Floats, Ints
 from ..analysis.labels import encode_labels
-from ._axes import legend, paper
+from ..segments import Segments
+from ._axes import legend, paper, plain
 from ._cells import (
     cell_centres,
     draw_borders,
@@ -96,14 +97,18 @@ def label_map(
 
 
 def clusters(
-    som: "SOM", n_clusters: int | None = None, method: str | None = None, *, ax: Axes | None = None
+    som: "SOM | Segments",
+    n_clusters: int | None = None,
+    method: str | None = None,
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the groups of nodes that ``som.cluster`` finds, outlined and numbered.
 
     Parameters
     ----------
-    som : SOM
-        A fitted map.
+    som : SOM or Segments
+        A fitted map, or segments, which are drawn with their names.
     n_clusters, method : optional
         As in ``som.cluster``.
     ax : Axes, optional
@@ -121,14 +126,25 @@ def clusters(
     >>> plot.clusters(som, 3).get_title()
     '3 clusters'
     """
-    lattice = lattice_of(som)
-    found = som.cluster(n_clusters) if method is None else som.cluster(n_clusters, method=method)
+    if isinstance(som, Segments):
+        if n_clusters is not None or method is not None:
+            raise ValueError("Segments are drawn as they are, without n_clusters or method.")
+        lattice, found, noun = lattice_of(som.som), som.nodes + 1, "segment"
+    else:
+        lattice, noun = lattice_of(som), "cluster"
+        found = som.cluster(n_clusters) if method is None else som.cluster(n_clusters, method)
     groups = Clusters.of(found)
     count = len(groups.names)
-    ax = map_axes(ax, lattice, f"{count:,} clusters" if count > 1 else "1 cluster")
+    ax = map_axes(ax, lattice, f"{count:,} {noun}{'s' * (count > 1)}")
     draw_cells(ax, lattice).fill(groups.tints(1))
     draw_borders(ax, lattice, groups.codes)
     number_clusters(ax, cell_centres(lattice), groups)
+    if isinstance(som, Segments) and count <= len(_palette.GROUPS):
+        entries = [
+            (Patch(facecolor=_palette.GROUPS[k]), f"{k + 1}  {plain(name, 48)}")
+            for k, name in enumerate(som.names)
+        ]
+        legend(ax, entries, below=True)
     return ax
 
 
