@@ -113,6 +113,8 @@ def read_column(
     -------
     ColumnValues
     """
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
     if column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
         kind, written_as = (like.kind, like.written_as) if like else _judge_objects(column)
         if kind == "text":
@@ -286,7 +288,7 @@ def _judge_objects(column: "pd.Series[Any]") -> tuple[Kind, NumberFormat | None]
     if held == "string" and sample.str.match(r"\d{4}-\d\d-\d\d").all():
         return "date", None
     judged = judge_columns({"cells": summarize_column(FrameColumn("cells", sample))})["cells"]
-    if judged.kind != "nested" and judged.reading == "numbers":
+    if judged.kind not in ("date", "nested") and judged.reading == "numbers":
         return "number", judged.written_as
     # In a sample of a long column, a category of a few thousand levels repeats less often.
     share = 0.5 if len(column) <= _SAMPLE_ROWS else 0.8
