@@ -6,7 +6,8 @@ import { describeValue } from "../state/prototypes";
 import type { RenderState } from "../state/render-state";
 
 const LINE_HEIGHT = 18;
-const MOST_COLUMNS = 12;
+/** In a small view, a long tooltip would hide the panel that shows the same node. */
+const mostColumns = (width: number) => (width < 400 ? 6 : 12);
 
 /** What there is to know about the node under the pointer. */
 export class Tooltip {
@@ -27,7 +28,7 @@ export class Tooltip {
     const { el } = this;
     el.dataset.node = String(node);
     const facts = lines(state, node, column < 0);
-    const room = Math.min(MOST_COLUMNS, Math.floor(height / LINE_HEIGHT) - facts.length - 2);
+    const room = Math.min(mostColumns(width), Math.floor(height / LINE_HEIGHT) - facts.length - 2);
     el.replaceChildren(...facts, ...prototypeLines(state, node, column, room));
     el.hidden = false;
     const beside = (at: number, size: number, room: number) =>

@@ -2296,7 +2296,7 @@ function press({ key, shiftKey }, on) {
 
 // js/panels/tooltip.ts
 var LINE_HEIGHT = 18;
-var MOST_COLUMNS = 12;
+var mostColumns = (width) => width < 400 ? 6 : 12;
 var Tooltip = class {
   el = h("div.sw-tooltip", { role: "status", hidden: "" });
   hide() {
@@ -2307,7 +2307,7 @@ var Tooltip = class {
     const { el } = this;
     el.dataset.node = String(node);
     const facts = lines(state, node, column < 0);
-    const room = Math.min(MOST_COLUMNS, Math.floor(height / LINE_HEIGHT) - facts.length - 2);
+    const room = Math.min(mostColumns(width), Math.floor(height / LINE_HEIGHT) - facts.length - 2);
     el.replaceChildren(...facts, ...prototypeLines(state, node, column, room));
     el.hidden = false;
     const beside = (at2, size, room2) => Math.max(0, at2 + 16 + size <= room2 ? at2 + 16 : at2 - 16 - size);

@@ -70,6 +70,7 @@ def test_a_survey_is_trained_on_without_its_labels(explore):
     expected = SOM(epochs=2, column_weights={"c": 2}).fit(survey[["a", "c"]])
     assert_same_map(labelled.som, expected)
     assert_code_repeats(labelled, survey)
+    assert draw_picture(labelled._controller.state.run, "a", None).startswith(b"\x89PNG")
     with pytest.raises(ValueError, match="holds the labels"):
         labelled.column_weights = {"b": 2}
 

@@ -10,10 +10,8 @@ _ALWAYS_STATED = ("scaling", "random_state")
 
 def training_code(run: Run) -> str:
     """Return Python that trains this run's map."""
-    input_data, kind = (
-        run.table.input_data,
-        "TemporalSOM" if isinstance(run.som, TemporalSOM) else "SOM",
-    )
+    input_data = run.table.input_data
+    kind = "TemporalSOM" if isinstance(run.som, TemporalSOM) else "SOM"
     stated = stated_parameters(run.som, TemporalSOM, _ALWAYS_STATED)
     arguments = [argument(f"{name}=", value) for name, value in stated.items()]
     imports = [f"from somwidget import {', '.join(filter(None, [kind, input_data.module]))}", ""]
