@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Floats, Ints
+from .glyphs import push_apart
 
 MAX_TREE_NODES = 1600  # the layout holds a table of nodes × nodes
 _EDGE_RANGE = (0.8, 2.0)  # in median edges; shorter would hide a node, longer waste the page
@@ -100,20 +101,3 @@ def _fan_out(depths: Floats, parents: Ints) -> Floats:
         used[parents[node]] += sizes[node]
     angles = 2 * np.pi * (starts + sizes / 2) / len(depths)
     return np.column_stack([depths * np.cos(angles), depths * np.sin(angles)])
-
-
-def push_apart(places: Floats, gap: float, *, squares: bool = False) -> Floats:
-    """Move points a little, until discs or `squares` of width `gap` about them barely overlap."""
-    from scipy.spatial import KDTree
-
-    places, norm = places.copy(), np.inf if squares else 2
-    for _ in range(200):
-        a, b = KDTree(places).query_pairs(0.98 * gap, norm, output_type="ndarray").T
-        if not len(a):
-            break
-        way = places[b] - places[a] + 1e-6 * np.column_stack([np.cos(a + b), np.sin(a + b)])
-        length = np.linalg.norm(way, norm, axis=1, keepdims=True)
-        push = way / length * (gap - length) / 2
-        np.add.at(places, b, push)
-        np.subtract.at(places, a, push)
-    return places

@@ -15,6 +15,7 @@ from matplotlib.transforms import AffineDeltaTransform
 from .. import _palette
 from .._core.lattice import Grid, Lattice
 from .._types import Array, Floats, Ints
+from ..analysis.glyphs import cell_centres, glyph_room
 from ._axes import colour_bar, one_axes, paper
 from ._limits import NO_LIMITS, Limits
 from ._scales import colour_scale
@@ -40,31 +41,6 @@ def box_ratio(lattice: Lattice) -> float:
 def cells_across(lattice: Lattice) -> float:
     """Return about how many cells lie along the longer side of a drawn lattice."""
     return max(lattice.shape) if isinstance(lattice, Grid) else np.ptp(lattice.bounds, axis=0).max()
-
-
-def cell_centres(lattice: Lattice) -> Floats:
-    """Return where to write or draw in each cell: its middle, or that of its larger part."""
-    if isinstance(lattice, Grid):
-        return lattice.positions
-    nodes, corners = lattice.outlines
-    following = np.roll(corners, -1, axis=1)
-    wedges = corners[..., 0] * following[..., 1] - corners[..., 1] * following[..., 0]
-    areas = wedges.sum(axis=1)
-    largest = np.lexsort((np.abs(areas), nodes))[np.bincount(nodes).cumsum() - 1]
-    moments = np.einsum("pc,pck->pk", wedges, corners + following)
-    centres: Floats = moments[largest] / (3 * areas[largest, None])
-    return centres
-
-
-def glyph_room(lattice: Lattice) -> float:
-    """Return the diameter of a glyph that fits nearly every cell; a projection squeezes some."""
-    if isinstance(lattice, Grid):
-        return 1.0
-    from scipy.spatial import KDTree
-
-    centres = cell_centres(lattice)
-    gaps = np.asarray(KDTree(centres).query(centres, [2])[0])
-    return float(min(1, np.percentile(gaps, 10)))
 
 
 def is_wide(lattice: Lattice) -> bool:

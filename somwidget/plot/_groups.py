@@ -11,11 +11,11 @@ from matplotlib.patches import Patch
 from .. import _palette
 from .._core.lattice import Lattice
 from .._types import Array, Floats, Ints
+from ..analysis.glyphs import cell_centres
 from ..analysis.labels import encode_labels
 from ..segments import Segments
 from ._axes import legend, paper, plain
 from ._cells import (
-    cell_centres,
     draw_borders,
     draw_cells,
     is_wide,

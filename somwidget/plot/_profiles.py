@@ -15,13 +15,11 @@ from .. import _palette
 from .._core.lattice import Grid, Lattice
 from .._types import Floats
 from ..analysis import drawing
-from ..analysis.spanning_tree import push_apart
+from ..analysis.glyphs import cell_centres, glyph_room, picture_places
 from ._axes import check_choice, colour_bar, heading_with_key, ink, one_axes, open_frame, plain
 from ._cells import (
-    cell_centres,
     cells_across,
     draw_cells,
-    glyph_room,
     is_wide,
     map_axes,
     map_size,
@@ -208,7 +206,7 @@ def _pictures(
     """Lay the pictures out as one image, each centred on its node."""
     height, width = pictures.shape[1:]
     gap = math.ceil(min(height, width) / 16)
-    places, spacing = _tile_places(lattice)
+    places, spacing = picture_places(lattice)
     pixels, lowest = np.array([width + gap, height + gap]) / spacing, places.min(axis=0)
     corners = ((places - lowest) * pixels + 1e-6).astype(int)
     sheet = np.full(np.add(corners.max(axis=0)[::-1], (height, width)), np.nan)
@@ -230,13 +228,6 @@ def _pictures(
     mark_lattice(ax, lattice)
     colour_bar(ax, image, label, below=is_wide(lattice))
     return ax
-
-
-def _tile_places(lattice: Lattice) -> tuple[Floats, Floats]:
-    """Return a centre for each node's picture, and the width and height that all have free."""
-    if isinstance(lattice, Grid):
-        return lattice.positions, np.array([1, lattice.row_height])
-    return push_apart(cell_centres(lattice), 0.74, squares=True), np.full(2, 0.72)
 
 
 def _bars(low: Floats, high: Floats, width: float, **style: Any) -> Any:

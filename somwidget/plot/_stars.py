@@ -12,12 +12,11 @@ from matplotlib.patches import Patch
 from .. import _palette
 from .._types import Floats, Ints
 from ..analysis import spanning_tree as trees
+from ..analysis.glyphs import cell_centres, glyph_room, push_apart
 from ._axes import colour_bar, ink, legend, one_axes, paper, plain
 from ._cells import (
     MAX_VECTOR_SHAPES,
-    cell_centres,
     draw_cells,
-    glyph_room,
     is_wide,
     map_axes,
     map_size,
@@ -80,7 +79,7 @@ def stars(
         draw_cells(ax, lattice).set_facecolor(pale())
     backdrop = [] if groups is None else draw_backdrop(ax, lattice, groups)
     room = glyph_room(lattice)
-    centres = trees.push_apart(cell_centres(lattice), 0.9 * room)
+    centres = push_apart(cell_centres(lattice), 0.9 * room)
     radii = np.full(lattice.n_nodes, 0.43 * room)
     entries = _draw_stars(ax, som, chosen, centres, radii)
     legend(ax, entries + backdrop, _key_title(som, chosen, features), below=is_wide(lattice))
