@@ -26,6 +26,8 @@ def literal(value: Any) -> str:
     """
     if isinstance(value, Variable):
         return str(value)
+    if callable(value):
+        return function_name(value)
     if isinstance(value, Mapping):
         return "{" + ", ".join(_items(value)) + "}"
     if isinstance(value, tuple):
@@ -43,6 +45,12 @@ def literal(value: Any) -> str:
     if isinstance(value, Real):
         return repr(float(value)) if math.isfinite(value) else f"float('{float(value)}')"
     return repr(str(value))
+
+
+def function_name(function: Any) -> str:
+    """Return the name by which code refers to a user's function; a lambda gets a stand-in."""
+    name = getattr(function, "__name__", None)
+    return name if isinstance(name, str) and name.isidentifier() else "my_metric"
 
 
 def call(function: str, *arguments: Any, **named: Any) -> str:

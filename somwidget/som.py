@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._backends import Backend, CancelledError, get_backend
 from ._core.codebook import Codebook, check_size
 from ._core.loop import Training, check_trainable
-from ._core.metrics import Metric
+from ._core.metrics import Metric, MetricLike
 from ._core.records import Epoch, Fit, Step
 from ._core.settings import Settings, check_weights, make_seed, whole
 from ._encoding.columns import TrainingColumns, open_training_columns
@@ -38,9 +38,10 @@ class SOM(FittedMap):
     ----------
     shape : int or (rows, cols), optional
         The size of the map. By default it is square, with about 5√n nodes.
-    metric : str
+    metric : str or callable
         One of `METRICS`: "euclidean", "manhattan", "chebyshev", "minkowski", "cosine",
-        "correlation", "dtw" or "cross_correlation".
+        "correlation", "dtw" or "cross_correlation"; any name that SciPy's ``cdist`` knows; or a
+        function from ``(rows, nodes)`` in training space to their distance matrix.
     p : float
         Minkowski's exponent, at least 1.
     dtw_band : int, optional
@@ -72,7 +73,8 @@ class SOM(FittedMap):
         Once an epoch moves the nodes by less than this share of the data's spread, skip ahead in
         the schedule, or stop if σ is at its end.
     scaling : str
-        One of `SCALINGS`. "auto" is "zscore_trimmed" for the four Lp metrics, else "none".
+        One of `SCALINGS`. "auto" is "zscore_trimmed" for the Lp and Euclidean metrics and
+        "mahalanobis", else "none".
     columns : list of str, optional
         The columns of a DataFrame to train on. By default, all that hold measurements.
     categories : "auto" or bool
@@ -106,7 +108,7 @@ class SOM(FittedMap):
         self,
         shape: int | tuple[int, int] | None = None,
         *,
-        metric: str = "euclidean",
+        metric: MetricLike = "euclidean",
         p: float = 3,
         dtw_band: int | None = None,
         topology: str = "hex",
@@ -193,6 +195,11 @@ class SOM(FittedMap):
             raise ValueError(
                 "from_weights takes the rows as they are, without transforms or column_weights. "
                 "Apply them yourself, or train from these weights with SOM(init=weights)."
+            )
+        if settings.metric.definition.moments:
+            raise ValueError(
+                f"from_weights has no data to fit metric={som.metric!r} on. Train from these "
+                "weights with SOM(init=weights)."
             )
         names = None if som.columns is None else column_names(som.columns)
         if names is not None and len(names) != n_features:
@@ -357,7 +364,8 @@ class SOM(FittedMap):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = Metric(self.metric).takes_gaps
+        with suppress(ValueError):  # A wrong metric is reported by fit.
+            tags.input_tags.allow_nan = Metric.of(self.metric).takes_gaps
         return tags
 
     def _steps(self, start: Callable[[], Training], first_epoch: int) -> Iterator[Step]:

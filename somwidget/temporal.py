@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ._backends.protocol import TemporalContext
 from ._core.codebook import TemporalSettings
+from ._core.metrics import MetricLike
 from ._core.records import Fit
 from ._core.settings import number
 from ._input import Source
@@ -51,7 +52,7 @@ class TemporalSOM(SOM):
         *,
         context_weight: float = 0.5,
         context_influence: float = 0.2,
-        metric: str = "euclidean",
+        metric: MetricLike = "euclidean",
         p: float = 3,
         dtw_band: int | None = None,
         topology: str = "hex",

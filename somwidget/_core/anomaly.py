@@ -98,7 +98,9 @@ class AnomalyCalibration:
         shares = _observed_shares(rows.values, feature_shares)
         observed: Floats = np.ones(1)
         curve = observed
-        if space.metric.takes_gaps and space.width > 1:
+        # A user's function is given gaps only if it has been trained on some.
+        may_hide = space.metric.takes_gaps and (space.metric.function is None or rows.gaps)
+        if may_hide and space.width > 1:
             masked = self._with_random_gaps(self.sample[kept], best, feature_shares, backend)
             observed, curve = _curve(*np.concatenate([[shares, left_out], *masked], axis=1))
         usual = _high_quantile(distances / np.interp(shares, observed, curve))
@@ -161,7 +163,8 @@ class AnomalyCalibration:
             table = backend.distances(block, codebook.nodes[near], metric)
             own = self._strength(trained_on[some, None], near)
             totals = own + (self._neighbourhood_totals(near) - own) * self._filled_share
-            moved = (_angles_without if metric.angular else _distances_without)(table, own, totals)
+            without = _angles_without if metric.definition.is_cosine else _distances_without
+            moved = without(table, own, totals)
             found[:, some] = table.min(axis=1), moved.min(axis=1)
         return found
 

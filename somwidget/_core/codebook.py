@@ -14,7 +14,6 @@ from .lattice import Lattice
 from .metrics import Metric
 
 MAX_WEIGHTS = 100_000_000
-MAX_DTW_LENGTH = 10_000
 
 
 def check_size(lattice: Lattice, n_features: int, metric: Metric) -> None:
@@ -24,10 +23,10 @@ def check_size(lattice: Lattice, n_features: int, metric: Metric) -> None:
             f"A {lattice.size_text} map of {n_features:,} features is past the limit of "
             f"{MAX_WEIGHTS:,} weights. Use a smaller shape or fewer features."
         )
-    if metric.name == "dtw" and n_features > MAX_DTW_LENGTH:
+    if n_features > (limit := metric.definition.max_features or n_features):
         raise ValueError(
-            f"metric='dtw' takes rows of up to {MAX_DTW_LENGTH:,} values, got {n_features:,}. "
-            "Downsample them."
+            f"metric={metric.name!r} takes rows of up to {limit:,} values, got {n_features:,}. "
+            "Downsample them, or use fewer columns."
         )
 
 

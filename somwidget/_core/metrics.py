@@ -10,6 +10,8 @@ import numpy as np
 from .._types import Bools, Floats
 from . import distances
 
+MetricLike = str | Callable[[Floats, Floats], Any]
+
 # Those on the explorer's slider.
 METRICS = (
     "euclidean", "manhattan", "chebyshev", "minkowski",
@@ -177,10 +179,7 @@ TABLE = {
 
 # The row for a user's function, of which nothing is known.
 _FUNCTION = Definition(distances.call_function, 1, takes=("function", "used"))
-_NAMES = {alias: name for name, row in TABLE.items() for alias in (name, *row.aliases)}
-
-LP_METRICS = tuple(name for name, row in TABLE.items() if row.scales_columns and row.is_norm)
-SIGN_BLIND_METRICS = tuple(name for name, row in TABLE.items() if row.flips)
+_ALIASES = {alias: name for name, row in TABLE.items() for alias in row.aliases}
 
 
 @dataclass(frozen=True)
@@ -204,12 +203,13 @@ class Metric:
         """Return the metric for a name, an alias or a function."""
         if callable(value):
             return cls("function", p, band, value)
-        if not isinstance(value, str) or value.lower() not in _NAMES:
+        name = _ALIASES.get(value.lower(), value.lower()) if isinstance(value, str) else ""
+        if name not in TABLE:
             raise ValueError(
                 f"metric must be one of {', '.join(map(repr, TABLE))}, or a function from "
                 f"(rows, nodes) to their distances; got {value!r}."
             )
-        return cls(_NAMES[value.lower()], p, band)
+        return cls(name, p, band)
 
     def for_features(self, used: Bools, weights: Floats) -> "Metric":
         """Return the metric for a training space; `weights` has one for each of its features."""
@@ -265,12 +265,6 @@ class Metric:
         if (values := self.definition.values) != "any":
             rows = np.clip(rows, 0, 1 if values == "binary" else None)
         return distances.unit_length(rows, centered=self.centered) if self.angular else rows
-
-    def unfit_values(self, rows: Floats) -> Bools | None:
-        """Mark the values that the metric cannot take, or return None if it takes any."""
-        if self.definition.values == "binary":
-            return np.where(np.isnan(rows), False, (rows != 0) & (rows != 1))
-        return rows < 0 if self.definition.values == "non-negative" else None
 
     def distances(self, rows: Floats, nodes: Floats) -> Floats:
         """Return the distance from each row to each node, in float64."""

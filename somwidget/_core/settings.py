@@ -14,7 +14,7 @@ from .._encoding.options import EncodingOptions
 from .._encoding.scaling import COLUMN_SCALINGS, ROW_SCALINGS
 from .._types import Floats
 from .lattice import LATTICES, TOPOLOGIES, Lattice, suggest_side
-from .metrics import LP_METRICS, METRICS, SIGN_BLIND_METRICS, Metric
+from .metrics import METRICS, Metric
 
 __all__ = ["BACKENDS", "METRICS", "TOPOLOGIES"]
 
@@ -29,11 +29,11 @@ MAX_EPOCHS = 1_000_000
 _lattice = lru_cache(maxsize=8)(Lattice)  # refits share its neighbour tables
 
 
-def resolve_scaling(scaling: str, metric: str) -> str:
+def resolve_scaling(scaling: str, metric: Metric) -> str:
     """Return the scaling that "auto" stands for under `metric`, or else `scaling`."""
     if scaling != "auto":
         return scaling
-    return "zscore_trimmed" if metric in LP_METRICS else "none"
+    return "zscore_trimmed" if metric.definition.scales_columns else "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,8 @@ class Settings:
     @classmethod
     def of(cls, som: Any) -> "Settings":
         """Check an estimator's parameters; errors name the parameter and its valid values."""
-        blind = isinstance(som.metric, str) and som.metric in SIGN_BLIND_METRICS
-        metric = som.metric if blind else choice("metric", som.metric, METRICS)
         band = None if som.dtw_band is None else whole("dtw_band", som.dtw_band, 0)
+        metric = Metric.of(som.metric, number("p", som.p, 1), band)
         if som.n_jobs is not None and whole("n_jobs", som.n_jobs, -math.inf) == 0:
             raise ValueError("n_jobs must be None, a number of threads, or −1 for all; got 0.")
         init = choice("init", som.init, INITS) if isinstance(som.init, str) else None
@@ -71,7 +70,7 @@ class Settings:
         topology = choice("topology", som.topology, TOPOLOGIES)
         return cls(
             shape=_shape(som.shape, weights, topology),
-            metric=Metric(metric, number("p", som.p, 1), band),
+            metric=metric,
             topology=topology,
             toroidal=flag("toroidal", som.toroidal),
             init=som.init if weights is None else weights,

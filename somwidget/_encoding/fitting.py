@@ -14,6 +14,7 @@ from .column_scaling import WildCells, fit_bounded, fit_plain, fit_robust
 from .columns import TrainingColumns
 from .encoding import Encoding
 from .expansion import Expansion
+from .moments import fit_metric
 from .notes import describe_encoding
 from .sampling import RowOrder
 from .scaling import Scaling
@@ -66,8 +67,9 @@ def fit_space(
     space = Space.around(encoding, Metric("cosine") if centers_rows else metric, sample)
     if space.needs_direction and np.isnan(space.prepare(sample, backend).values).all():
         space = replace(space, needs_direction=False)  # or there would be nothing to train on
+    space = fit_metric(space, source, sample, backend)
     wild = [cells for cells in wild if used[cells.column] and expansion.is_single[cells.column]]
-    notes = [*chosen.notes, *describe_encoding(encoding, wild)]
+    notes = [*chosen.notes, *describe_encoding(encoding, wild, metric)]
     if n_empty := int(np.count_nonzero(columns.counts == 0)):
         subject = "1 column has" if n_empty == 1 else f"{n_empty:,} columns have"
         notes.append(f"{subject} no value at all, and so no part in the map.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from .._core.metrics import Metric
 from .._input.wording import listing, quote
 from .column_scaling import WildCells
 from .encoding import Encoding
@@ -18,7 +19,9 @@ _BY_COLUMN = {
 _ADVICE = "Use column_weights to make a column count more or less."
 
 
-def describe_encoding(encoding: Encoding, wild: Sequence[WildCells]) -> Iterator[str]:
+def describe_encoding(
+    encoding: Encoding, wild: Sequence[WildCells], metric: Metric
+) -> Iterator[str]:
     """Yield the notes on categories, transforms, scaling, wild values and weights."""
     expansion = encoding.expansion
     names, levels = expansion.column_names, expansion.schema.levels
@@ -40,7 +43,7 @@ def describe_encoding(encoding: Encoding, wild: Sequence[WildCells]) -> Iterator
     if expansion.is_single.any():
         yield _scaling_note(encoding.name)
     yield from _wild_notes(encoding, wild)
-    yield from _weight_notes(encoding)
+    yield from _weight_notes(encoding, metric)
 
 
 def _scaling_note(name: str) -> str:
@@ -76,14 +79,14 @@ def _wild_notes(encoding: Encoding, wild: Sequence[WildCells]) -> Iterator[str]:
         )
 
 
-def _weight_notes(encoding: Encoding) -> Iterator[str]:
+def _weight_notes(encoding: Encoding, metric: Metric) -> Iterator[str]:
     names, weights = encoding.expansion.column_names, encoding.weights
     if (weights == 1).all():
         return
     if unused := [names[k] for k in np.flatnonzero(weights == 0)]:
         yield f"Gave no part in the map to {listing(unused)}, of weight 0."
     changed = np.flatnonzero((weights != 1) & (weights > 0))
-    if len(changed) and not encoding.weight_power:
+    if len(changed) and not (encoding.weight_power or "weights" in metric.definition.takes):
         yield "column_weights has no effect under this metric, as a copy of a column has none."
     elif len(changed):
         yield f"Weighted {_joined([f'{quote(names[k])} by {weights[k]:.3g}' for k in changed])}."

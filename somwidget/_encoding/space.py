@@ -37,6 +37,11 @@ class Space:
     needs_direction: bool = False
     fits_gaps: bool = False
 
+    def __post_init__(self) -> None:
+        encoding = self.encoding
+        used, weights = ~np.isnan(encoding.center), encoding.weights[encoding.expansion.column_of]
+        object.__setattr__(self, "metric", self.metric.for_features(used, weights))
+
     @classmethod
     def around(cls, encoding: Encoding, metric: Metric, sample: Array) -> "Space":
         """Return the space for data like the raw rows in `sample`."""
@@ -47,11 +52,11 @@ class Space:
             needs_direction=metric.angular and metric.takes_gaps,
             fits_gaps=encoding.name in ROW_SCALINGS and not metric.angular and metric.takes_gaps,
         )
-        if metric.angular or encoding.name != "none":
+        if not metric.definition.is_norm or encoding.name != "none":
             return plain
         few = encoding.apply(sample[:: -(-len(sample) // 64)])
         middle = np.nan_to_num(SortedColumns(few).quantiles((0.5,))[0])
-        if metric.aligns:  # compares different features, so they shift as one
+        if metric.definition.slides:  # compares different features, so they shift as one
             middle[:] = np.sort(middle)[len(middle) // 2]
         reaches = np.sort(np.fmax.reduce(np.abs(few - middle), axis=1, initial=0))
         reaches = reaches[reaches > 0]
@@ -144,6 +149,8 @@ class Space:
                     _blank_zero_rows(block)
             if not backend.rescale(block, self._column_map, self.metric.largest_value, out):
                 with_gaps.append(self._check_unusual(given, out))
+            if self.metric.definition.values != "any":
+                self._check_range(given, out)
 
         is_quick = encoding.expansion.is_identity and not self.works_by_row
         backend.for_each(task, slices(len(raw), len(self.origin)), 30e-6 if is_quick else 200e-6)
@@ -169,6 +176,35 @@ class Space:
 
         (values,) = source.per_row(task, [np.empty((0, self.width), np.float32)], backend)
         return Rows(values, any(with_gaps))
+
+    def _check_range(self, raw: Array, values: Array) -> None:
+        """Refuse values outside the range that the metric is defined on."""
+        encoding, is_binary = self.encoding, self.metric.definition.values == "binary"
+        if encoding.name == "minmax" and not is_binary:
+            np.maximum(values, 0, out=values)  # A new row may lie below the training rows.
+        unfit = (np.abs(values) > 0) & (values != 1) if is_binary else values < 0
+        if not unfit.any():
+            return
+        row, feature = np.argwhere(self.widen(unfit))[0]
+        column = int(encoding.expansion.column_of[feature])
+        needs = f"metric={self.metric.name!r} takes " + (
+            "only 0 and 1" if is_binary else "no negative values"
+        )
+        where = encoding.expansion.describe(column)
+        if encoding.name not in ("none", "minmax"):
+            fix = f"which scaling={encoding.name!r} does not keep to. Use scaling='none'."
+        elif column in encoding.expansion.transforms:
+            fix = f"which the transform of {where} does not keep to. Remove that transform."
+        elif is_binary:
+            fix = (
+                f"but {where} holds {raw[row, column]:g}. Pass X > 0 for presence and absence, or "
+                "use metric='braycurtis' for counts."
+            )
+        else:
+            fix = (
+                f"but {where} holds {raw[row, column]:g}. Use scaling='minmax', or another metric."
+            )
+        raise ValueError(f"{needs}, {fix}")
 
     def _check_unusual(self, raw: Array, values: Array) -> bool:
         """Refuse values that the kernels cannot take, and return whether there are gaps."""

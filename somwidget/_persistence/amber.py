@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core.codebook import Codebook, check_size
 from .._core.lattice import Lattice
-from .._core.metrics import LP_METRICS, Metric
+from .._core.metrics import Metric
 from .._core.records import Fit
 from .._core.settings import MAX_EPOCHS
 from .._encoding.encoding import Encoding
@@ -18,7 +18,9 @@ from .fields import Fields
 from .model import CONTEXT_PARAMETERS, Model
 
 _METRICS = {
-    **{name: name for name in (*LP_METRICS, "cosine", "dtw")},
+    **{
+        name: name for name in ("euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "dtw")
+    },
     "correlation": "abs_correlation",
     "cross_correlation": "abs_cross_correlation",
 }
@@ -58,7 +60,7 @@ def read_amber(file: Fields) -> Model:
         **_training(saved, side),
     }
     notes = ["Imported from AMBER."]
-    if metric.name.startswith("abs_"):
+    if metric.definition.flips:
         notes.append(f"As in AMBER, metric={metric.name!r} matches a signal with its negative.")
     temporal = any(name in saved.values for name in CONTEXT_PARAMETERS)
     if temporal:

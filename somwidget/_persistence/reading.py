@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from .._backends import has_numba
 from .._core.anomaly import AnomalyScale
 from .._core.codebook import Codebook, check_size
 from .._core.lattice import Lattice
-from .._core.metrics import METRICS, SIGN_BLIND_METRICS, Metric
+from .._core.metrics import TABLE, Metric
 from .._core.records import FORMAT_VERSION, HISTORY_COLUMNS, Fit
 from .._core.settings import BACKENDS, TOPOLOGIES
 from .._encoding.space import Space
@@ -83,13 +84,17 @@ def _codebook(file: Fields) -> Codebook:
     backend = _usable(file.choice("backend", BACKENDS))
     if not space.width:
         raise file.part("scaling").error("center", "must hold at least one number")
+    if moments := metric.definition.moments:
+        shape = (space.width,) * (2 if moments[0] == "covariance" else 1)
+        fitted = file.part("metric").array("fitted", "float64", shape, within=(-1e100, 1e100))
+        space = replace(space, metric=replace(metric, fitted=fitted))
     nodes = np.ascontiguousarray(space.narrow(values.reshape(-1, n_features)))
     return Codebook(lattice, space, nodes, backend)
 
 
 def _metric(metric: Fields) -> Metric:
     return Metric(
-        metric.choice("name", (*METRICS, *SIGN_BLIND_METRICS)),
+        metric.choice("name", TABLE),
         math.inf if metric.raw("p") == "inf" else metric.at_least("p", float, 1),
         None if metric.is_null("dtw_band") else metric.at_least("dtw_band", int, 0),
     )

@@ -43,6 +43,11 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
 
     lattice, space = fit.codebook.lattice, fit.codebook.space
     metric, nodes = space.metric, space.widen(fit.codebook.nodes)
+    if metric.function is not None or callable(som.metric):
+        raise ValueError(
+            "its metric is a function, and a model file holds no code, so that it is safe to open. "
+            "Use a metric's name, or pickle the map."
+        )
     # The lazy labels of a Dask fit may not fit in memory, let alone in the file.
     has_labels = isinstance(fit.labels, np.ndarray) and len(fit.labels) <= MAX_SAVED_LABELS
     base = own_class(som)
@@ -59,7 +64,12 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
             "topology": lattice.topology,
             "toroidal": lattice.toroidal,
         },
-        "metric": {"name": metric.name, "p": _parameter("p", metric.p), "dtw_band": metric.band},
+        "metric": {
+            "name": metric.name,
+            "p": _parameter("p", metric.p),
+            "dtw_band": metric.band,
+            "fitted": None if metric.fitted is None else encode_array(metric.fitted, "float64"),
+        },
         "backend": fit.codebook.backend,
         **describe_encoding(space.encoding),
         "matching": {"needs_direction": space.needs_direction, "fits_gaps": space.fits_gaps},

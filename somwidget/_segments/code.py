@@ -37,13 +37,16 @@ def segments_code(
         lines += [call(f"segments = segments.{action}", *rest) for action, *rest in edits]
     titled = "" if title is None else f", title={str(title)!r}"
     lines.append(f"segments.report(data, {file!r}{titled}{by_row})")
-    top = [f"from somwidget import {', '.join(imports)}", "", "# data: the table of this report"]
+    top = [f"from somwidget import {', '.join(imports)}", ""] if imports else []
+    top.append("# data: the table of this report")
     return "\n".join([*top, *lines, ""])
 
 
 def _map_code(rows: MappedRows, by_row: str) -> tuple[list[str], list[str]]:
     som, fit = rows.som, rows.som._learned
     if fit.history is None or fit.format_version != FORMAT_VERSION or not _is_seeded(rows):
+        if callable(som.metric):  # It cannot be saved.
+            return [], ["# som: the fitted map, which the settings alone would not train again"]
         return ["load"], [
             "# The settings alone would not train this very map again, so it comes from the",
             "# file that segments.som.save('map.json') writes.",

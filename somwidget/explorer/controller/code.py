@@ -1,6 +1,6 @@
 """Python code that repeats a run."""
 
-from ..._code import argument, stated_parameters
+from ..._code import argument, function_name, stated_parameters
 from ...temporal import TemporalSOM
 from .run import Run
 
@@ -27,6 +27,8 @@ def training_code(run: Run) -> str:
     lengths = run.table.lengths
     if lengths is not None and len(lengths) > 1:
         rows += f", lengths={lengths.tolist()}"
+    if callable(run.som.metric):
+        loading.append(f"# {function_name(run.som.metric)}: the function that was given as metric")
     if run.is_prefitted:
         loading.append(
             "# This map was opened already fitted. Its training rows and seed repeat it."

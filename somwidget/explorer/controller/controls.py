@@ -1,10 +1,12 @@
 """The sliders for the estimator's parameters: their labels, stops and help."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._code import function_name
+from ..._core.metrics import Metric
 from ..._core.settings import (
     ALGORITHMS,
     INITS,
@@ -27,12 +29,12 @@ _SWITCH = (False, True)
 
 
 class Control(NamedTuple):
-    """A slider. It has an effect only while the parameter in `needs` has the value given there."""
+    """A slider. `has_effect` says whether it matters, given all parameters."""
 
     label: str
     values: tuple[Any, ...]
     help: str
-    needs: tuple[str, str] | None = None
+    has_effect: Callable[[Mapping[str, Any]], bool] = lambda _: True
 
 
 CONTROLS = {
@@ -104,7 +106,7 @@ CONTROLS = {
         "shuffle",
         _SWITCH,
         "Whether online training takes the rows in a new order in every epoch.",
-        ("algorithm", "online"),
+        lambda values: values["algorithm"] == "online",
     ),
     "neighborhood": Control(
         "neighbourhood",
@@ -128,13 +130,13 @@ CONTROLS = {
         "Minkowski p",
         (1, 1.5, 2, 3, 4, 6, 10),
         "The exponent of the minkowski metric: 1 is manhattan, 2 euclidean.",
-        ("metric", "minkowski"),
+        lambda values: "p" in Metric.of(values["metric"]).definition.takes,
     ),
     "dtw_band": Control(
         "DTW band",
         (None, 0, 1, 2, 3, 5, 10, 20, 50),
         "How many positions the dtw metric may shift a value.",
-        ("metric", "dtw"),
+        lambda values: "band" in Metric.of(values["metric"]).definition.takes,
     ),
 }
 
@@ -159,6 +161,8 @@ def label_of(name: str, value: Any) -> str:
         return _NONE_MEANS.get(name, "auto")
     if isinstance(value, str):
         return value
+    if callable(value):
+        return f"{function_name(value)}()"
     if isinstance(value, bool | np.bool_):
         return "on" if value else "off"
     if hasattr(value, "items"):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._core.metrics import Metric
 from ..._core.settings import BACKENDS, Settings, choice, make_seed, number, resolve_scaling
 from ...som import SOM
 from ...temporal import TemporalSOM
@@ -29,7 +30,7 @@ def resolve(parameters: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(resolved["random_state"], int | np.integer):
         resolved["random_state"] = make_seed(resolved["random_state"]) % 2**32
     if isinstance(resolved["scaling"], str):
-        resolved["scaling"] = resolve_scaling(resolved["scaling"], resolved["metric"])
+        resolved["scaling"] = resolve_scaling(resolved["scaling"], Metric.of(resolved["metric"]))
     return resolved
 
 

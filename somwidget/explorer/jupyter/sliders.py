@@ -24,7 +24,7 @@ class Sliders:
             slider = self.widgets[name] = SelectionSlider(
                 options=list(choices),
                 value=label_of(name, values[name]),
-                disabled=_has_no_effect(name, values),
+                disabled=not CONTROLS[name].has_effect(values),
                 layout=layout,
                 style=style,
             )
@@ -42,7 +42,7 @@ class Sliders:
                     slider.options = list(self._choices[name])
                 self._choices[name][label] = values[name]
                 slider.value = label
-                slider.disabled = _has_no_effect(name, values)
+                slider.disabled = not CONTROLS[name].has_effect(values)
         finally:
             self._is_updating = False
 
@@ -65,11 +65,6 @@ def _choices(name: str, current: Any) -> dict[str, Any]:
 
 def _sort_key(name: str, value: Any) -> float:
     """Return the number by which a value is ordered on its slider."""
-    if value is None or isinstance(value, str) or name == "init":
+    if value is None or isinstance(value, str) or name in ("init", "metric"):
         return -1
     return float(value if not hasattr(value, "__len__") else value[0])
-
-
-def _has_no_effect(name: str, values: dict[str, Any]) -> bool:
-    needs = CONTROLS[name].needs
-    return needs is not None and values[needs[0]] != needs[1]
