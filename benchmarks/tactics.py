@@ -35,6 +35,8 @@ def inputs():
     with np.load(folder / "signals/audio_clips.npz") as clips:
         sound = np.concatenate([clip for clip in clips.values() if clip.size > 1000])
     frames = sliding_window_view(sound, 512)[:: len(sound) // 8000] * np.hanning(512)
+    windows = sliding_window_view(tables["EEG"], 32, axis=0)[::2].reshape(-1, 14 * 32)
+    windows = standardized(windows)
     gaps = np.random.default_rng(0).random(tables["cytometry"].shape) < 0.1
     found = {
         "penguins": datasets.penguins().data,
@@ -49,7 +51,8 @@ def inputs():
         **tables,
         "audio spectra": np.log1p(np.abs(np.fft.rfft(frames))),
         "audio frames": frames,
-        "EEG windows": sliding_window_view(tables["EEG"], 32, axis=0)[::2].reshape(-1, 14 * 32),
+        "EEG windows": windows,
+        "EEG windows, differenced": np.diff(windows, axis=1),
         "cytometry, 10% gaps": np.where(gaps, np.nan, tables["cytometry"]),
         "noise": noise(20_000, 32),
         "wide noise": noise(10_000, 400),
