@@ -205,7 +205,7 @@ def test_the_progress_bar_appears_only_when_asked_or_slow(capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("params", "words"),
     [
-        ({"metric": "euclid"}, "metric must be one of 'euclidean'.*'euclid'"),
+        ({"metric": "euclidian"}, "metric must be one of 'euclidean'.*'euclidian'"),
         ({"topology": "ring"}, "'hex', 'square'"),
         ({"init": "linear"}, "'pca'"),
         ({"init": np.zeros((2, 2, 4))}, "4 features, but X has 5"),

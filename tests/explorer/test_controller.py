@@ -67,7 +67,7 @@ def test_an_unchanged_or_a_refused_value_starts_no_run(rows):
     with pytest.raises(ValueError, match="no parameter 'colour'"):
         controller.set_parameter("colour", "red")
     assert (controller.state.run, controller.get("epochs"), events) == (run, 2, [])
-    controller.attempt(controller.set_parameter, "metric", "cos")
+    controller.attempt(controller.set_parameter, "metric", "cosin")
     assert [type(event) for event in events] == [Notice]
     assert "'cosine'" in events[0].text
 

@@ -61,7 +61,7 @@ def test_the_smallest_tables_work(explore, listen, shape):
         ([np.empty((0, 3))], {}, ValueError, "empty"),
         (["table.csv"], {}, ValueError, r"pandas.read_csv\('table.csv'\)"),
         (["pengiuns"], {}, ValueError, "Choose from: clusters"),
-        (["ring"], {"metric": "cos"}, ValueError, "'cosine'"),
+        (["ring"], {"metric": "cosin"}, ValueError, "'cosine'"),
         (["ring"], {"metrik": "cosine"}, TypeError, "Did you mean 'metric'"),
         (["ring"], {"labels": "kind"}, ValueError, "no column 'kind'"),
         (["ring"], {"labels": [1, 2]}, ValueError, "800 rows, got 2"),

@@ -62,7 +62,7 @@ def test_a_bad_value_changes_nothing(explore, rows):
     explorer = explore(rows, epochs=2)
     som = explorer.som
     for name, value in [
-        ("metric", "cos"),
+        ("metric", "cosin"),
         ("epochs", 0),
         ("init", None),
         ("columns", []),
