@@ -13,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 from ._backends import CancelledError, get_backend
 from ._core.loop import Training
+from ._core.metrics import MetricLike
 from ._core.records import Epoch, Step
 from ._core.settings import Settings
 from ._encoding.columns import TrainingColumns, open_training_columns
@@ -44,7 +45,7 @@ class SupervisedSOM(SOM):
         shape: int | tuple[int, int] | None = None,
         *,
         supervision: float | str = "auto",
-        metric: str = "euclidean",
+        metric: MetricLike = "euclidean",
         p: float = 3,
         dtw_band: int | None = None,
         topology: str = "hex",
