@@ -24,10 +24,8 @@ def literal(value: Any) -> str:
     >>> literal({("a", 1): np.array([0.5, np.inf])})
     "{('a', 1): [0.5, float('inf')]}"
     """
-    if isinstance(value, Variable):
-        return str(value)
-    if callable(value):
-        return function_name(value)
+    if isinstance(value, Variable) or callable(value):
+        return function_name(value) if callable(value) else str(value)
     if isinstance(value, Mapping):
         return "{" + ", ".join(_items(value)) + "}"
     if isinstance(value, tuple):
