@@ -71,6 +71,10 @@ def test_search_agrees_with_numpy(params, seed, n, d, shape, scale, ties, gaps):
 
     best, second, distance = compiled.match(X)
     placed = ~np.isnan(X).all(axis=1)
+    if params["metric"] == "cosine":  # A row without a direction has no node.
+        placed = (np.abs(X) > 0).any(axis=1)
+    elif params["metric"] == "correlation":
+        placed = np.fmax.reduce(X, axis=1) > np.fmin.reduce(X, axis=1)
     assert_array_equal(best >= 0, placed)
     ranked, rows = np.sort(table[placed], axis=1), np.flatnonzero(placed)
     assert_allclose(distance[placed], ranked[:, 0], **close)
