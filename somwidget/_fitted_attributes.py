@@ -57,9 +57,10 @@ class FittedAttributes(BaseEstimator):  # type: ignore[misc]
 
     @property
     def history_(self) -> pd.DataFrame:
-        """QE, TE, σ and η by epoch; epoch 0 is the initial map."""
+        """QE, TE, σ, η and the number of rows seen, by epoch; epoch 0 is the initial map."""
         history = self._from_training("history_", self._learned.history)
-        return pd.DataFrame(history, columns=list(HISTORY_COLUMNS), copy=True).rename_axis("epoch")
+        table = pd.DataFrame(history, columns=list(HISTORY_COLUMNS), copy=True).rename_axis("epoch")
+        return table.astype({"rows": np.int64}) if table["rows"].notna().all() else table
 
     @property
     def scaler_(self) -> Encoding:

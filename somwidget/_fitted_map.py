@@ -25,8 +25,10 @@ from ._input import (
     matching_source,
     read_matching_table,
     to_pandas,
+    weighted,
 )
 from ._input.reading import series_as_frame
+from ._input.sample_weights import read_sample_weight
 from ._types import Array, Floats, Ints, TableLike
 from .analysis import quality
 from .analysis.clusters import cluster_nodes
@@ -147,7 +149,9 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             table["cluster"] = np.append(self.cluster(n_clusters).ravel(), -1)[node]
         return pd.DataFrame(table, index=source.index)
 
-    def quantization_error(self, X: TableLike, *, lengths: Any = None) -> float:
+    def quantization_error(
+        self, X: TableLike, *, lengths: Any = None, sample_weight: Any = None
+    ) -> float:
         """Return the mean distance from a row to its node, under the map's metric.
 
         Parameters
@@ -156,15 +160,17 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             Rows with the columns that the map was trained on.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         float
         """
-        return self._errors(self._open(X), lengths)[0]
+        return self._errors(self._open(X, sample_weight), lengths)[0]
 
     def topographic_error(
-        self, X: TableLike, diagonal: bool = True, *, lengths: Any = None
+        self, X: TableLike, diagonal: bool = True, *, lengths: Any = None, sample_weight: Any = None
     ) -> float:
         """Return the share of rows whose two best matching units are not neighbours.
 
@@ -176,14 +182,23 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             Whether a node of a square lattice has 8 neighbours or 4. A hex node has 6.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         float
         """
-        return self._errors(self._open(X), lengths, diagonal=diagonal)[1]
+        return self._errors(self._open(X, sample_weight), lengths, diagonal=diagonal)[1]
 
-    def score(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> float:  # noqa: ARG002
+    def score(
+        self,
+        X: TableLike,
+        y: Any = None,  # noqa: ARG002
+        *,
+        lengths: Any = None,
+        sample_weight: Any = None,
+    ) -> float:
         """Return 1 − QE/QE₁ − TE for model selection; higher is better.
 
         QE₁ is the error of a single node at the prototypes' mean, which removes the data's scale.
@@ -196,12 +211,14 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             Ignored.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         float
         """
-        source, codebook = self._open(X), self._learned.codebook
+        source, codebook = self._open(X, sample_weight), self._learned.codebook
         error, topographic = self._errors(source, lengths)
         center = codebook.nodes.mean(axis=0, keepdims=True)
         single = replace(codebook, lattice=Lattice(1, 1), nodes=center)
@@ -209,7 +226,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         n_rows, total, _ = source.reduce(task, add, self._backend())[:, 0]
         return float(1 - (error * n_rows / total if total else 1) - topographic)
 
-    def hits(self, X: TableLike, *, lengths: Any = None) -> Ints:
+    def hits(self, X: TableLike, *, lengths: Any = None, sample_weight: Any = None) -> Array:
         """Return the number of rows on each node.
 
         Parameters
@@ -218,15 +235,17 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             Rows with the columns that the map was trained on.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         ndarray of shape (rows, cols)
         """
         counts: Floats = self._sum(
-            partial(queries.sum_matches, diagonal=True), self._open(X), lengths
+            partial(queries.sum_matches, diagonal=True), self._open(X, sample_weight), lengths
         )[0]
-        return counts.astype(np.int64).reshape(self.lattice_.shape)
+        return quality.as_counts(counts).reshape(self.lattice_.shape)
 
     def umatrix(self, expanded: bool = False) -> Floats:
         """Return each node's mean Euclidean distance to its neighbours.
@@ -272,7 +291,9 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         weights = self.weights_.reshape(self.lattice_.n_nodes, -1)
         return cluster_nodes(weights, self.lattice_, self._learned.links, n_clusters, method)
 
-    def node_errors(self, X: TableLike, *, lengths: Any = None) -> pd.DataFrame:
+    def node_errors(
+        self, X: TableLike, *, lengths: Any = None, sample_weight: Any = None
+    ) -> pd.DataFrame:
         """Return how well each node stands for its rows.
 
         Parameters
@@ -281,6 +302,8 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             Rows with the columns that the map was trained on.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
@@ -289,7 +312,9 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             skipping zeros). The last four compare the columns of numbers, position by position and
             in the user's units. A node without rows has NaN.
         """
-        return quality.error_table(self._sum(queries.sum_errors, self._open(X), lengths))
+        return quality.error_table(
+            self._sum(queries.sum_errors, self._open(X, sample_weight), lengths)
+        )
 
     def anomaly_score(self, X: TableLike, *, lengths: Any = None) -> Any:
         """Return how far each row lies from the map; about 1% of ordinary new rows score above 1.
@@ -398,8 +423,9 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         """Return the temporal context's settings for these rows; a plain map has none."""
         return None
 
-    def _open(self, X: TableLike) -> Source:
-        return matching_source(X, self.scaler_.schema)
+    def _open(self, X: TableLike, sample_weight: Any = None) -> Source:
+        source = matching_source(X, self.scaler_.schema)
+        return weighted(source, read_sample_weight(X, sample_weight, source))
 
     def _open_local(self, X: TableLike, method: str) -> ArraySource:
         if is_dask(X):

@@ -37,6 +37,7 @@ class SupervisedSOM(SOM):
 
     _read_target: Callable[[Any, int], Target]
     _what_it_learns: str
+    _why_no_chunks = "its columns' relevance and its nodes' models need the rows themselves"
     # A map from `at` fits its nodes' models only when they are first asked for.
     _predictor: Predictor | Supervision | None = None
 
@@ -60,6 +61,7 @@ class SupervisedSOM(SOM):
         neighborhood: str = "gaussian",
         epochs: int = 50,
         tol: float | None = None,
+        subsample: bool | str = "auto",
         scaling: str = "auto",
         columns: Sequence[Hashable] | None = None,
         categories: bool | str = "auto",
@@ -87,6 +89,7 @@ class SupervisedSOM(SOM):
             neighborhood=neighborhood,
             epochs=epochs,
             tol=tol,
+            subsample=subsample,
             scaling=scaling,
             columns=columns,
             categories=categories,
@@ -112,6 +115,7 @@ class SupervisedSOM(SOM):
         y: Any = None,
         *,
         lengths: Any = None,
+        sample_weight: Any = None,
         cancel: threading.Event | None = None,
     ) -> Generator[Epoch, None, None]:
         """Weigh the columns, train as `SOM.iter_fit` does, and then fit the nodes' models.
@@ -124,6 +128,8 @@ class SupervisedSOM(SOM):
             The target. A Series is matched to a DataFrame by its index.
         lengths : optional
             Ignored.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
         cancel : threading.Event, optional
             Setting it, from any thread, ends the fit early and leaves the estimator as it was.
 
@@ -133,7 +139,7 @@ class SupervisedSOM(SOM):
             The epochs of the final map. `at` turns one into a map that predicts.
         """
         try:
-            training, supervision = self._supervised_training(X, y, lengths, cancel)
+            training, supervision = self._supervised_training(X, y, lengths, cancel, sample_weight)
             records = training.run()
             while True:
                 try:
@@ -148,7 +154,13 @@ class SupervisedSOM(SOM):
         self._fit, self._predictor = fit, predictor
 
     def iter_steps(
-        self, X: TableLike, first_epoch: int = 1, *, y: Any = None, lengths: Any = None
+        self,
+        X: TableLike,
+        first_epoch: int = 1,
+        *,
+        y: Any = None,
+        lengths: Any = None,
+        sample_weight: Any = None,
     ) -> Iterator[Step]:
         """Replay online training one row at a time. The estimator itself does not change.
 
@@ -162,12 +174,16 @@ class SupervisedSOM(SOM):
             The target, as for `fit`.
         lengths : optional
             Ignored.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         iterator of Step
         """
-        return self._steps(lambda: self._supervised_training(X, y, lengths, None)[0], first_epoch)
+        return self._steps(
+            lambda: self._supervised_training(X, y, lengths, None, sample_weight)[0], first_epoch
+        )
 
     def at(self, epoch: Epoch) -> Self:
         """Return a fitted copy of this estimator that predicts from the weights of an epoch.
@@ -185,7 +201,9 @@ class SupervisedSOM(SOM):
         som._predictor = getattr(epoch, "supervision", None)
         return som
 
-    def fit_predict(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> Any:
+    def fit_predict(
+        self, X: TableLike, y: Any = None, *, lengths: Any = None, sample_weight: Any = None
+    ) -> Any:
         """Train, and return the prediction for each row.
 
         Parameters
@@ -196,12 +214,14 @@ class SupervisedSOM(SOM):
             The target.
         lengths : optional
             Ignored.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         ndarray
         """
-        return self.fit(X, y, lengths=lengths).predict(X)
+        return self.fit(X, y, lengths=lengths, sample_weight=sample_weight).predict(X)
 
     def __getstate__(self) -> dict[str, Any]:
         # The examples are training rows, which a pickle must not take along.
@@ -222,10 +242,12 @@ class SupervisedSOM(SOM):
         return self._predictor
 
     def _supervised_training(
-        self, X: TableLike, y: Any, lengths: Any, cancel: threading.Event | None
+        self, X: TableLike, y: Any, lengths: Any, cancel: threading.Event | None, sample_weight: Any
     ) -> tuple[Training, Supervision]:
         X, y, supervision = self._split(X, y)
-        return self._training(X, lengths, cancel, y, supervision.shape_space), supervision
+        return self._training(
+            X, lengths, cancel, y, supervision.shape_space, sample_weight
+        ), supervision
 
     def _weighted_columns(self, X: TableLike, y: Any) -> TrainingColumns:
         """Return the columns that a fit would train on, with the weights that it would give."""

@@ -1,5 +1,6 @@
 """The self-organizing map estimator."""
 
+import copy
 import os
 import threading
 import time
@@ -9,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.metaestimators import available_if
 
 from ._backends import Backend, CancelledError, get_backend
 from ._core.codebook import Codebook, check_size
@@ -16,6 +18,7 @@ from ._core.loop import Training, check_trainable
 from ._core.metrics import Metric, MetricLike
 from ._core.records import Epoch, Fit, Step
 from ._core.settings import Settings, check_weights, make_seed, whole
+from ._core.streaming import learn_chunk
 from ._encoding.columns import TrainingColumns, open_training_columns
 from ._encoding.encoding import Encoding
 from ._encoding.fitting import FittedSpace, fit_space
@@ -29,6 +32,12 @@ from .analysis.clusters import Links
 _SECONDS_BEFORE_BAR = 3.0
 
 Ends = float | tuple[float, float] | None
+
+
+def _learns_from_chunks(som: "SOM") -> bool:
+    if som._why_no_chunks:
+        raise AttributeError(f"{type(som).__name__} has no partial_fit: {som._why_no_chunks}.")
+    return True
 
 
 class SOM(FittedMap):
@@ -72,6 +81,9 @@ class SOM(FittedMap):
     tol : float, optional
         Once an epoch moves the nodes by less than this share of the data's spread, skip ahead in
         the schedule, or stop if σ is at its end.
+    subsample : "auto" or False
+        "auto" trains the early, wide-σ epochs of a batch fit of 30,000 rows or more on a growing
+        sample. The last epochs always see every row.
     scaling : str
         One of `SCALINGS`. "auto" is "zscore_trimmed" for the Lp and Euclidean metrics and
         "mahalanobis", else "none".
@@ -104,6 +116,9 @@ class SOM(FittedMap):
     ['node', 'row', 'col', 'distance', 'cluster']
     """
 
+    _why_no_chunks = ""
+    _unfinished: Fit | None = None  # set only on the copy that `resume` trains
+
     def __init__(
         self,
         shape: int | tuple[int, int] | None = None,
@@ -123,6 +138,7 @@ class SOM(FittedMap):
         neighborhood: str = "gaussian",
         epochs: int = 50,
         tol: float | None = None,
+        subsample: bool | str = "auto",
         scaling: str = "auto",
         columns: Sequence[Hashable] | None = None,
         categories: bool | str = "auto",
@@ -149,6 +165,7 @@ class SOM(FittedMap):
         self.neighborhood = neighborhood
         self.epochs = epochs
         self.tol = tol
+        self.subsample = subsample
         self.scaling = scaling
         self.columns = columns
         self.categories = categories
@@ -211,7 +228,9 @@ class SOM(FittedMap):
         som._fit = Fit(Codebook(lattice, space, space.to_nodes(weights), settings.backend))
         return som
 
-    def fit(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any = None, *, lengths: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Train the map. An interrupted or failed fit leaves the estimator as it was.
 
         Parameters
@@ -222,16 +241,17 @@ class SOM(FittedMap):
             Ignored by a map without a target.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         self
         """
-        bar = None
+        bar, started = None, 0.0
         with ExitStack() as stack:
-            for epoch in self.iter_fit(X, y, lengths=lengths):
-                if not epoch.index:
-                    started = time.monotonic()  # after any compiling
+            for epoch in self.iter_fit(X, y, lengths=lengths, sample_weight=sample_weight):
+                started = started or time.monotonic()  # after any compiling
                 slow = self.verbose is None and time.monotonic() - started > _SECONDS_BEFORE_BAR
                 if bar is None and (slow or self.verbose):
                     from tqdm.auto import tqdm
@@ -250,6 +270,7 @@ class SOM(FittedMap):
         y: Any = None,  # noqa: ARG002 - scikit-learn passes y
         *,
         lengths: Any = None,
+        sample_weight: Any = None,
         cancel: threading.Event | None = None,
     ) -> Generator[Epoch, None, None]:
         """Train, yielding the initial map and then each epoch.
@@ -264,6 +285,8 @@ class SOM(FittedMap):
             Ignored by a map without a target.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
         cancel : threading.Event, optional
             Setting it, from any thread, ends the fit early and leaves the estimator as it was.
 
@@ -277,12 +300,13 @@ class SOM(FittedMap):
         [0, 1, 2, 3]
         """
         try:
-            self._fit = yield from self._training(X, lengths, cancel).run()  # type: ignore[misc]
+            training = self._training(X, lengths, cancel, sample_weight=sample_weight)
+            self._fit = yield from training.run()  # type: ignore[misc]
         except CancelledError:
             return
 
     def iter_steps(
-        self, X: TableLike, first_epoch: int = 1, *, lengths: Any = None
+        self, X: TableLike, first_epoch: int = 1, *, lengths: Any = None, sample_weight: Any = None
     ) -> Iterator[Step]:
         """Replay online training one row at a time. The estimator itself does not change.
 
@@ -294,12 +318,16 @@ class SOM(FittedMap):
             The epoch from which steps are yielded.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         iterator of Step
         """
-        return self._steps(lambda: self._training(X, lengths, None), first_epoch)
+        return self._steps(
+            lambda: self._training(X, lengths, None, sample_weight=sample_weight), first_epoch
+        )
 
     def at(self, epoch: Epoch) -> Self:
         """Return a fitted copy of this estimator that holds the weights of an epoch.
@@ -315,10 +343,81 @@ class SOM(FittedMap):
         """
         som = type(self)(**self.get_params(deep=False))
         none, hits = np.empty(0, np.int64), epoch.hits.ravel()
-        som._fit = Fit(epoch.codebook, links=Links(none.reshape(0, 2), none, hits, hits * 0.0))
+        links = Links(none.reshape(0, 2), none, hits, hits * 0.0)
+        som._fit = Fit(epoch.codebook, links=links, checkpoint=epoch.checkpoint)
         return som
 
-    def fit_predict(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> Any:
+    def resume(
+        self, X: TableLike, y: Any = None, *, lengths: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Go on from a map made by `at`, saved or not, to the very weights of an unbroken fit.
+
+        Parameters
+        ----------
+        X, y, lengths, sample_weight
+            As they were given to the interrupted fit. Other rows are refused.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> X = np.random.default_rng(0).normal(size=(200, 3))
+        >>> tenth = next(epoch for epoch in SOM(4).iter_fit(X) if epoch.index == 10)
+        >>> np.array_equal(SOM(4).at(tenth).resume(X).weights_, SOM(4).fit(X).weights_)
+        True
+        """
+        if self._learned.checkpoint is None:
+            raise ValueError(
+                "This map has no unfinished fit to resume: only at(epoch) makes one. To learn "
+                "from more rows, use partial_fit."
+            )
+        finished = copy.copy(self)
+        finished._unfinished = self._learned
+        finished.fit(X, y, lengths=lengths, sample_weight=sample_weight)
+        del finished._unfinished
+        self.__dict__.update(finished.__dict__)
+        return self
+
+    @available_if(_learns_from_chunks)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: TableLike, y: Any = None, *, sample_weight: Any = None) -> Self:
+        """Learn from one more chunk of a stream, without forgetting the earlier ones.
+
+        The first chunk decides the columns. The encoding and the default size follow all rows so
+        far, of which a sample is kept in memory. `labels_` is the last chunk's.
+
+        Parameters
+        ----------
+        X : table
+            A chunk of rows in memory.
+        y : optional
+            Ignored.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> som = SOM(5)
+        >>> for chunk in np.random.default_rng(0).normal(size=(4, 100, 3)):
+        ...     som = som.partial_fit(chunk)
+        >>> som.labels_.shape
+        (100,)
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y, sample_weight=sample_weight)
+        settings = Settings.of(self)
+        backend = get_backend(settings.backend, self.n_jobs)
+        self._fit = learn_chunk(self._learned, X, sample_weight, settings, backend)
+        return self
+
+    def fit_predict(
+        self, X: TableLike, y: Any = None, *, lengths: Any = None, sample_weight: Any = None
+    ) -> Any:
         """Train, and return each row's node.
 
         Parameters
@@ -329,12 +428,14 @@ class SOM(FittedMap):
             Ignored by a map without a target.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
         ndarray of shape (n,)
         """
-        return self.fit(X, y, lengths=lengths).labels_
+        return self.fit(X, y, lengths=lengths, sample_weight=sample_weight).labels_
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted map to a JSON file, which `somwidget.load` opens.
@@ -383,12 +484,13 @@ class SOM(FittedMap):
         cancel: threading.Event | None,
         target: Any = None,
         shape_space: Callable[[TrainingColumns, FittedSpace, Backend], FittedSpace] | None = None,
+        sample_weight: Any = None,
     ) -> Training:
         settings, seed = Settings.of(self), make_seed(self.random_state)
-        chosen = open_training_columns(X, self.columns, settings.encoding, target)
+        chosen = open_training_columns(X, self.columns, settings.encoding, target, sample_weight)
         temporal = self._temporal(chosen.source, lengths)
-        check_trainable(chosen, settings)
+        check_trainable(chosen, settings, temporal)
         backend = get_backend(settings.backend, self.n_jobs, cancel)
         fitted = fit_space(chosen, settings.scaling, settings.metric, backend)
         fitted = shape_space(chosen, fitted, backend) if shape_space else fitted
-        return Training(chosen.source, fitted, settings, seed, temporal, backend)
+        return Training(chosen.source, fitted, settings, seed, temporal, backend, self._unfinished)

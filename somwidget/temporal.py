@@ -32,7 +32,7 @@ class TemporalSOM(SOM):
     context_influence : float
         β, from 0 to below 0.5: how much the context counts. At 0 this is a plain `SOM`.
 
-    The other parameters are those of `SOM`; `shuffle` has no effect.
+    The other parameters are those of `SOM`; `shuffle` and `subsample` have no effect.
 
     Examples
     --------
@@ -43,6 +43,7 @@ class TemporalSOM(SOM):
     True
     """
 
+    _why_no_chunks = "its nodes depend on whole sequences, which a summary by node has lost"
     # The context of `step`, and the fit that it belongs to.
     _stream: tuple[Fit, Array] | None = None
 
@@ -67,6 +68,7 @@ class TemporalSOM(SOM):
         neighborhood: str = "gaussian",
         epochs: int = 50,
         tol: float | None = None,
+        subsample: bool | str = "auto",
         scaling: str = "auto",
         columns: Sequence[Hashable] | None = None,
         categories: bool | str = "auto",
@@ -94,6 +96,7 @@ class TemporalSOM(SOM):
             neighborhood=neighborhood,
             epochs=epochs,
             tol=tol,
+            subsample=subsample,
             scaling=scaling,
             columns=columns,
             categories=categories,

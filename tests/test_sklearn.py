@@ -24,6 +24,8 @@ def inapplicable_checks(estimator):
     if isinstance(estimator, TemporalSOM):
         for name in ("check_methods_sample_order_invariance", "check_methods_subset_invariance"):
             reasons[name] = "A row's node depends on the rows before it."
+    if isinstance(estimator, TemporalSOM) or getattr(estimator, "algorithm", "") == "online":
+        reasons["check_sample_weight_equivalence_on_dense_data"] = "It also shuffles the rows."
     return reasons
 
 

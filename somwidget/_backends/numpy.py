@@ -55,17 +55,23 @@ class NumpyBackend:
         self._threads.run(run, len(items), seconds * 1e9)
 
     def column_statistics(
-        self, block: Array, origin: Floats, factor: Floats, windows: Floats
+        self,
+        block: Array,
+        origin: Floats,
+        factor: Floats,
+        windows: Floats,
+        weights: Floats | None = None,
     ) -> Floats:
         found = np.empty((len(windows), 5, block.shape[1]))
         found[:] = NO_STATISTICS
         for rows in self._blocks(len(block), 8 * block.shape[1]):
             x = block[rows].astype(np.float64)
+            w = 1.0 if weights is None else weights[rows, None]
             for (low, high), lines in zip(windows, found, strict=True):
-                inside = (x >= low) & (x <= high)
+                inside = (x >= low) & (x <= high) & (w > 0)
                 with np.errstate(over="ignore", invalid="ignore"):
                     z = np.where(inside, (x - origin) * factor, 0.0)
-                    lines[:3] += inside.sum(axis=0), z.sum(axis=0), (z * z).sum(axis=0)
+                    lines[:3] += np.sum([w * inside, w * z, w * z * z], axis=1)
                 lines[3] = np.minimum(lines[3], x.min(axis=0, where=inside, initial=np.inf))
                 lines[4] = np.maximum(lines[4], x.max(axis=0, where=inside, initial=-np.inf))
         return found
@@ -132,24 +138,25 @@ class NumpyBackend:
         features: bool = True,
     ) -> NodeSums:
         if not features:
-            rows = Rows(rows.values[:, :0], gaps=False)
+            rows = Rows(rows.values[:, :0], False, rows.weights)
         elif metric.needs_fitting(gaps=rows.gaps):
-            rows = Rows(self.align(rows.values, nodes, matches.best, metric), rows.gaps)
+            rows = rows._replace(values=self.align(rows.values, nodes, matches.best, metric))
         return self._sum_by_node(rows, matches, lattice)
 
     def _sum_by_node(self, rows: Rows, matches: Matches, lattice: Lattice) -> NodeSums:
         placed, n_nodes, n_features = matches.best >= 0, lattice.n_nodes, rows.values.shape[1]
         best, second, distance = matches.take(placed)
+        weights = np.ones(len(best)) if rows.weights is None else rows.weights[placed]
         sums = np.zeros((n_nodes, n_features))
-        hits = np.bincount(best, minlength=n_nodes)
+        hits = np.bincount(best, None if rows.weights is None else weights, n_nodes)
         counts = np.zeros_like(sums) if rows.gaps else hits[:, None].astype(np.float64)
         for f in range(n_features):
             column = rows.values[placed, f]
-            sums[:, f] = np.bincount(best, np.nan_to_num(column), n_nodes)
+            sums[:, f] = np.bincount(best, weights * np.nan_to_num(column), n_nodes)
             if rows.gaps:
-                counts[:, f] = np.bincount(best, ~np.isnan(column), n_nodes)
-        errors = np.bincount(best, distance, n_nodes).astype(np.float64)
-        apart = int(np.count_nonzero(~lattice.adjacent(best, second)))
+                counts[:, f] = np.bincount(best, weights * ~np.isnan(column), n_nodes)
+        errors = np.bincount(best, weights * distance, n_nodes).astype(np.float64)
+        apart = float(weights[~lattice.adjacent(best, second)].sum())
         return NodeSums(sums, counts, hits, errors, apart)
 
     def training_rows(
@@ -239,8 +246,8 @@ class PlainTrainingRows:
     def labels(self) -> Ints:
         return self._matches.best
 
-    def unordered_matches(self) -> Matches:
-        return self._matches
+    def unordered_matches(self) -> tuple[Matches, Floats | None]:
+        return self._matches, self._rows.weights
 
     def _search(self, nodes: Array) -> Matches:
         return self._backend.best_matching_units(self._rows, nodes, self._metric)

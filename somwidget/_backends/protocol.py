@@ -17,10 +17,11 @@ T = TypeVar("T")
 
 
 class Rows(NamedTuple):
-    """Rows in working space, and whether any of them has a gap (NaN)."""
+    """Rows in working space, whether any of them has a gap (NaN), and their weights in sums."""
 
     values: Array
     gaps: bool
+    weights: Floats | None = None
 
 
 class Matches(NamedTuple):
@@ -52,13 +53,14 @@ class NodeSums:
     `sums` has shape (nodes, features). `counts` says how many values each sum holds, and has one
     column unless the rows have gaps. `errors` sums the distances of a node's `hits`.
     `n_topographic_errors` counts the rows whose two best matching units are not neighbours.
+    A weighted row counts by its weight in all of them.
     """
 
     sums: Floats
     counts: Floats
-    hits: Ints
+    hits: Array
     errors: Floats
-    n_topographic_errors: int
+    n_topographic_errors: float
 
     def __add__(self, other: "NodeSums") -> "NodeSums":
         return NodeSums(
@@ -123,8 +125,8 @@ class TrainingRows(Protocol):
     def labels(self) -> Ints:
         """Return each row's best matching unit among the last nodes."""
 
-    def unordered_matches(self) -> Matches:
-        """Return the matches with the last nodes, in no particular order."""
+    def unordered_matches(self) -> tuple[Matches, Floats | None]:
+        """Return the matches with the last nodes and the rows' weights, in no particular order."""
 
 
 class Backend(Protocol):
@@ -147,12 +149,17 @@ class Backend(Protocol):
         """Call `task` on independent items, in any order. Each takes roughly `seconds`."""
 
     def column_statistics(
-        self, block: Array, origin: Floats, factor: Floats, windows: Floats
+        self,
+        block: Array,
+        origin: Floats,
+        factor: Floats,
+        windows: Floats,
+        weights: Floats | None = None,
     ) -> Floats:
         """Describe each column's values in each of some closed windows, shape (k, 2, columns).
 
         Return n, Σz, Σz², the least and the greatest x, shape (k, 5, columns), for
-        z = (x − origin)·factor.
+        z = (x − origin)·factor. Rows count by their `weights`, and at 0 not at all.
         """
 
     def project(self, block: Array, origin: Floats, direction: Floats, gap_terms: Floats) -> Floats:

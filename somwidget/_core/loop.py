@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -12,22 +13,26 @@ from .._backends.protocol import EpochOutcome, NodeSums
 from .._encoding.columns import TrainingColumns
 from .._encoding.fitting import FittedSpace
 from .._input import Source, spread_positions
+from .._input.sample_weights import counted_rows
 from .._types import Array
-from ..analysis.clusters import Links
 from .anomaly import AnomalyCalibration, consecutive_sample
+from .checkpoint import Checkpoint, RowsSignature, other_rows
 from .codebook import Codebook, TemporalSettings, check_size
+from .epoch_rows import EpochRows
 from .online import OnlineEpochs
-from .passes import ResidentPasses, StreamedPasses
+from .outcome import node_links, note_rows_without_node
 from .records import Epoch, Fit, Step
 from .relocation import RELOCATION_SIGMAS, relocate
-from .schedules import EpochPlan, Rate, along, rate_range, sigma_range
+from .schedules import EpochPlan, PlanState, Rate, along, rate_range, sigma_range
 from .settings import Settings
 from .start import initial_nodes, pca_nodes, typical_sample
 
 _START_ROWS = 1024
 
 
-def check_trainable(chosen: TrainingColumns, settings: Settings) -> None:
+def check_trainable(
+    chosen: TrainingColumns, settings: Settings, temporal: TemporalSettings | None
+) -> None:
     """Refuse a fit that cannot be done, before any pass over the rows."""
     source = chosen.source
     if source.is_distributed and settings.algorithm == "online":
@@ -35,11 +40,20 @@ def check_trainable(chosen: TrainingColumns, settings: Settings) -> None:
             "Online training takes rows one after another and cannot be distributed. "
             "Use algorithm='batch' with Dask, or pass X.compute()."
         )
-    check_size(settings.lattice(source.n_rows), len(chosen.expansion.column_of), settings.metric)
+    if source.weights is not None and temporal is not None and settings.algorithm == "online":
+        raise ValueError(
+            "Online training repeats a weighted row, which would change a sequence. Use "
+            "algorithm='batch' with sample_weight."
+        )
+    lattice = settings.lattice(counted_rows(source))
+    check_size(lattice, len(chosen.expansion.column_of), settings.metric)
 
 
 class Training:
-    """One fit on the rows of `source`, in a space that was fitted to them."""
+    """One fit on the rows of `source`, in a space that was fitted to them.
+
+    Given an `unfinished` fit of the same rows, it goes on from there.
+    """
 
     def __init__(
         self,
@@ -49,79 +63,127 @@ class Training:
         seed: int,
         temporal: TemporalSettings | None,
         backend: Backend,
+        unfinished: Fit | None = None,
     ) -> None:
-        space, sample = fitted.space, fitted.sample
-        settings = replace(settings, metric=space.metric)
-        self._source, self._space, self._settings, self._backend = source, space, settings, backend
-        self._fitted, self._temporal = fitted, temporal
-        self._lattice = settings.lattice(source.n_rows)
-        self._sigmas = sigma_range(settings, self._lattice, source.n_rows)
-        self._rate = Rate(settings.schedule, rate_range(settings), adaptive=settings.adaptive)
-        self._shuffle_seed = seed if settings.shuffle and temporal is None else None
-        self._sample = sample[spread_positions(len(sample), _START_ROWS)]
-        self._typical = typical_sample(self._prepare(self._sample), space)
+        self._source, self._fitted, self._temporal = source, fitted, temporal
+        self._backend, self._n_rows = backend, counted_rows(source)
+        self._lattice = settings.lattice(self._n_rows)
+        order_matters = temporal is not None or settings.algorithm == "online"
+        order = fitted.sampler.order_signature() if order_matters else 0.0
+        signature = RowsSignature(source.n_rows, fitted.signature, order)
+        start = Checkpoint(0, PlanState(), seed, signature, ())
+        self._space = fitted.space
+        if unfinished is not None and unfinished.checkpoint is not None:
+            start = unfinished.checkpoint
+            start.signature.check(signature)
+            self._check_same_map(unfinished.codebook)
+            self._space = unfinished.codebook.space
+        self._start = start
+        self._settings = settings = replace(settings, metric=self._space.metric)
+        self._sigmas = sigma_range(settings, self._lattice, self._n_rows)
+        self._plan, self._rate = EpochPlan(settings.epochs, start.plan), Rate(settings, start.plan)
+        self._sample = fitted.sample[spread_positions(len(fitted.sample), _START_ROWS)]
+        self._typical = typical_sample(self._prepare(self._sample), self._space)
         # A σ that the user gives is obeyed as it stands, and at η = 0 nothing is to move.
         may_relocate = not settings.sigma and any(rate_range(settings))
         self._relocation_sigmas = [
             s for s in RELOCATION_SIGMAS if may_relocate and s > self._sigmas[1]
         ]
-        self._set_nodes(
-            initial_nodes(
-                settings.init,
-                self._lattice,
-                self._space,
-                source,
-                self._typical,
-                seed,
-                self._prepare,
-            )
+        self._n_relocations = start.plan.n_relocations
+        self._set_nodes(self._initial_nodes() if unfinished is None else unfinished.codebook.nodes)
+        self._rows = EpochRows(
+            source, fitted, self._codebook, settings, self._sigmas, temporal, backend
         )
-        self._passes = StreamedPasses(source, temporal, backend)
-        # Rows that take their size from the nodes must be prepared anew in every epoch.
-        self._rows_change = fitted.has_gaps and space.fits_gaps
-        if source.in_memory and not self._rows_change:
-            self._passes = ResidentPasses(source, temporal, backend, self._codebook, settings)
+        self._history = [tuple(line) for line in start.history[: start.epoch + 1]]
 
     def run(self, steps_from: int | None = None) -> Generator[Epoch | Step, None, Fit]:
         """Yield the initial map and each epoch, and return what was learned.
 
         From the epoch `steps_from` on, online training also yields every step.
         """
-        settings, batch = self._settings, self._settings.algorithm == "batch"
-        online = OnlineEpochs(
-            self._codebook, self._passes, settings, self._rate, self._shuffle_seed, self._backend
-        )
-        is_steered = settings.adaptive or settings.tol is not None or bool(self._relocation_sigmas)
-        is_steered = is_steered or self._rows_change
-        outcomes = None if batch or is_steered or steps_from else online.run_all()
+        settings, plan, rows = self._settings, self._plan, self._rows
+        batch, index = settings.algorithm == "batch", self._start.epoch
+        outcomes = None if batch or steps_from else self._online_outcomes()
         # The search that measures one epoch also gives the sums for the next batch, or the result.
-        sums = self._passes.node_sums(self._codebook, features=batch)
-        n_placed = int(sums.hits.sum())
-        epoch = self._record(0, sums, n_placed, self._sigmas[0], self._rate.at(0.0))
-        history, plan = [_measures(epoch)], EpochPlan(settings.epochs)
-        yield epoch
-        for index, turn in enumerate(plan, 1):
+        sums = self._measure()
+        yield self._first_record(sums)
+        while (turn := plan.next_turn) is not None:
+            plan.turn, index = turn, index + 1
             if self._relocation_sigmas and self._relocate(turn, sums) and batch:
-                sums = self._passes.node_sums(self._codebook, features=True)
+                sums = rows.of(turn).node_sums(self._codebook, features=True)
             before = self._codebook.nodes
             if batch:
                 nodes, sigma, rate = self._batch_epoch(turn, sums)
             elif steps_from is not None and index >= steps_from:
-                nodes, sigma, rate = yield from online.run_stepwise(before, turn, index)
+                nodes, sigma, rate = yield from self._online.run_stepwise(before, turn, index)
             else:
-                nodes, sigma, rate = next(outcomes) if outcomes else online.run(before, turn)
+                nodes, sigma, rate = next(outcomes) if outcomes else self._online.run(before, turn)
             # Rows that take their size from the nodes could not keep the nodes at theirs.
-            self._set_nodes(self._space.scale_as_rows(nodes) if self._rows_change else nodes)
+            self._set_nodes(self._space.scale_as_rows(nodes) if rows.follow_nodes else nodes)
             if settings.tol is not None:
                 settled = self._move_since(before) <= settings.tol * self._spread
                 plan.observe(settled=settled, can_stop=self._sigmas[0] == self._sigmas[1])
-            may_be_last = turn == settings.epochs or settings.tol is not None
-            sums = self._passes.node_sums(self._codebook, features=batch or may_be_last)
-            epoch = self._record(index, sums, n_placed, sigma, rate)
-            self._rate.observe(history[-1][0], epoch.quantization_error)
-            history.append(_measures(epoch))
-            yield epoch
-        return self._finish(sums, np.array(history))
+            sums = self._measure()
+            self._history.append(self._line(sums, sigma, rate, turn))
+            # Errors on two different samples say nothing of how training goes.
+            if settings.adaptive and rows.count(plan.next_turn or turn) == rows.count(turn):
+                self._rate.observe(self._history[-2][0], self._history[-1][0])
+            yield self._record(index, sums)
+        return self._finish(sums)
+
+    def complete(self) -> Fit:
+        """Run to the end, and return what was learned."""
+        records = self.run()
+        while True:
+            try:
+                next(records)
+            except StopIteration as end:
+                fit: Fit = end.value
+                return fit
+
+    def _check_same_map(self, begun: Codebook) -> None:
+        if begun.lattice != self._lattice:
+            raise other_rows("the map's shape or topology has changed")
+        ours, theirs = self._space, begun.space
+        if (ours.metric.name, ours.encoding.name) != (theirs.metric.name, theirs.encoding.name):
+            raise other_rows("the metric or the scaling has changed")
+        if ours.encoding.expansion.feature_names != theirs.encoding.expansion.feature_names:
+            raise other_rows("X has other columns or levels to train on")
+
+    def _initial_nodes(self) -> Array:
+        return initial_nodes(
+            self._settings.init,
+            self._lattice,
+            self._space,
+            self._source,
+            self._typical,
+            self._start.seed,
+            self._prepare,
+        )
+
+    @cached_property
+    def _online(self) -> OnlineEpochs:
+        settings = self._settings
+        seed = self._start.seed if settings.shuffle and self._temporal is None else None
+        online = OnlineEpochs(
+            self._codebook,
+            self._rows.whole,
+            settings,
+            self._rate,
+            seed,
+            self._backend,
+            self._n_rows,
+        )
+        online.skip(self._start.epoch)
+        return online
+
+    def _online_outcomes(self) -> Iterator[EpochOutcome] | None:
+        """Return the outcomes of all epochs to come, unless each depends on the last's measures."""
+        settings, first = self._settings, self._plan.next_turn
+        is_steered = settings.adaptive or settings.tol is not None or self._relocation_sigmas
+        if is_steered or self._rows.follow_nodes or first is None:
+            return None
+        return self._online.run_from(first)
 
     def _prepare(self, raw: Array) -> Array:
         return self._space.prepare(raw, self._backend).values
@@ -132,28 +194,28 @@ class Training:
     def _progress(self, turn: int) -> float:
         return (turn - 1) / max(self._settings.epochs - 1, 1)
 
+    def _measure(self) -> NodeSums:
+        """Match the rows that the next turn sees, or at the end all rows."""
+        turn = self._plan.next_turn
+        features = turn is None or self._settings.algorithm == "batch"
+        return self._rows.of(turn).node_sums(self._codebook, features=features)
+
     def _relocate(self, turn: int, sums: NodeSums) -> bool:
         """Move spare nodes if σ has fallen far enough for that; return whether any moved."""
         sigma = along(self._settings.schedule, self._sigmas, self._progress(turn))
-        if sigma > max(self._relocation_sigmas):
+        n_due = sum(sigma <= limit for limit in self._relocation_sigmas)
+        if n_due <= self._n_relocations:
             return False
-        self._relocation_sigmas = [lower for lower in self._relocation_sigmas if lower < sigma]
-        before = self._codebook
-        self._codebook = relocate(
-            before, before.prepare(self._sample, self._backend), sums.hits, self._backend
-        )
+        self._n_relocations, before = int(n_due), self._codebook
+        sample = before.prepare(self._sample, self._backend)
+        self._codebook = relocate(before, sample, sums.hits, self._backend)
         return self._codebook is not before
 
     def _batch_epoch(self, turn: int, sums: NodeSums) -> EpochOutcome:
         settings, u = self._settings, self._progress(turn)
         sigma, rate = along(settings.schedule, self._sigmas, u), self._rate.at(u)
         nodes = self._backend.batch_update(
-            self._codebook.nodes,
-            sums,
-            self._lattice,
-            settings.neighborhood,
-            sigma,
-            rate,
+            self._codebook.nodes, sums, self._lattice, settings.neighborhood, sigma, rate
         )
         if turn < settings.epochs and _have_merged(nodes):
             # Equal nodes tie for every row, and would never part again.
@@ -168,47 +230,51 @@ class Training:
     def _spread(self) -> float:
         return float(np.sqrt(self._typical.var(axis=0, dtype=np.float64).mean()))
 
-    def _record(self, index: int, sums: NodeSums, n_placed: int, sigma: Any, rate: Any) -> Epoch:
-        hits = sums.hits.reshape(self._lattice.shape)
-        hits.flags.writeable = False
+    def _line(self, sums: NodeSums, sigma: Any, rate: Any, turn: int) -> tuple[float, ...]:
+        """Return an epoch's line of the history."""
+        n_placed = float(np.add.reduce(sums.hits)) or math.inf  # a sample may hold only gaps
         error = float(np.add.reduce(sums.errors)) / n_placed / self._space.unit
         topographic = sums.n_topographic_errors / n_placed
-        return Epoch(index, error, topographic, float(sigma), float(rate), hits, self._codebook)
+        return error, topographic, float(sigma), float(rate), self._rows.count(turn)
 
-    def _finish(self, sums: NodeSums, history: Array) -> Fit:
-        codebook, unit = self._codebook, self._space.unit
-        labels, (keys, counts) = self._passes.conclude(codebook)
-        pairs = np.column_stack(np.divmod(keys, self._lattice.n_nodes))
-        errors = sums.errors / np.maximum(sums.hits, 1) / unit
-        links = Links(pairs, counts, sums.hits, errors, self._means(sums))
-        notes = (*self._fitted.notes, *self._notes(sums, len(history) - 1))
+    def _first_record(self, sums: NodeSums) -> Epoch:
+        line = self._line(sums, self._sigmas[0], self._rate.at(0.0), 0)
+        if not self._history:
+            self._history.append(line)
+        elif not math.isclose(line[0], self._history[-1][0], rel_tol=1e-3, abs_tol=1e-9):
+            raise other_rows("the map does not fit X as it fitted those rows")
+        return self._record(self._start.epoch, sums)
+
+    def _record(self, index: int, sums: NodeSums) -> Epoch:
+        hits = sums.hits.reshape(self._lattice.shape)
+        hits.flags.writeable = False
+        plan, rate, start = self._plan, self._rate, self._start
+        state = PlanState(plan.turn, plan.stride, rate.gain, rate.has_fallen, self._n_relocations)
+        checkpoint = Checkpoint(index, state, start.seed, start.signature, self._history)
+        error, topographic, sigma, eta, n_rows = self._history[-1]
+        return Epoch(
+            index, error, topographic, sigma, eta, int(n_rows), hits, self._codebook, checkpoint
+        )
+
+    def _finish(self, sums: NodeSums) -> Fit:
+        source, codebook, settings = self._source, self._codebook, self._settings
+        labels, pairs = self._rows.whole.conclude(codebook)
+        links, history = node_links(source, codebook, sums, pairs), np.array(self._history)
+        notes = [*self._fitted.notes, *note_rows_without_node(source, codebook, sums)]
+        if self._rows.n_sampled_turns:
+            notes.append(
+                "The early epochs trained on a growing sample, and the last ones on every row. "
+                "history_ has the numbers; subsample=False uses every row throughout."
+            )
+        if (n_epochs := len(history) - 1) < settings.epochs:
+            notes.append(f"Stopped after {n_epochs} of {settings.epochs} epochs, as tol was met.")
         sample, temporal = self._fitted.sample, self._temporal
         if temporal is not None:
-            sample, temporal = consecutive_sample(self._source, temporal, len(sample))
-        sigma, neighborhood = float(history[-1, 2]), self._settings.neighborhood
-        anomalies = AnomalyCalibration(codebook, sample, temporal, sums.hits, sigma, neighborhood)
-        return Fit(codebook, notes, history, labels, links, anomalies)
-
-    def _means(self, sums: NodeSums) -> Array | None:
-        """Return the mean row of each node; its weight where that would give away a single row."""
-        if self._settings.metric.aligns:
-            return None
-        means = np.where(
-            sums.counts > 1, sums.sums / np.maximum(sums.counts, 1), self._codebook.nodes
+            sample, temporal = consecutive_sample(source, temporal, len(sample))
+        anomalies = AnomalyCalibration(
+            codebook, sample, temporal, links.hits, float(history[-1, 2]), settings.neighborhood
         )
-        return self._space.to_training(means)
-
-    def _notes(self, sums: NodeSums, n_epochs: int) -> Iterator[str]:
-        if n_empty := self._source.n_rows - int(sums.hits.sum()):
-            subject = "1 row has" if n_empty == 1 else f"{n_empty:,} rows have"
-            lack = (
-                "no measurement or no direction"
-                if self._space.needs_direction
-                else "no measurement"
-            )
-            yield f"{subject} {lack}, and so no node (−1)."
-        if n_epochs < self._settings.epochs:
-            yield f"Stopped after {n_epochs} of {self._settings.epochs} epochs, as tol was met."
+        return Fit(codebook, tuple(notes), history, labels, links, anomalies)
 
 
 def _have_merged(nodes: Array) -> bool:
@@ -218,7 +284,3 @@ def _have_merged(nodes: Array) -> bool:
         if abs(first - last) > 1e-6 * abs(first):
             return False  # the usual case, without a pass over the nodes
     return bool((np.abs(nodes - nodes[0]) <= 1e-6 * np.abs(nodes[0])).all())
-
-
-def _measures(epoch: Epoch) -> tuple[float, float, float, float]:
-    return epoch.quantization_error, epoch.topographic_error, epoch.sigma, epoch.learning_rate

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._backends import Backend
 from .._backends.protocol import EpochOutcome, OnlineSteps, Rows, StepSchedule, strength
+from .._input.sample_weights import repeated_positions
 from .._types import Array, Ints
 from .codebook import Codebook
 from .passes import StreamedPasses
@@ -16,13 +17,15 @@ from .schedules import Rate, along, sigma_range
 from .settings import Settings
 
 _STEPS_AT_ONCE = 4096
+_GOLDEN = 0.6180339887498949
 
 
 class OnlineEpochs:
     """The online epochs of one fit, from the map in `start`. `seed` is None for rows in order.
 
     A `turn` is an epoch's place in the schedule, from 1. It differs from the epoch's index once
-    `tol` has skipped part of the schedule.
+    `tol` has skipped part of the schedule. An epoch has `n_steps`: one per row, or per repeat of a
+    weighted row.
     """
 
     def __init__(
@@ -33,10 +36,12 @@ class OnlineEpochs:
         rate: Rate,
         seed: int | None,
         backend: Backend,
+        n_steps: int,
     ) -> None:
         self._start, self._passes, self._settings = start, passes, settings
         self._rate, self._seed, self._backend = rate, seed, backend
-        self._sigmas = sigma_range(settings, start.lattice, passes.n_rows)
+        self._sigmas = sigma_range(settings, start.lattice, n_steps)
+        self._n_steps = n_steps
         self._planned, self._curves = range(0), (np.empty(0), np.empty(0))
 
     def run(self, nodes: Array, turn: int) -> EpochOutcome:
@@ -45,9 +50,16 @@ class OnlineEpochs:
             nodes = self._backend.online_update(nodes, steps, self._settings.metric)[0]
         return steps.outcome(nodes)
 
-    def run_all(self) -> Iterator[EpochOutcome]:
-        """Train for all epochs of a schedule that their measures do not steer."""
-        epochs = (self._steps(turn, self._start) for turn in range(1, self._settings.epochs + 1))
+    def skip(self, n_epochs: int) -> None:
+        """Draw the orders of epochs that were already run, so that the next ones come out alike."""
+        for _ in range(n_epochs if self._seed is not None else 0):
+            self._shuffler.shuffle(np.arange(self._n_steps))
+
+    def run_from(self, first: int) -> Iterator[EpochOutcome]:
+        """Train from a turn to the end of a schedule that the epochs' measures do not steer."""
+        epochs = (
+            self._steps(turn, self._start) for turn in range(first, self._settings.epochs + 1)
+        )
         return self._backend.online_epochs(self._start.nodes, epochs, self._settings.metric)
 
     def run_stepwise(
@@ -75,19 +87,24 @@ class OnlineEpochs:
 
     def _numbered_steps(self, turn: int, codebook: Codebook) -> Iterator[tuple[Ints, OnlineSteps]]:
         """Yield an epoch's steps a block at a time, with their rows' positions in the data."""
-        n_rows = self._passes.n_rows
-        order, context = np.arange(n_rows), self._passes.new_context(self._start)
+        n_steps, weights = self._n_steps, self._passes.weights
+        order: Ints = np.arange(n_steps)
+        context = self._passes.new_context(self._start)
+        if weights is not None:
+            # The offset changes, so that a row of weight 0.1 comes up in every tenth epoch.
+            offset = 0.001 + 0.998 * (turn * _GOLDEN % 1)
+            order = repeated_positions(weights, (order + offset) * (weights.sum() / n_steps))
         if self._seed is not None:
             self._shuffler.shuffle(order)
         for part, rows, local_order in self._passes.in_order(codebook, order):
-            schedule = self._schedule((turn - 1) * n_rows + part.start, len(local_order))
+            schedule = self._schedule((turn - 1) * n_steps + part.start, len(local_order))
             yield order[part], OnlineSteps(rows, local_order, schedule, context)
 
     def _schedule(self, first: int, n_steps: int) -> StepSchedule:
         """Return the σ and η of some steps. Those of short epochs are worked out together."""
         settings = self._settings
         if first + n_steps > self._planned.stop:
-            all_steps = settings.epochs * self._passes.n_rows
+            all_steps = settings.epochs * self._n_steps
             count = n_steps if settings.adaptive else max(n_steps, _STEPS_AT_ONCE)
             self._planned = range(first, min(first + count, all_steps))
             u = np.arange(first, self._planned.stop, dtype=np.float64) / max(all_steps - 1, 1)

@@ -6,34 +6,38 @@ from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._backends import Backend
 from .._backends.protocol import Matches, NodeSums, Rows, TemporalContext
 from .._input import BLOCK_VALUES, Source, slices
-from .._types import Array, Ints
+from .._types import Array, Floats, Ints
 from .codebook import Codebook, TemporalSettings, empty_context
-from .settings import Settings
 
 
 class UnitPairs(NamedTuple):
     """How often each pair of best and second-best unit occurs; its key is best × nodes + second."""
 
     keys: Ints
-    counts: Ints
+    counts: Array
 
     @classmethod
-    def of(cls, matches: Matches, n_nodes: int) -> "UnitPairs":
+    def of(cls, matches: Matches, n_nodes: int, weights: Floats | None = None) -> "UnitPairs":
         """Count the pairs in some matches."""
         best: Ints = matches.best if n_nodes < 2**15 else matches.best.astype(np.int64)
-        keys, counts = np.unique(best * n_nodes + matches.second, return_counts=True)
-        placed = keys >= 0
+        if weights is None:
+            keys, counts = np.unique(best * n_nodes + matches.second, return_counts=True)
+        else:
+            slots, keys = pd.factorize(best * n_nodes + matches.second, sort=True)
+            counts = np.bincount(slots, weights)
+        placed = (keys >= 0) & (counts > 0)
         return cls(keys[placed].astype(np.int64), counts[placed])
 
     def plus(self, other: "UnitPairs") -> "UnitPairs":
         """Return the pairs of both sets of rows."""
         keys, slots = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
-        counts = np.bincount(slots, np.concatenate([self.counts, other.counts])).astype(np.int64)
-        return UnitPairs(keys, counts)
+        counts = np.concatenate([self.counts, other.counts])
+        return UnitPairs(keys, np.bincount(slots, counts).astype(counts.dtype))
 
 
 def _sum_matched(
@@ -50,15 +54,18 @@ def _sum_block(
     context: TemporalContext | None,
     *,
     features: bool,
+    weights: Floats | None = None,
 ) -> NodeSums:
-    rows = codebook.prepare(raw, backend)
+    rows = codebook.prepare(raw, backend)._replace(weights=weights)
     matches = codebook.search(rows, backend, context)
     return _sum_matched(rows, matches, backend, codebook, features=features)
 
 
-def _pair_block(raw: Array, backend: Backend, codebook: Codebook) -> UnitPairs:
+def _pair_block(
+    raw: Array, backend: Backend, codebook: Codebook, weights: Floats | None = None
+) -> UnitPairs:
     matches = codebook.search(codebook.prepare(raw, backend), backend)
-    return UnitPairs.of(matches, len(codebook.nodes))
+    return UnitPairs.of(matches, len(codebook.nodes), weights)
 
 
 class StreamedPasses:
@@ -66,7 +73,7 @@ class StreamedPasses:
 
     def __init__(self, source: Source, temporal: TemporalSettings | None, backend: Backend) -> None:
         self._source, self._temporal, self._backend = source, temporal, backend
-        self.n_rows = source.n_rows
+        self.n_rows, self.weights = source.n_rows, source.weights
 
     def new_context(self, codebook: Codebook) -> TemporalContext | None:
         """Return an empty context for one pass of a temporal map."""
@@ -86,14 +93,16 @@ class StreamedPasses:
             pair = partial(_pair_block, codebook=codebook)
             labels = source.per_row(codebook.winners, like, self._backend)[0]
             return labels, source.reduce(pair, UnitPairs.plus, self._backend)
-        so_far = [UnitPairs.of(Matches.empty(0), len(codebook.nodes))]
+        labels, n_done = np.empty(self.n_rows, np.int32), 0
 
-        def label(raw: Array, backend: Backend) -> list[Ints]:
+        def label(raw: Array, backend: Backend, weights: Floats | None = None) -> UnitPairs:
+            nonlocal n_done
             matches = codebook.search(codebook.prepare(raw, backend), backend, context)
-            so_far[0] = so_far[0].plus(UnitPairs.of(matches, len(codebook.nodes)))
-            return [matches.best]
+            labels[n_done : n_done + len(raw)] = matches.best
+            n_done += len(raw)
+            return UnitPairs.of(matches, len(codebook.nodes), weights)
 
-        return source.per_row(label, like, self._backend)[0], so_far[0]
+        return labels, source.reduce(label, UnitPairs.plus, self._backend)
 
     def in_order(self, codebook: Codebook, order: Ints) -> Iterator[tuple[slice, Rows, Ints]]:
         """Yield parts of `order`, each with prepared rows and their order within those."""
@@ -111,7 +120,8 @@ class ResidentPasses(StreamedPasses):
         temporal: TemporalSettings | None,
         backend: Backend,
         codebook: Codebook,
-        settings: Settings,
+        n_epochs: int,
+        algorithm: str,
     ) -> None:
         super().__init__(source, temporal, backend)
         self._rows, self._matches = codebook.space.prepare_all(source, backend), Matches.empty(0)
@@ -121,10 +131,10 @@ class ResidentPasses(StreamedPasses):
                 self._rows,
                 codebook.space.metric,
                 codebook.lattice,
-                settings.epochs,
-                settings.algorithm,
+                n_epochs,
+                algorithm,
             )
-            if settings.algorithm == "batch":
+            if algorithm == "batch":
                 del self._rows  # the backend may have made a copy of its own
 
     def node_sums(self, codebook: Codebook, *, features: bool) -> NodeSums:
@@ -137,12 +147,15 @@ class ResidentPasses(StreamedPasses):
 
     def conclude(self, codebook: Codebook) -> tuple[Any, UnitPairs]:
         """Return each row's node on the codebook last summed, and the pairs of best units."""
-        matches = self._held.unordered_matches() if self._held else self._matches
+        held = self._held
+        matches, weights = held.unordered_matches() if held else (self._matches, self.weights)
         parts = (
-            UnitPairs.of(matches.take(part), len(codebook.nodes))
+            UnitPairs.of(
+                matches.take(part), len(codebook.nodes), None if weights is None else weights[part]
+            )
             for part in slices(self.n_rows, 8, BLOCK_VALUES)
         )
-        return self._held.labels() if self._held else matches.best, reduce(UnitPairs.plus, parts)
+        return held.labels() if held else matches.best, reduce(UnitPairs.plus, parts)
 
     def in_order(self, codebook: Codebook, order: Ints) -> Iterator[tuple[slice, Rows, Ints]]:  # noqa: ARG002
         """Yield parts of `order`, each with prepared rows and their order within those."""

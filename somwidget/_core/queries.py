@@ -24,14 +24,25 @@ def training_rows(raw: Array, backend: Backend, codebook: Codebook) -> Sequence[
 
 
 def sum_matches(
-    raw: Array, backend: Backend, codebook: Codebook, context: Context, diagonal: bool
+    raw: Array,
+    backend: Backend,
+    codebook: Codebook,
+    context: Context,
+    diagonal: bool,
+    weights: Floats | None = None,
 ) -> Floats:
     """Return the hits, distances and topographic errors by node."""
     matches = codebook.match(raw, backend, context)
-    return quality.sum_matches(matches, codebook.lattice, diagonal=diagonal)
+    return quality.sum_matches(matches, codebook.lattice, diagonal=diagonal, weights=weights)
 
 
-def sum_errors(raw: Array, backend: Backend, codebook: Codebook, context: Context) -> Floats:
+def sum_errors(
+    raw: Array,
+    backend: Backend,
+    codebook: Codebook,
+    context: Context,
+    weights: Floats | None = None,
+) -> Floats:
     """Return the sums by node of the errors in the columns of numbers, in the user's units."""
     matches, expansion = codebook.match(raw, backend, context), codebook.space.encoding.expansion
     fitted = _reconstruct(raw, matches.best, codebook)
@@ -39,7 +50,7 @@ def sum_errors(raw: Array, backend: Backend, codebook: Codebook, context: Contex
     for column in expansion.cyclic:  # the error is the shorter way round
         period = expansion.transforms[column].parameter
         fitted[:, column] += np.rint((raw[:, column] - fitted[:, column]) / period) * period
-    return quality.sum_errors(raw, fitted, matches, len(codebook.nodes))
+    return quality.sum_errors(raw, fitted, matches, len(codebook.nodes), weights)
 
 
 def fill_gaps(

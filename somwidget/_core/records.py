@@ -5,21 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Floats, Ints
+from .._types import Array, Floats
 from ..analysis.clusters import Links
 from .anomaly import AnomalyCalibration, AnomalyScale
+from .checkpoint import Checkpoint
 from .codebook import Codebook
+from .reservoir import Reservoir
 
 FORMAT_VERSION = 2
-HISTORY_COLUMNS = ("quantization_error", "topographic_error", "sigma", "learning_rate")
+HISTORY_COLUMNS = ("quantization_error", "topographic_error", "sigma", "learning_rate", "rows")
 
 
 @dataclass(frozen=True, eq=False)
 class Epoch:
-    """The map after `index` epochs, measured on all training rows; 0 is the initial map.
+    """The map after `index` epochs; 0 is the initial map.
 
-    `sigma` and `learning_rate` are the last values used, or for the initial map the first.
-    `SOM.at` turns a record into a map that can be queried.
+    `sigma`, `learning_rate` and `rows` are those that the epoch used, or for the initial map the
+    first epoch's. The errors and `hits` are measured on the rows that the next epoch sees: all of
+    them, except in the early epochs of a subsampled fit. `SOM.at` turns a record into a map that
+    can be queried and resumed.
     """
 
     index: int
@@ -27,8 +31,10 @@ class Epoch:
     topographic_error: float
     sigma: float
     learning_rate: float
-    hits: Ints = field(repr=False)
+    rows: int
+    hits: Array = field(repr=False)
     codebook: Codebook = field(repr=False)
+    checkpoint: Checkpoint = field(repr=False)
 
     @property
     def weights(self) -> Floats:
@@ -64,7 +70,8 @@ class Fit:
     """All that a fitted estimator has learned. A map that was not trained has a codebook only.
 
     `history` has a line per epoch and the `HISTORY_COLUMNS`. `format_version` is that of the
-    release that made the map, whose default clusters it keeps.
+    release that made the map, whose default clusters it keeps. An unfinished map has a
+    `checkpoint`, and one that learns from a stream a `reservoir`.
     """
 
     codebook: Codebook
@@ -74,6 +81,8 @@ class Fit:
     links: Links | None = None
     anomalies: AnomalyScale | AnomalyCalibration | None = None
     format_version: int = FORMAT_VERSION
+    checkpoint: Checkpoint | None = None
+    reservoir: Reservoir | None = None
 
     @property
     def anomaly_scale(self) -> AnomalyScale | None:
@@ -82,6 +91,6 @@ class Fit:
         return found.scale if isinstance(found, AnomalyCalibration) else found
 
     def __getstate__(self) -> dict[str, Any]:
-        # The lazy labels of a Dask fit would take the training rows along.
+        # A reservoir, or the lazy labels of a Dask fit, would take training rows along.
         lazy = not isinstance(self.labels, np.ndarray)
-        return {**vars(self), "labels": None if lazy else self.labels}
+        return {**vars(self), "labels": None if lazy else self.labels, "reservoir": None}

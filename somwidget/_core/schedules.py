@@ -1,8 +1,7 @@
 """How σ and η fall from their start to their end."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,6 +55,21 @@ def along(schedule: str, ends: tuple[float, float], u: Any) -> Any:
     return a / (1 + (a / b - 1) * u)
 
 
+def longest_stride(epochs: int) -> int:
+    """Return how many turns an epoch may cover. About twenty remain, for the map to follow σ."""
+    return max(2, epochs // 20)
+
+
+class PlanState(NamedTuple):
+    """Where a fit stands in its schedule, and how its measures have steered it so far."""
+
+    turn: int = 0
+    stride: int = 1
+    rate_gain: float = 1.0
+    has_fallen: bool = False
+    n_relocations: int = 0
+
+
 class EpochPlan:
     """The turns 1 … `epochs` of a schedule, some of which a settled map skips.
 
@@ -63,46 +77,44 @@ class EpochPlan:
     than stopped, unless σ does not change.
     """
 
-    def __init__(self, epochs: int) -> None:
-        self._epochs, self._stride = epochs, 1
+    def __init__(self, epochs: int, state: PlanState) -> None:
+        self._epochs, self.turn, self.stride = epochs, state.turn, state.stride
 
-    def __iter__(self) -> Iterator[int]:
-        turn = 0
-        while turn < self._epochs and self._stride:
-            turn = min(turn + self._stride, self._epochs)
-            yield turn
+    @property
+    def next_turn(self) -> int | None:
+        """The turn after this one, or None at the end."""
+        goes_on = self.turn < self._epochs and self.stride
+        return min(self.turn + self.stride, self._epochs) if goes_on else None
 
     def observe(self, *, settled: bool, can_stop: bool) -> None:
-        """Double the stride after a turn that left the map `settled`, and else halve it.
-
-        About twenty turns remain at the least, or the map could not follow σ down.
-        """
+        """Double the stride after a turn that left the map `settled`, and else halve it."""
         if settled:
-            self._stride = 0 if can_stop else min(2 * self._stride, max(2, self._epochs // 20))
+            self.stride = 0 if can_stop else min(2 * self.stride, longest_stride(self._epochs))
         else:
-            self._stride = max(1, self._stride // 2)
+            self.stride = max(1, self.stride // 2)
 
 
 class Rate:
     """The learning rate. If adaptive, QE's course bends the curve between its fixed ends."""
 
-    def __init__(self, schedule: str, ends: tuple[float, float], *, adaptive: bool) -> None:
-        self._schedule, self._ends, self._adaptive = schedule, ends, adaptive
-        self._gain, self._has_fallen = 1.0, False
+    def __init__(self, settings: Settings, state: PlanState) -> None:
+        self._schedule, self._ends = settings.schedule, rate_range(settings)
+        self._adaptive = settings.adaptive
+        self.gain, self.has_fallen = state.rate_gain, state.has_fallen
 
     def at(self, u: Any) -> Any:
         """Return η at progress `u`."""
         rate = along(self._schedule, self._ends, u)
-        if self._gain == 1:
+        if self.gain == 1:
             return rate
-        return np.minimum(rate * self._gain ** (1 - u), max(self._ends))
+        return np.minimum(rate * self.gain ** (1 - u), max(self._ends))
 
     def observe(self, before: float, after: float) -> None:
         """Hold η up while QE falls, raise it further to leave a plateau, cut it when QE rises."""
         if self._adaptive:
             change = (after - before) / (before or 1.0)
-            self._has_fallen |= change < -_LEVEL
-            if change > _LEVEL and not self._has_fallen:
+            self.has_fallen |= change < -_LEVEL
+            if change > _LEVEL and not self.has_fallen:
                 return  # a wide σ first pulls any start together, which says nothing of η
             factor = 1.05 if change < -_LEVEL else 0.8 if change > _LEVEL else 1.15
-            self._gain = min(max(self._gain * factor, 0.25), 4.0)
+            self.gain = min(max(self.gain * factor, 0.25), 4.0)

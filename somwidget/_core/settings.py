@@ -54,6 +54,7 @@ class Settings:
     neighborhood: str
     epochs: int
     tol: float | None
+    subsample: bool
     scaling: str
     encoding: EncodingOptions
     backend: str
@@ -83,6 +84,7 @@ class Settings:
             neighborhood=choice("neighborhood", som.neighborhood, NEIGHBORHOODS),
             epochs=whole("epochs", som.epochs, 1, MAX_EPOCHS),
             tol=None if som.tol is None else number("tol", som.tol, 0),
+            subsample=_subsample(som.subsample),
             scaling=resolve_scaling(choice("scaling", som.scaling, SCALINGS), metric),
             encoding=EncodingOptions.parse(som.categories, som.transforms, som.column_weights),
             backend=get_backend(choice("backend", som.backend, BACKENDS)).name,
@@ -170,6 +172,14 @@ def _shape(value: Any, weights: Floats | None, topology: str) -> tuple[int, int]
             f"The {topology} map has shape {shape}, but the given weights have {weights.shape}."
         )
     return shape
+
+
+def _subsample(value: Any) -> bool:
+    if isinstance(value, str) and value == "auto":
+        return True
+    if not isinstance(value, bool | np.bool_) or value:
+        raise ValueError(f"subsample must be 'auto' or False; got {value!r}.")
+    return False
 
 
 def _ends(name: str, value: Any, high: float) -> tuple[float, ...]:

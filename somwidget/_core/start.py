@@ -6,6 +6,7 @@ import numpy as np
 
 from .._encoding.space import Space
 from .._input import Source
+from .._input.sample_weights import repeated_positions, total_repeats
 from .._types import Array, Floats
 from ..projection import principal_axes, typical_rows
 from .lattice import Lattice
@@ -44,7 +45,10 @@ def initial_nodes(
         elif init == "random_negative":
             nodes = space.to_nodes(rng.uniform(-1, 1, (n_nodes, len(space.origin))))
         else:
-            nodes = prepare(source.take(rng.integers(source.n_rows, size=n_nodes)))
+            drawn: Array = rng.integers(total_repeats(source), size=n_nodes)
+            if source.weights is not None:
+                drawn = repeated_positions(source.weights, drawn + 0.5)
+            nodes = prepare(source.take(drawn))
             nodes = np.where(np.isnan(nodes), typical.mean(axis=0), nodes)
     return np.ascontiguousarray(space.metric.normalize(nodes), np.float32)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._input.columns import MOST_LEVELS as MOST_READ_LEVELS
+from .._input.levels import level_positions
 from .._input.schema import Levels
 from .._types import Array, Floats, Ints
 
@@ -66,3 +68,18 @@ class Indicators:
         fraction = counts[commonest] / np.maximum(np.bincount(self.feature_of, counts), 1)
         codes = commonest[np.nan_to_num(shares * fraction).argmax(axis=-1)]
         return np.where(np.isnan(shares).any(axis=-1), np.nan, codes)
+
+
+def merge_levels(old: Levels, found: Levels) -> Levels:
+    """Return the `old` levels in their places and then the new ones, up to the limit."""
+    values, counts = list(old.values), list(old.counts)
+    positions = level_positions(np.array(found.values, object), old)
+    for position, value, count in zip(positions, found.values, found.counts, strict=True):
+        if np.isnan(position):
+            values.append(value)
+            counts.append(count)
+        else:
+            counts[int(position)] += count
+    if len(values) > MOST_READ_LEVELS:
+        return old
+    return Levels(tuple(values), tuple(counts))

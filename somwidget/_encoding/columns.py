@@ -8,14 +8,18 @@ import numpy as np
 
 from .._input import (
     ColumnChoice,
+    Levels,
     Source,
     Table,
     column_names,
     is_dask,
+    matching_source,
     target_copies,
     training_source,
+    weighted,
 )
 from .._input.frames import as_frame
+from .._input.sample_weights import as_repeats, read_sample_weight, weight_column
 from .._input.wording import listing, plural
 from .._types import Floats, TableLike
 from .categories import Indicators
@@ -35,19 +39,28 @@ class TrainingColumns(NamedTuple):
 
 
 def open_training_columns(
-    X: TableLike, columns: Iterable[Hashable] | None, options: EncodingOptions, target: Any = None
+    X: TableLike,
+    columns: Iterable[Hashable] | None,
+    options: EncodingOptions,
+    target: Any = None,
+    sample_weight: Any = None,
 ) -> TrainingColumns:
     """Choose the columns of `X`. A copy of the `target`, in the order of the rows, stays out."""
     frame = None if is_dask(X) or isinstance(X, Table) else as_frame(X)
     X = X if frame is None else frame
-    choice = ColumnChoice(columns, options.categories, target=target)
+    leave_out = _weight_columns(X, columns, sample_weight)
+    choice = ColumnChoice(columns, options.categories, leave_out=leave_out, target=target)
     known = _all_names(X) if options.transforms or options.weights is not None else ()
     by_name: Mapping[str, float] = {}
     if known:
         source, by_name = _open_named(X, known, choice, options)
     else:
         source = training_source(X, choice)
-    expansion, notes = Expansion(source.schema), source.notes
+    notes = source.notes
+    if sample_weight is not None:
+        source = _with_sample_weight(X, source, sample_weight)
+        notes += ("Rows count by their sample_weight, also in these notes.",)
+    expansion = Expansion(source.schema)
     names, named = expansion.column_names, bool(known)
     if not known:
         known, by_name = names, _weights_by_name(options, [names], named=False)
@@ -74,6 +87,31 @@ def open_training_columns(
     return TrainingColumns(source, Expansion(source.schema, transforms, indicators), weights, notes)
 
 
+def _weight_columns(X: TableLike, columns: Any, sample_weight: Any) -> dict[str, str]:
+    """Return the column that holds the rows' weights, unless `columns` decides."""
+    name = weight_column(X, sample_weight)
+    return {} if name is None or columns is not None else {name: "it is the sample_weight"}
+
+
+def _with_sample_weight(X: TableLike, source: Source, sample_weight: Any) -> Source:
+    """Return the weighted rows, with the levels and their counts that repeating would give."""
+    given = read_sample_weight(X, sample_weight, source)
+    weights, levels = None if given is None else as_repeats(given), {}
+    for k, found in source.schema.levels.items():
+        codes = np.nan_to_num(source.column(k), nan=-1).astype(np.intp) + 1
+        counts = np.ceil(np.bincount(codes, weights, len(found.values) + 1)[1:] - 1e-6)
+        kept = np.flatnonzero((counts > 0) | found.ordered | (counts.max() == 0))
+        values = tuple(found.values[level] for level in kept)
+        levels[k] = Levels(values, tuple(counts[kept].astype(int).tolist()), found.ordered)
+    if levels and not isinstance(X, Table):
+        left_out, source = (
+            source.left_out,
+            matching_source(X, replace(source.schema, levels=levels)),
+        )
+        source.left_out = left_out
+    return weighted(source, weights)
+
+
 def _all_names(X: TableLike) -> tuple[str, ...]:
     """Return the names of all columns of a table; none for an array."""
     if isinstance(X, Table):
@@ -97,7 +135,7 @@ def _open_named(
     refuse_no_weight(np.array([weights.get(name, 1.0) for name in asked or names]))
     unused = {name: _ZERO_WEIGHT for name, weight in weights.items() if not weight}
     if source is None or unused:
-        source = training_source(X, replace(choice, leave_out=unused))
+        source = training_source(X, replace(choice, leave_out={**choice.leave_out, **unused}))
     return source, weights
 
 

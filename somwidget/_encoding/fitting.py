@@ -9,6 +9,7 @@ import numpy as np
 from .._backends import Backend
 from .._core.metrics import Metric
 from .._input import Source
+from .._input.sample_weights import total_repeats
 from .._types import Array, Bools
 from .column_scaling import WildCells, fit_bounded, fit_plain, fit_robust
 from .columns import TrainingColumns
@@ -16,23 +17,28 @@ from .encoding import Encoding
 from .expansion import Expansion
 from .moments import fit_metric
 from .notes import describe_encoding
-from .sampling import RowOrder
+from .sampling import RowKeys, Sampler
 from .scaling import Scaling
 from .space import Space
 from .statistics import ColumnStatistics, measure_columns
 
 _SAMPLE_ROWS = (1024, 20_000)
 _SAMPLE_VALUES = 2**18
-_QUARTILE_ROWS = 200_000  # for rows that are not in memory
+_QUARTILE_ROWS = 200_000  # for rows that are weighted or not in memory
 
 
 class FittedSpace(NamedTuple):
-    """The space, raw rows that stand for all, notes, and whether any row has a gap."""
+    """The space, and what else was learned of the rows on the way.
+
+    `sample` holds raw rows that stand for all, and `sampler` draws larger ones.
+    """
 
     space: Space
     sample: Array
     notes: tuple[str, ...]
     has_gaps: bool
+    sampler: Sampler
+    signature: float
 
 
 def fit_space(
@@ -51,9 +57,9 @@ def fit_space(
     used = (weights > 0) & (columns.counts > 0)
     if not used.any():
         raise ValueError("X has no value to train on: every cell is missing (NaN).")
-    order = RowOrder.of(expansion, columns, used)
-    sample = order.sample(source, _sample_size(used), backend)
-    by_column, wild = _fit_scaling(scaling, source, columns, order, sample, backend)
+    sampler = Sampler(source, RowKeys.of(expansion, columns, used), backend)
+    sample = sampler.sample(_sample_size(used))
+    by_column, wild = _fit_scaling(scaling, source, expansion, columns, sampler, sample, backend)
     # The kernels centre a row on its plain mean. The cosine of rows that are centred on their
     # weighted mean is the weighted correlation.
     centers_rows = metric.centered and len(set(weights[used])) > 1
@@ -73,9 +79,8 @@ def fit_space(
     if n_empty := int(np.count_nonzero(columns.counts == 0)):
         subject = "1 column has" if n_empty == 1 else f"{n_empty:,} columns have"
         notes.append(f"{subject} no value at all, and so no part in the map.")
-    return FittedSpace(
-        space, sample, tuple(notes), bool((columns.counts[used] < source.n_rows).any())
-    )
+    has_gaps = bool(columns.counts[used].min() < total_repeats(source) * (1 - 1e-9))
+    return FittedSpace(space, sample, tuple(notes), has_gaps, sampler, columns.signature())
 
 
 def _sample_size(used: Bools) -> int:
@@ -105,7 +110,8 @@ def _fit_transforms(
         (found,) = measure_columns(source, plain, backend, columns.origin, columns.unit, [window])
         positive = found.least
     if "rank" in kinds:
-        sample = RowOrder.of(plain, columns, used).sample(source, _sample_size(used), backend)
+        keys = RowKeys.of(plain, columns, used & (columns.counts > 0))
+        sample = Sampler(source, keys, backend).sample(_sample_size(used))
     fitted = {
         k: transform.fit(
             sample[:, k], *map(float, (columns.least[k], columns.greatest[k], positive[k]))
@@ -118,20 +124,20 @@ def _fit_transforms(
 def _fit_scaling(
     name: str,
     source: Source,
+    expansion: Expansion,
     columns: ColumnStatistics,
-    order: RowOrder,
+    sampler: Sampler,
     sample: Array,
     backend: Backend,
 ) -> tuple[Scaling, list[WildCells]]:
-    expansion = order.expansion
     measure = partial(measure_columns, source, expansion, backend)
     if name == "zscore_trimmed":
         return fit_bounded(columns, expansion.transform(sample), measure)
     if name in ("zscore", "minmax"):
         return fit_plain(name, columns, expansion.transform(sample), measure), []
     if name == "robust":
-        rows = source.rows_in_memory
-        rows = order.sample(source, _QUARTILE_ROWS, backend) if rows is None else np.asarray(rows)
+        rows = source.rows_in_memory if source.weights is None else None
+        rows = sampler.sample(_QUARTILE_ROWS) if rows is None else rows
         return fit_robust(expansion.transform(rows)), []
     return Scaling.neutral(name, len(columns.counts)), []
 

@@ -43,10 +43,19 @@ def fit_metric(space: Space, source: Source, sample: Array, backend: Backend) ->
     return replace(space, metric=replace(metric, fitted=fitted))
 
 
-def _sum_block(raw: Array, backend: Backend, space: Space, center: Floats, crossed: bool) -> Floats:
+def _sum_block(
+    raw: Array,
+    backend: Backend,
+    space: Space,
+    center: Floats,
+    crossed: bool,
+    weights: Floats | None = None,
+) -> Floats:
     """Return the counts and sums by feature, followed by the sums of squares or of all products."""
     offsets = space.prepare(raw, backend).values - center
-    counts = np.count_nonzero(~np.isnan(offsets), axis=0)
+    weights = np.ones(len(raw)) if weights is None else weights
+    counts = weights @ ~np.isnan(offsets)
     offsets = np.nan_to_num(offsets, copy=False)
-    products = offsets.T @ offsets if crossed else np.einsum("nf,nf->f", offsets, offsets)
-    return np.vstack([counts, offsets.sum(axis=0), products])
+    weighed = offsets * weights[:, None]
+    products = weighed.T @ offsets if crossed else np.einsum("nf,nf->f", weighed, offsets)
+    return np.vstack([counts, weighed.sum(axis=0), products])

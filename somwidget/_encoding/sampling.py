@@ -1,28 +1,27 @@
-"""A sample of the rows that does not depend on their order, their units or where they are kept.
+"""Samples of the rows that do not depend on their order, their units or where they are kept.
 
-The rows are ranked along one fixed direction, and the sample takes evenly spread ranks.
+The rows are ranked along one fixed direction, and a sample takes evenly spread ranks. A weighted
+row takes up as many ranks as its weight.
 """
 
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
 from .._backends import Backend
 from .._input import Source, spread_positions
+from .._input.sample_weights import repeated_positions, total_repeats
 from .._types import Array, Bools, Floats, Ints
 from .expansion import Expansion
 from .statistics import ColumnStatistics
 
 _PIVOTS = 2**16
-_GAP_SHARE = -0.6180339887498949  # a gap ranks as a value this many ranges from zero would
-
-Distinct = tuple[Floats, Ints, Array]  # sorted keys, how many rows have each, and one such row
+_GAP_SHARE = -0.6180339887498949  # a gap ranks this many ranges below its column's least value
 
 
-@dataclass(frozen=True, eq=False)
-class RowOrder:
+class RowKeys(NamedTuple):
     """A key for each row, which is the same for equal rows and almost never for others."""
 
     expansion: Expansion
@@ -31,61 +30,112 @@ class RowOrder:
     gap_terms: Floats
 
     @classmethod
-    def of(cls, expansion: Expansion, columns: ColumnStatistics, used: Bools) -> "RowOrder":
-        """Return the order for columns with these extremes, of which only the `used` count."""
-        used = used & (columns.counts > 0)
-        least, greatest = np.where(used, columns.least, 0), np.where(used, columns.greatest, 0)
+    def of(cls, expansion: Expansion, columns: ColumnStatistics, used: Bools) -> "RowKeys":
+        """Return the keys for columns with these extremes, of which only the `used` count."""
+        least, greatest = np.where(used, (columns.least, columns.greatest), 0)
         half_range = greatest / 2 - least / 2
         # No sum of some of these shares equals a sum of others, so rows of flags do not tie.
-        shares = np.where(used, 2 + np.sin(np.cumsum(used) ** 2.0), 0)
-        direction = np.where(half_range > 1e-300, shares / 2 / np.maximum(half_range, 1e-300), 0)
-        origin = np.clip(0, least, greatest)  # subtracting a huge extreme would lose all digits
+        shares = (1 + np.sin(used.cumsum() ** 2.0) / 2) * used
+        direction = shares * (half_range > 1e-300) / np.maximum(half_range, 1e-300)
+        origin = np.minimum(np.maximum(least, 0), greatest)  # a huge extreme would cost all digits
         return cls(expansion, origin, direction, (least - origin) * direction + _GAP_SHARE * shares)
 
-    def keys(self, raw: Array, backend: Backend) -> list[Floats]:
+    def of_rows(self, raw: Array, backend: Backend) -> list[Floats]:
         """Return the rows' keys, as a list of that one array."""
         values = self.expansion.transform(raw)
         return [backend.project(values, self.origin, self.direction, self.gap_terms)]
 
-    def sample(self, source: Source, size: int, backend: Backend) -> Array:
+
+class _Distinct(NamedTuple):
+    """Sorted keys, the total weight of the rows that have each, and one such row."""
+
+    keys: Floats
+    weights: Floats
+    rows: Array
+
+    @classmethod
+    def of(cls, keys: Floats, weights: Floats, rows: Array) -> "_Distinct":
+        found, first, slots = np.unique(keys, return_index=True, return_inverse=True)
+        return cls(found, np.bincount(slots, weights).astype(np.float64), rows[first])
+
+    def plus(self, other: "_Distinct") -> "_Distinct":
+        return _Distinct.of(*map(np.concatenate, zip(self, other, strict=True)))
+
+
+class Sampler:
+    """Draws samples of a source's raw rows."""
+
+    def __init__(self, source: Source, keys: RowKeys, backend: Backend) -> None:
+        self._source, self.keys, self._backend = source, keys, backend
+
+    def sample(self, size: int) -> Array:
         """Return up to `size` raw rows, in the order of their keys."""
-        ranks = spread_positions(source.n_rows, size)
-        if source.in_memory:
-            (keys,) = source.per_row(self.keys, [np.empty(0)], backend)
-            return source.take(np.argsort(keys)[ranks])
-        # Not even the keys may fit in memory. So count the rows between pivots, and then gather
-        # only those stretches that hold a wanted rank.
-        step = -(-source.n_rows // max(_PIVOTS, 8 * size))
-        pivots = np.unique(source.reduce(partial(self._some_keys, step=step), np.append, backend))
-        counts = source.reduce(partial(self._count, pivots=pivots), add, backend)
-        ends = np.cumsum(counts)
-        stretches = np.searchsorted(ends, ranks, side="right")
-        wanted = np.zeros(len(counts), bool)
+        source = self._source
+        ranks = spread_positions(total_repeats(source), size)
+        if not source.in_memory:
+            return self._gather(ranks + 0.5)
+        if source.weights is not None:
+            ranks = repeated_positions(source.weights[self._ranking], ranks + 0.5)
+        return source.take(self._ranking[ranks])
+
+    def order_signature(self) -> float:
+        """Return a number that changes if the rows are put in another order."""
+        rows = self._source.take(spread_positions(self._source.n_rows, 64))
+        return float(self.keys.of_rows(rows, self._backend)[0] @ np.arange(len(rows)))
+
+    @cached_property
+    def _ranking(self) -> Ints:
+        (keys,) = self._source.per_row(self.keys.of_rows, [np.empty(0)], self._backend)
+        ranking: Ints = np.argsort(keys)
+        return ranking.astype(np.int32) if 2**20 < len(keys) < 2**31 else ranking
+
+    def _gather(self, ranks: Floats) -> Array:
+        """Return the rows at `ranks` where not even the keys may fit in memory.
+
+        One pass counts the rows between pivots. Another gathers the stretches that hold a rank.
+        """
+        source, backend = self._source, self._backend
+        step = -(-source.n_rows // max(_PIVOTS, 4 * len(ranks)))
+        pivots = np.unique(source.reduce(partial(_some_keys, self.keys, step), np.append, backend))
+        totals = source.reduce(partial(_weigh_stretches, self.keys, pivots), add, backend)
+        stretches = repeated_positions(totals, ranks)
+        wanted = np.zeros(len(totals), bool)
         wanted[stretches] = True
-        gather = partial(self._gather, pivots=pivots, wanted=wanted)
-        _, repeats, rows = source.reduce(gather, _merge, backend)
-        skipped = np.cumsum(counts * ~wanted)[stretches]
-        found: Array = rows[np.searchsorted(np.cumsum(repeats), ranks - skipped, side="right")]
+        task = partial(_take_stretches, self.keys, pivots, wanted)
+        _, weights, rows = source.reduce(task, _Distinct.plus, backend)
+        skipped = np.cumsum(totals * ~wanted)[stretches]
+        found: Array = rows[repeated_positions(weights, ranks - skipped)]
         return found
 
-    def _some_keys(self, raw: Array, backend: Backend, step: int) -> Floats:
-        return self.keys(raw[spread_positions(len(raw), -(-len(raw) // step))], backend)[0]
 
-    def _count(self, raw: Array, backend: Backend, pivots: Floats) -> Ints:
-        keys = np.sort(self.keys(raw, backend)[0])
-        return np.diff(np.searchsorted(keys, pivots, side="right"), prepend=0, append=len(keys))
-
-    def _gather(self, raw: Array, backend: Backend, pivots: Floats, wanted: Bools) -> Distinct:
-        (keys,) = self.keys(raw, backend)
-        order = np.argsort(keys)  # sorted keys find their stretches many times faster
-        chosen = order[wanted[np.searchsorted(pivots, keys[order])]]
-        return _distinct(keys[chosen], np.ones(len(chosen), np.int64), raw[chosen])
+def _some_keys(keys: RowKeys, step: int, raw: Array, backend: Backend, **_: Floats) -> Floats:
+    return keys.of_rows(raw[spread_positions(len(raw), -(-len(raw) // step))], backend)[0]
 
 
-def _distinct(keys: Floats, repeats: Ints, rows: Array) -> Distinct:
-    found, first, slots = np.unique(keys, return_index=True, return_inverse=True)
-    return found, np.bincount(slots, repeats).astype(np.int64), rows[first]
+def _locate(keys: Floats, pivots: Floats) -> tuple[Ints, Ints]:
+    """Return the keys' order, and in that order the stretch between pivots that holds each."""
+    order = np.argsort(keys)  # sorted keys find their stretches many times faster
+    return order, np.searchsorted(pivots, keys[order])
 
 
-def _merge(a: Distinct, b: Distinct) -> Distinct:
-    return _distinct(*map(np.concatenate, zip(a, b, strict=True)))
+def _weigh_stretches(
+    keys: RowKeys, pivots: Floats, raw: Array, backend: Backend, weights: Floats | None = None
+) -> Floats:
+    order, stretches = _locate(keys.of_rows(raw, backend)[0], pivots)
+    totals = np.bincount(stretches, None if weights is None else weights[order], len(pivots) + 1)
+    return totals.astype(np.float64)
+
+
+def _take_stretches(
+    keys: RowKeys,
+    pivots: Floats,
+    wanted: Bools,
+    raw: Array,
+    backend: Backend,
+    weights: Floats | None = None,
+) -> _Distinct:
+    (found,) = keys.of_rows(raw, backend)
+    order, stretches = _locate(found, pivots)
+    chosen = order[wanted[stretches]]
+    weights = np.ones(len(chosen)) if weights is None else weights[chosen]
+    return _Distinct.of(found[chosen], weights, raw[chosen])

@@ -166,16 +166,16 @@ class Space:
     def prepare_all(self, source: Source, backend: Backend) -> Rows:
         """Prepare all rows of a source in memory, without first assembling its raw rows."""
         if self.encoding.is_identity and (raw := source.rows_in_memory) is not None:
-            return self.prepare(raw, backend)
+            return self.prepare(raw, backend)._replace(weights=source.weights)
         with_gaps = []
 
         def task(raw: Array, backend: Backend) -> list[Array]:
-            values, gaps = self.prepare(raw, backend)
+            values, gaps, _ = self.prepare(raw, backend)
             with_gaps.append(gaps)
             return [values]
 
         (values,) = source.per_row(task, [np.empty((0, self.width), np.float32)], backend)
-        return Rows(values, any(with_gaps))
+        return Rows(values, any(with_gaps), source.weights)
 
     def _check_range(self, raw: Array, values: Array) -> None:
         """Refuse values outside the range that the metric is defined on."""

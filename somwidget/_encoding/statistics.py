@@ -56,6 +56,13 @@ class ColumnStatistics(NamedTuple):
             is_clear = (spread > 1e-200) & (100 * spread > self.sums * self.sums)
         return bool(((is_clear & (spread < np.inf)) | (self.least >= self.greatest)).all())
 
+    def signature(self) -> float:
+        """Return a number that changes with nearly any change of a value."""
+        with np.errstate(all="ignore"):
+            means = self.origin - self.least + self.sums / self.counts * self.unit
+            shares = means / (self.greatest - self.least)
+        return float(self.counts.sum() / self.counts.max() + shares.sum(where=np.isfinite(shares)))
+
     def moments(self) -> tuple[Floats, Floats]:
         """Return each column's mean and standard deviation; NaN if it has no value."""
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
@@ -88,8 +95,11 @@ def _measure_block(
     origin: Floats,
     unit: Floats,
     windows: Sequence[Window],
+    weights: Floats | None = None,
 ) -> list[ColumnStatistics]:
-    found = backend.column_statistics(expansion.transform(raw), origin, 1 / unit, np.array(windows))
+    found = backend.column_statistics(
+        expansion.transform(raw), origin, 1 / unit, np.array(windows), weights
+    )
     return [ColumnStatistics(origin, unit, *lines) for lines in found]
 
 

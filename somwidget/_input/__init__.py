@@ -1,6 +1,6 @@
 """Reading whatever the user calls a table as blocks of rows, with one number per column."""
 
-from .blocks import BLOCK_VALUES, ArraySource, Source, slices, spread_positions
+from .blocks import BLOCK_VALUES, ArraySource, Source, slices, spread_positions, weighted
 from .choice import ColumnChoice
 from .frames import column_names, to_pandas
 from .reading import read_matching_table, read_training_table
@@ -30,4 +30,5 @@ __all__ = [
     "target_copies",
     "to_pandas",
     "training_source",
+    "weighted",
 ]

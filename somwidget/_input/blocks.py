@@ -1,13 +1,14 @@
 """Visiting rows a block at a time."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from .._backends import Backend
-from .._types import Array, Ints
+from .._types import Array, Floats, Ints
 from .schema import Schema
 from .table import Table
 
@@ -26,6 +27,7 @@ class Source(Protocol):
     notes: tuple[str, ...]
     left_out: Mapping[str, str]
     index: Any
+    weights: Floats | None  # of the rows; see `weighted`
     in_memory: bool  # whether all rows may be held at once, as a small mapped file's may
     is_distributed: bool  # whether blocks are visited elsewhere, and in no fixed order
 
@@ -40,7 +42,7 @@ class Source(Protocol):
         """Return one column of all rows."""
 
     def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], backend: Backend) -> T:
-        """Combine the task's results for all blocks."""
+        """Combine the task's results for all blocks. Weighted rows also pass it `weights=`."""
 
     def per_row(
         self, task: BlockTask[Sequence[Array]], like: Sequence[Array], backend: Backend
@@ -48,10 +50,14 @@ class Source(Protocol):
         """Join the task's arrays over all blocks; `like` has the same arrays for no rows."""
 
 
+S = TypeVar("S", bound=Source)
+
+
 class ArraySource:
     """Rows in memory or in a memory-mapped file. Blocks are visited in order."""
 
     is_distributed = False
+    weights: Floats | None = None
 
     def __init__(self, table: Table) -> None:
         self.table, self.schema, self.n_rows = table, table.schema, table.n_rows
@@ -78,7 +84,8 @@ class ArraySource:
 
     def reduce(self, task: BlockTask[T], combine: Callable[[T, T], T], backend: Backend) -> T:
         """See `Source.reduce`."""
-        return reduce(combine, (result for _, result in self._visit(task, backend)))
+        results = self._visit(task, backend, self.weights)
+        return reduce(combine, (result for _, result in results))
 
     def per_row(
         self, task: BlockTask[Sequence[Array]], like: Sequence[Array], backend: Backend
@@ -92,10 +99,21 @@ class ArraySource:
                 whole[rows] = part
         return joined
 
-    def _visit(self, task: BlockTask[T], backend: Backend) -> Iterator[tuple[slice, T]]:
+    def _visit(
+        self, task: BlockTask[T], backend: Backend, weights: Floats | None = None
+    ) -> Iterator[tuple[slice, T]]:
         for rows in slices(max(self.n_rows, 1), self._row_values, BLOCK_VALUES):
             backend.check_cancelled()
-            yield rows, task(self.table.take(rows), backend)
+            weighed = {} if weights is None else {"weights": weights[rows]}
+            yield rows, task(self.table.take(rows), backend, **weighed)
+
+
+def weighted(source: S, weights: Floats | None) -> S:
+    """Return the same rows with a weight for each, or with none."""
+    if weights is not source.weights:
+        source = copy(source)
+        source.weights = weights
+    return source
 
 
 def slices(n_rows: int, n_features: int, n_values: int = _CACHED_VALUES) -> list[slice]:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from .._backends import Backend
-from .._types import Array, Ints
-from .blocks import ArraySource, BlockTask, T
+from .._types import Array, Floats, Ints
+from .blocks import ArraySource, BlockTask, T, weighted
 from .choice import ColumnChoice, open_chosen_columns
 from .frames import column_names, to_pandas
 from .kinds import summarize_column
@@ -31,6 +31,7 @@ class DaskSource:
     in_memory = False
     is_distributed = True
     rows_in_memory = None
+    weights: Floats | None = None
 
     def __init__(self, parts: Sequence[Any], lengths: Sequence[int], schema: Schema) -> None:
         self.schema = schema
@@ -111,8 +112,11 @@ class DaskSource:
         # One node of the graph holds the function, and so the codebook, for all partitions.
         shared = dask.delayed([function, self.schema], traverse=False)
         call = dask.delayed(_call_on_part)
-        parts = self._parts if homes is None else [self._parts[home] for home in homes]
-        return [call(shared, part) for part in parts]
+        weights: Sequence[Floats | None] = [None] * len(self._parts)
+        if self.weights is not None:
+            weights = np.split(self.weights, np.cumsum(self._lengths)[:-1])
+        homes = range(len(self._parts)) if homes is None else homes
+        return [call(shared, self._parts[home], weights[home]) for home in homes]
 
 
 def partitions_of(X: Any) -> list[Any]:
@@ -171,6 +175,6 @@ def _merge(results: list[Any], combine: Callable[[T, T], T]) -> T:
     return total
 
 
-def _call_on_part(shared: Any, part: Any) -> Any:
+def _call_on_part(shared: Any, part: Any, weights: Floats | None) -> Any:
     function, schema = shared
-    return function(ArraySource(read_matching_table(part, schema)))
+    return function(weighted(ArraySource(read_matching_table(part, schema)), weights))

@@ -18,6 +18,7 @@ from .._encoding.space import Space
 from .._types import Array
 from ..analysis.clusters import Links
 from .amber import read_amber
+from .checkpoint import read_checkpoint
 from .encoding import read_encoding, read_encoding_parameter
 from .fields import Fields
 from .files import FORMAT
@@ -46,15 +47,17 @@ def read_model(document: Any) -> Model:
     estimator = file.choice("estimator", ESTIMATORS)
     codebook = _codebook(file)
     n_nodes = codebook.lattice.n_nodes
+    labels = None
+    if not file.is_null("labels"):
+        labels = file.array("labels", "int32", (None,), within=(-1, n_nodes - 1))
     fit = Fit(
         codebook,
         notes=file.texts("notes"),
-        history=None if file.is_null("history") else _history(file.part("history")),
-        labels=None
-        if file.is_null("labels")
-        else file.array("labels", "int32", (None,), within=(-1, n_nodes - 1)),
+        history=None if file.is_null("history") else _history(file.part("history"), labels),
+        labels=labels,
         links=None if file.is_null("links") else _links(file.part("links"), codebook),
         anomalies=_anomaly_scale(file, len(codebook.space.origin)),
+        checkpoint=None if file.is_null("checkpoint") else read_checkpoint(file.part("checkpoint")),
         format_version=file.at_least("made_in_version", int, 1),
     )
     predictor = read_prediction(file, estimator, codebook)
@@ -143,11 +146,22 @@ def _parameter(saved: Fields, name: str) -> Any:
     return _usable(value) if name == "backend" else value
 
 
-def _history(history: Fields) -> Array:
+def _history(history: Fields, labels: Array | None) -> Array:
     n_lines = len(history.array(HISTORY_COLUMNS[0], "float64", (None,), gaps=True))
+    if "rows" not in history.values:  # in format 1, every epoch saw every row
+        n_rows = None if labels is None else len(labels)
+        history = Fields({**history.values, "rows": [n_rows] * n_lines}, "history.")
     return np.column_stack(
         [history.array(name, "float64", (n_lines,), gaps=True) for name in HISTORY_COLUMNS]
     )
+
+
+def _counts(links: Fields, name: str, length: int) -> Array:
+    """Return numbers of rows, which are whole unless the rows were weighted."""
+    saved = links.raw(name)
+    is_whole = isinstance(saved, dict) and saved.get("dtype") == "int64"
+    counts = links.array(name, "int64" if is_whole else "float64", (length,), within=(0, 2.0**62))
+    return counts.astype(np.int64) if (counts % 1 == 0).all() else counts
 
 
 def _links(links: Fields, codebook: Codebook) -> Links:
@@ -155,8 +169,8 @@ def _links(links: Fields, codebook: Codebook) -> Links:
     pairs = links.array("pairs", "int32", (None, 2), within=(-1, n_nodes - 1))
     return Links(
         pairs,
-        links.array("counts", "int64", (len(pairs),), within=_NOT_NEGATIVE),
-        links.array("hits", "int64", (n_nodes,), within=_NOT_NEGATIVE),
+        _counts(links, "counts", len(pairs)),
+        _counts(links, "hits", n_nodes),
         links.array("errors", "float64", (n_nodes,), within=_NOT_NEGATIVE),
         None if links.is_null("means") else links.array("means", "float64", (n_nodes, n_features)),
     )

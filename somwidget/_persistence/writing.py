@@ -13,6 +13,7 @@ from .._core.settings import Settings
 from .._input import column_names
 from .._types import Array
 from ..analysis.clusters import Links
+from .checkpoint import describe_checkpoint
 from .encoding import describe_encoding, describe_encoding_parameter
 from .fields import encode_array
 from .files import FORMAT, write_document
@@ -82,6 +83,7 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
         },
         "history": None if fit.history is None else _history(fit.history),
         "labels": encode_array(fit.labels, "int32") if has_labels else None,
+        "checkpoint": describe_checkpoint(fit.checkpoint),
         "links": None if fit.links is None else _links(fit.links),
     }
     if base.__name__ in SUPERVISED_ESTIMATORS:
@@ -135,8 +137,8 @@ def _history(history: Array) -> dict[str, Any]:
 def _links(links: Links) -> dict[str, Any]:
     return {
         "pairs": encode_array(links.pairs, "int32"),
-        "counts": encode_array(links.counts, "int64"),
-        "hits": encode_array(links.hits, "int64"),
+        "counts": encode_array(links.counts, links.counts.dtype.name),
+        "hits": encode_array(links.hits, links.hits.dtype.name),
         "errors": encode_array(links.errors, "float64"),
         "means": None if links.means is None else encode_array(links.means, "float64"),
     }

@@ -6,8 +6,6 @@ import numpy as np
 
 from .._backends import Backend
 from .._encoding.fitting import FittedSpace
-from .._encoding.sampling import RowOrder
-from .._encoding.statistics import ColumnStatistics
 from .._input import Source, spread_positions
 from .._types import Array, Floats, Ints
 
@@ -38,14 +36,7 @@ class Examples(NamedTuple):
 
 def row_keys(source: Source, fitted: FittedSpace, backend: Backend) -> Floats:
     """Return a number for each row that depends on its values alone."""
-    expansion = fitted.space.encoding.expansion
-    values, nothing = expansion.transform(fitted.sample), np.zeros(source.schema.n_columns)
-    least, greatest = np.fmin.reduce(values).astype(float), np.fmax.reduce(values).astype(float)
-    ranges = ColumnStatistics(*[nothing] * len(ColumnStatistics._fields))._replace(
-        counts=~np.isnan(least), least=least, greatest=greatest
-    )
-    order = RowOrder.of(expansion, ranges, fitted.space.encoding.weights > 0)
-    return np.asarray(source.per_row(order.keys, [np.empty(0)], backend)[0])
+    return np.asarray(source.per_row(fitted.sampler.keys.of_rows, [np.empty(0)], backend)[0])
 
 
 def draw_examples(

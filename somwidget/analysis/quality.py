@@ -9,14 +9,19 @@ from .._input import slices
 from .._types import Array, Floats
 
 
-def sum_matches(matches: Matches, lattice: Lattice, *, diagonal: bool = True) -> Floats:
+def sum_matches(
+    matches: Matches, lattice: Lattice, *, diagonal: bool = True, weights: Floats | None = None
+) -> Floats:
     """Return by node: its rows, their distances, and those whose second node is no neighbour."""
     best, second, distance = matches.take(matches.best >= 0)
     neighbors = lattice.neighbors(diagonal=diagonal)
     # A line of eight booleans is one 64-bit number, which is far quicker to test than `any`.
     touching = (neighbors[best] == second[:, None]).view(np.uint64)[:, 0] != 0
-    weights = (None, distance, ~touching & (best != second))
-    return np.array([np.bincount(best, w, lattice.n_nodes) for w in weights], np.float64)
+    terms: list[Array | None] = [None, distance, ~touching & (best != second)]
+    if weights is not None:
+        weights = weights[matches.best >= 0]
+        terms = [weights if term is None else weights * term for term in terms]
+    return np.array([np.bincount(best, term, lattice.n_nodes) for term in terms], np.float64)
 
 
 def fit_to_rows(rows: Array, prototypes: Floats, *, comparable: bool, shift: bool) -> Floats:
@@ -43,7 +48,9 @@ def fit_to_rows(rows: Array, prototypes: Floats, *, comparable: bool, shift: boo
     return fitted
 
 
-def sum_errors(rows: Array, fitted: Floats, matches: Matches, n_nodes: int) -> Floats:
+def sum_errors(
+    rows: Array, fitted: Floats, matches: Matches, n_nodes: int, weights: Floats | None = None
+) -> Floats:
     """Return by node the sums that `error_table` needs; `fitted` is each row's reconstruction."""
     sums = np.empty((7, len(rows)))
     sums[0], sums[1] = 1, matches.distance
@@ -55,7 +62,13 @@ def sum_errors(rows: Array, fitted: Floats, matches: Matches, n_nodes: int) -> F
         relative = errors / np.where(nonzero, np.abs(rows[part], dtype=np.float64), np.inf)
         for line, cells in enumerate((observed, errors, errors**2, nonzero, relative), 2):
             sums[line, part] = np.einsum("nf->n", cells, dtype=np.float64)
+    sums *= 1 if weights is None else weights
     return np.array([np.bincount(matches.best + 1, line, n_nodes + 1)[1:] for line in sums])
+
+
+def as_counts(totals: Floats) -> Array:
+    """Return sums of weights as integers if they are all whole."""
+    return totals.astype(np.int64) if ((totals % 1 == 0) & (totals < 2**62)).all() else totals
 
 
 def error_table(sums: Floats) -> pd.DataFrame:
@@ -63,7 +76,7 @@ def error_table(sums: Floats) -> pd.DataFrame:
     hits, distance, cells, absolute, squared, nonzero, relative = sums
     with np.errstate(invalid="ignore"):
         table = {
-            "hits": hits.astype(np.int64),
+            "hits": as_counts(hits),
             "qe": distance / hits,
             "mae": absolute / cells,
             "mse": squared / cells,

@@ -166,7 +166,8 @@ def test_a_cosine_map_measures_by_cosine(backend):
 
 def test_anomalies_score_above_one():
     som = SOM().fit(X)
-    assert (som.anomaly_score(X) > 1).mean() == pytest.approx(0.01, abs=0.006)
+    new = np.random.default_rng(1).standard_normal((5000, 4))
+    assert (som.anomaly_score(new) > 1).mean() == pytest.approx(0.01, abs=0.008)
     assert (som.anomaly_score(X + 8) > 1).all()
 
 

@@ -44,6 +44,7 @@ from .parallel.thread_pool import Threads
 from .search.kernels import search_scratch_size, table
 from .search.searcher import Searcher, sort_rows
 
+_NO_WEIGHTS = np.empty(0)
 _SLICE_VALUES = 2**17
 _SLICE_SECONDS = 40e-6
 
@@ -80,7 +81,12 @@ class CpuBackend(NumpyBackend):
         return "numba"
 
     def column_statistics(
-        self, block: Array, origin: Floats, factor: Floats, windows: Floats
+        self,
+        block: Array,
+        origin: Floats,
+        factor: Floats,
+        windows: Floats,
+        weights: Floats | None = None,
     ) -> Floats:
         parts = _cached_slices(block)
         found = np.empty((len(parts), len(windows), 5, block.shape[1]))
@@ -88,8 +94,10 @@ class CpuBackend(NumpyBackend):
 
         def task(k: int) -> None:
             dtype, rows = as_floats(block[parts[k]])
+            kernel = scaling.column_statistics(dtype, weights is not None)
+            own = _NO_WEIGHTS if weights is None else weights[parts[k]]
             for window, out in zip(windows, found[k], strict=True):
-                scaling.column_statistics(dtype)(rows, origin, factor, window, out)
+                kernel(rows, own, origin, factor, window, out)
 
         self.for_each(task, range(len(parts)), _SLICE_SECONDS * len(windows))
         if len(parts) > 1:
@@ -150,10 +158,15 @@ class CpuBackend(NumpyBackend):
     def _sum_by_node(self, rows: Rows, matches: Matches, lattice: Lattice) -> NodeSums:
         neighbors, threads = lattice.neighbors(diagonal=True), self._threads
         n_nodes, n_features = len(neighbors), rows.values.shape[1]
-        job, width = _plan_sums(threads.count, rows.values.shape, rows.gaps, n_nodes)
+        weighted = rows.weights is not None
+        job, width = _plan_sums(threads.count, rows.values.shape, rows.gaps, weighted, n_nodes)
         totals = layout.aligned((n_nodes, width), np.float64)
-        hits, errors = np.empty(n_nodes, np.int64), np.empty(n_nodes)
-        apart = job.run(threads, rows.values, *matches, neighbors, totals, hits, errors)
+        hits, errors = np.empty(n_nodes, np.float64 if weighted else np.int64), np.empty(n_nodes)
+        weights, by_node = (rows.weights, np.empty(n_nodes)) if weighted else (_NO_WEIGHTS,) * 2
+        apart: float = job.run(
+            threads, rows.values, weights, *matches, neighbors, totals, hits, errors, by_node
+        )
+        apart = float(by_node.sum()) if weighted else apart
         counts = totals[:, n_features : 2 * n_features if rows.gaps else n_features + 1]
         return _PaddedSums(totals[:, :n_features], counts, hits, errors, apart, totals)
 
@@ -300,7 +313,7 @@ def _searcher(
 
 @lru_cache(maxsize=8)
 def _plan_sums(
-    max_threads: int, shape: tuple[int, int], gaps: bool, n_nodes: int
+    max_threads: int, shape: tuple[int, int], gaps: bool, weighted: bool, n_nodes: int
 ) -> tuple[Job, int]:
     n_rows, n_features = shape
     width = layout.padded(2 * n_features if gaps else n_features + 1, 8)
@@ -308,9 +321,8 @@ def _plan_sums(
     # Each batch looks through all the winners. With wide rows, smaller ones keep sums in the cache.
     n_threads = count_threads(min(max_threads, 8), total_ns / 4)
     size = -(-n_nodes // (n_threads * (1 + n_features // 64)))
-    return Job(
-        sum_by_node(gaps), n_threads, n_nodes, total_ns / n_nodes, SUMS_SCRATCH_SIZE, size
-    ), width
+    kernel = sum_by_node("f8" if weighted else "i8", gaps)
+    return Job(kernel, n_threads, n_nodes, total_ns / n_nodes, SUMS_SCRATCH_SIZE, size), width
 
 
 @lru_cache(maxsize=8)

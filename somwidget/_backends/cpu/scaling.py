@@ -13,11 +13,13 @@ Combine = Callable[[Value, Value], Value]
 _ROWS_AT_ONCE = 32  # few enough that wide rows stay in the cache while all columns are visited
 
 
-@generated("{0}:: f8: f8: f8:: f8::!")
+@generated("{0}:: f8: f8: f8: f8:: f8::!")
 def column_statistics(
     code: Code,
     _dtype: str,
+    weighted: bool,
     rows: Memory,
+    weights: Memory,
     origin: Memory,
     factor: Memory,
     window: Memory,
@@ -34,8 +36,16 @@ def column_statistics(
             with code.loop((first + _ROWS_AT_ONCE).min(n_rows), first) as row:
                 x = rows.line(row).load(f, width).to(F64)
                 z, inside = (x - shift) * times, (x >= low) & (x <= high)
+                w = weights.load(row) if weighted else code.constant(1.0, F64, 0)
+                inside &= w > code.constant(0.0, F64, width)
                 count, sums, squares, least, greatest = (total.value for total in totals)
-                updates = count + 1.0, sums + z, squares + z * z, x.min(least), x.max(greatest)
+                updates = (
+                    count + w,
+                    sums + z * w,
+                    squares + z * w * z,
+                    x.min(least),
+                    x.max(greatest),
+                )
                 for total, update in zip(totals, updates, strict=True):
                     total.value = inside.choose(update, total.value)
             for line, total in zip(lines, totals, strict=True):

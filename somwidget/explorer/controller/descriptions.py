@@ -35,7 +35,8 @@ def summary(run: Run) -> str:
     line = f"{size} of {rows}, trained on {columns}, {scaled}."
     if run.is_prefitted:
         line = f"Fitted {size} of {columns}, {scaled}, shown with {rows}."
-    if empty := table.n_rows - int(run.frames[0].fields["hits"].sum()):
+    # Only the last epochs of a large fit see every row.
+    if run.done and (empty := table.n_rows - int(run.frames[-1].fields["hits"].sum())):
         line += f" {_count(empty, 'row')} {'has' if empty == 1 else 'have'} no measurement."
     return line
 

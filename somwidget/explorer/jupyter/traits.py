@@ -45,6 +45,7 @@ class ControllerTraits(traitlets.HasTraits):
     neighborhood = ControllerTrait()
     epochs = ControllerTrait()
     tol = ControllerTrait()
+    subsample = ControllerTrait()
     scaling = ControllerTrait()
     backend = ControllerTrait()
     n_jobs = ControllerTrait()

@@ -73,7 +73,8 @@ def sort_rows(
         np.take(rows.values, grouped.order[start:stop], 0, values[start:stop], "clip")
 
     threads.run(copy, len(values), 2 + 0.3 * values.shape[1])
-    return Rows(values, rows.gaps), grouped.order, grouped.starts
+    weights = None if rows.weights is None else rows.weights[grouped.order]
+    return Rows(values, rows.gaps, weights), grouped.order, grouped.starts
 
 
 class Searcher:
