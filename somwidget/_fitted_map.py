@@ -115,7 +115,12 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         return self._open(X).per_row(task, like, self._backend())[0]
 
     def assign(
-        self, X: TableLike, n_clusters: int | None = None, *, lengths: Any = None
+        self,
+        X: TableLike,
+        n_clusters: int | None = None,
+        *,
+        method: str = "auto",
+        lengths: Any = None,
     ) -> pd.DataFrame:
         """Return each row's place on the map as a table.
 
@@ -125,6 +130,8 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             Rows with the columns that the map was trained on.
         n_clusters : int, optional
             Also give each row one of this many clusters.
+        method : {"auto", "graph", "ward"}
+            How to find those clusters; see `cluster`.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
 
@@ -146,7 +153,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         row, col = np.where(node < 0, -1, np.divmod(node, self.lattice_.cols))
         table = {"node": node, "row": row, "col": col, "distance": distance}
         if n_clusters is not None:
-            table["cluster"] = np.append(self.cluster(n_clusters).ravel(), -1)[node]
+            table["cluster"] = np.append(self.cluster(n_clusters, method).ravel(), -1)[node]
         return pd.DataFrame(table, index=source.index)
 
     def quantization_error(
@@ -282,12 +289,31 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         y = align_labels(y, source.index, source.n_rows)
         return majority_labels(np.asarray(self._winners(source, lengths)), y, self.lattice_)
 
-    def cluster(self, n_clusters: int | None = None, method: str = "graph") -> Ints:
-        """Return each node's cluster, shape (rows, cols); without `n_clusters`, suggest how many.
+    def cluster(self, n_clusters: int | None = None, method: str = "auto") -> Ints:
+        """Group the nodes into clusters.
 
-        "graph" follows the links between each row's two best nodes, so clusters can have any
-        shape. "ward" merges prototypes by Ward's criterion.
+        Parameters
+        ----------
+        n_clusters : int, optional
+            How many clusters; by default, the number that the data suggests.
+        method : {"auto", "graph", "ward"}
+            "auto" follows the gaps in the data, so clusters can have any shape, and makes compact
+            clusters where there are none. "graph" cuts the weakest links between each row's two
+            best nodes. "ward" merges prototypes by Ward's criterion.
+
+        Returns
+        -------
+        array of int, shape (rows, cols)
+            Each node's cluster, numbered from 0.
+
+        Examples
+        --------
+        >>> from somwidget import SOM
+        >>> SOM.from_weights([[[0], [1], [9], [10]]]).cluster(2)
+        array([[0, 0, 1, 1]])
         """
+        if method == "auto" and self._learned.format_version == 1:
+            method = "graph"  # the default when the map was saved
         weights = self.weights_.reshape(self.lattice_.n_nodes, -1)
         return cluster_nodes(weights, self.lattice_, self._learned.links, n_clusters, method)
 

@@ -1,34 +1,128 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from sklearn.cluster import AgglomerativeClustering
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score as ari
 
-from benchmarks.clusters import FCPS_TARGET, agreement, fcps_sets, other_sets
+from benchmarks.clusters import (
+    agreement,
+    between_refits,
+    clouds,
+    dirty_sets,
+    fcps_sets,
+    finds_groups,
+    gate_scores,
+    other_sets,
+    suite_sets,
+)
 from somwidget import SOM
 from somwidget._core.lattice import Lattice
-from somwidget.analysis.clusters import METHODS, Links, cluster_nodes
+from somwidget.analysis.clusters import METHODS, Links, cluster_nodes, has_real_groups
 
 
 def test_fcps(shared_data):
-    sets = fcps_sets(shared_data)
-    scores = agreement(sets, range(3), rivals=False)
-    assert scores["graph"].mean() >= FCPS_TARGET + 0.02
-    assert scores["graph"]["hepta"] == scores["suggested k"]["hepta"] == 1
-    assert scores["suggested k"].mean() >= 0.88
-    assert agreement(sets, [0], rivals=False)["graph"].mean() >= 0.97
+    scores = agreement(fcps_sets(shared_data), peers=False)
+    assert scores["auto"].mean() >= 0.97
+    assert scores["auto, suggested k"].mean() >= 0.93
+    assert scores["graph"].mean() >= 0.94
+    assert (scores.loc["hepta"] == 1).all()
 
 
-def test_sets_that_were_not_tuned_to():
-    scores = agreement(other_sets(), [0])
-    assert scores["graph"].mean() >= 0.85
-    assert (scores["graph"] >= scores["k-means on rows"] - 0.15).all()
-    assert scores.loc[["moons", "circles", "anisotropic", "unequal size"], "graph"].min() >= 0.97
+def test_the_suite_of_shapes(shared_data):
+    scores = agreement(suite_sets(shared_data), peers=False).mean()
+    assert scores["auto"] >= 0.75
+    assert scores["auto, suggested k"] >= 0.66
+
+
+@pytest.mark.parametrize("scaling", ["auto", "none"])
+def test_every_gate_of_cells_is_found(shared_data, scaling):
+    data = np.load(shared_data / "tables" / "flowsom_gated.npz")
+    found = SOM(10, scaling=scaling).fit(data["X"]).assign(data["X"], 10)["cluster"]
+    scores = gate_scores(data["gate"], found.to_numpy())
+    assert scores.mean() >= 0.92
+    assert scores.min() >= 0.6
+
+
+@pytest.mark.parametrize("method", ["auto", "graph"])
+def test_real_and_generated_sets(method):
+    scores = agreement(other_sets())
+    assert scores[method].mean() >= 0.85
+    assert (scores[method] >= scores["k-means"] - 0.15).all()
+    assert scores.loc[["moons", "circles", "anisotropic", "unequal size"], method].min() >= 0.97
+    assert scores.loc["penguins", method] >= 0.9
+
+
+def test_wild_cells_and_rare_flags_hide_no_group():
+    assert agreement(dirty_sets(), peers=False)[["auto", "auto, suggested k"]].min(axis=None) > 0.9
+
+
+def test_shapes_are_found_among_noise():
+    X, y = make_moons(1500, noise=0.08, random_state=2)
+    noise = np.random.default_rng(2).uniform(X.min(axis=0), X.max(axis=0), (120, 2))
+    assert ari(y, SOM().fit(np.vstack([X, noise])).assign(X, 2)["cluster"]) > 0.95
+
+
+def test_a_small_distinct_group_is_found_before_a_large_one_is_cut():
+    centers = np.zeros((2, 6))
+    centers[1, 2] = 9
+    X, y = make_blobs([4000, 100], centers=centers, random_state=0)
+    X[y == 0, :2] *= 6
+    found = SOM(scaling="none").fit(X).assign(X, 3)["cluster"]
+    assert ari(y, found == found.iloc[y.argmax()]) > 0.9
+
+
+@pytest.mark.parametrize("n_columns", [2, 6])
+def test_a_cloud_is_cut_into_parts_as_compact_as_those_of_k_means(n_columns):
+    for X in clouds(2000, n_columns).values():
+        som = SOM().fit(X)
+        rows, found = som.to_training_space(X), som.assign(X, 5)["cluster"].to_numpy()
+        error = sum(
+            len(part) * part.var(axis=0).sum() for part in (rows[found == c] for c in range(5))
+        )
+        assert error < 1.15 * KMeans(5, n_init=3, random_state=0).fit(rows).inertia_
+        assert np.bincount(found).min() > 0.03 * len(X)
+        assert som.cluster().max() < 5
+
+
+def test_parts_of_a_cloud_hold_between_refits():
+    scores = between_refits(np.random.default_rng(0).gamma(3, size=(2000, 3)))
+    assert scores["auto"] > 0.1 + max(scores["graph"], scores["ward"])
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(300, 5), (2000, 2), (2000, 12), (40_000, 5)])
+def test_clouds_have_no_real_groups_and_blobs_do(n_rows, n_columns):
+    assert [name for name, X in clouds(n_rows, n_columns).items() if finds_groups(X)] == []
+    centers = 7 * np.eye(3, n_columns)
+    assert finds_groups(make_blobs(n_rows, centers=centers, random_state=0)[0])
+
+
+def test_some_maps_cannot_tell_whether_groups_are_real():
+    tiny = SOM(3).fit(make_blobs(300, random_state=0)[0])
+    assert has_real_groups(tiny.weights_, tiny._learned.links) is None
+    assert has_real_groups(np.zeros((9, 9, 2)), None) is None
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_assign_takes_the_method(method):
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    som = SOM().fit(X)
+    assert_array_equal(
+        som.assign(X, 4, method=method)["cluster"], som.cluster(4, method).flat[som.labels_]
+    )
+
+
+def test_a_map_of_format_1_keeps_its_clusters():
+    som = SOM().fit(np.random.default_rng(0).normal(size=(400, 3)))
+    by_graph = som.cluster(4, "graph")
+    assert not np.array_equal(som.cluster(4), by_graph)
+    som._fit = replace(som._learned, format_version=1)
+    assert_array_equal(som.cluster(4), by_graph)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -49,10 +143,11 @@ def test_too_few_clusters_join_the_nearest_islands():
     assert ari(y // 2, SOM(scaling="none").fit(X).assign(X, n_clusters=2)["cluster"]) == 1
 
 
-def test_glitches_do_not_take_a_cluster():
+@pytest.mark.parametrize(("scaling", "glitch"), [("auto", 30), ("none", 30), ("none", 1e7)])
+def test_glitches_do_not_take_a_cluster(scaling, glitch):
     X, y = make_blobs(3000, centers=[[0, 0], [5, 0]], random_state=0)
-    X[:2] = [[0, 30], [1, 31]]
-    assert ari(y, SOM().fit(X).assign(X, n_clusters=2)["cluster"]) > 0.9
+    X[:2] = [[0, glitch], [1, glitch + 1]]
+    assert ari(y, SOM(scaling=scaling).fit(X).assign(X, n_clusters=2)["cluster"]) > 0.9
 
 
 def test_a_rare_group_does():

@@ -11,11 +11,12 @@ from .._core.lattice import Lattice
 from .._types import Floats, Ints
 from ._sites import MOST_SUGGESTED, Sites, link_table, pool, two_nearest
 
-METHODS = ("graph", "ward")
+METHODS = ("auto", "graph", "ward")
 MAX_CLUSTERS = 500
 # Larger maps are pooled to this many sites, which bounds every table of pairs.
 _MOST_GRAPH_SITES = 400
 _MOST_WARD_SITES = 1600
+_FEWEST_NODES_FOR_GAPS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ def cluster_nodes(
     lattice: Lattice,
     links: Links | None,
     n_clusters: int | None,
-    method: str = "graph",
+    method: str = "auto",
 ) -> Ints:
     """Return each node's cluster, shape (rows, cols).
 
@@ -53,11 +54,28 @@ def cluster_nodes(
         return np.zeros(lattice.shape, np.int64)
     weights = weights.reshape(lattice.n_nodes, -1).astype(np.float64)
     with serial_blas():
-        if method == "graph":
-            clusters = _by_graph(weights, links, n_clusters)
-        else:
+        if method == "ward":
             clusters = _by_ward(weights, n_clusters)
+        else:
+            clusters = _by_sites(weights, links, n_clusters, method)
     return _in_order_of_appearance(_fill_up(clusters, n_clusters)).reshape(lattice.shape)
+
+
+def has_real_groups(weights: Floats, links: Links | None) -> bool | None:
+    """Return whether clear gaps divide the training rows into groups.
+
+    If not, the rows form one cloud, and any clusters are only convenient parts of it. Groups of
+    under 3% of the rows do not count. The answer is None for a map that cannot tell, because it
+    has under 25 nodes or does not know where its rows fell.
+    """
+    from ._auto_cut import has_gaps
+
+    if links is None or len(links.hits) < _FEWEST_NODES_FOR_GAPS or not links.hits.any():
+        return None
+    points = _node_points(weights.reshape(len(links.hits), -1).astype(np.float64), links)
+    with serial_blas():
+        sites = _find_sites(points[links.hits > 0], links, MOST_SUGGESTED)[0]
+        return len(sites.mass) > 1 and has_gaps(sites)
 
 
 def _check_count(n_clusters: object, lattice: Lattice) -> None:
@@ -71,22 +89,26 @@ def _check_count(n_clusters: object, lattice: Lattice) -> None:
         raise ValueError(f"n_clusters must be between 1 and {most} ({bound}), got {n_clusters}.")
 
 
-def _by_graph(weights: Floats, links: Links | None, n_clusters: int | None) -> Ints:
+def _by_sites(weights: Floats, links: Links | None, n_clusters: int | None, method: str) -> Ints:
+    from ._auto_cut import cut_auto
     from ._graph_cut import cut_graph
 
     if links is None or not links.hits.any():
         hits = np.ones(len(weights), np.int64)
         links = Links(np.empty((0, 2), np.int64), hits[:0], hits, np.zeros(len(weights)))
-    live = links.hits > 0
-    # Weights are smoothed across the gaps between clusters; the rows' own means are not.
-    points = weights if links.means is None else np.where(live[:, None], links.means, weights)
-    points = _standardize(points)
+    live, points = links.hits > 0, _node_points(weights, links)
     sites, site_of = _find_sites(points[live], links, n_clusters or MOST_SUGGESTED)
-    groups = cut_graph(sites, n_clusters)
+    groups = (cut_auto if method == "auto" else cut_graph)(sites, n_clusters)
     clusters = np.empty(len(weights), np.int64)
     clusters[live] = groups[site_of]
     clusters[~live] = groups[two_nearest(points[~live], sites.points)[:, 0]]
     return clusters
+
+
+def _node_points(weights: Floats, links: Links) -> Floats:
+    # Weights are smoothed across the gaps between clusters; the rows' own means are not.
+    live = links.hits[:, None] > 0
+    return _standardize(weights if links.means is None else np.where(live, links.means, weights))
 
 
 def _find_sites(points: Floats, links: Links, n_clusters: int) -> tuple[Sites, Ints]:
