@@ -8,7 +8,7 @@ import numpy as np
 
 from .._backends import serial_blas
 from .._core.lattice import Lattice
-from .._types import Floats, Ints
+from .._types import Array, Floats, Ints
 from ._sites import MOST_SUGGESTED, Sites, link_table, pool, two_nearest
 
 METHODS = ("auto", "graph", "ward")
@@ -29,8 +29,8 @@ class Links:
     """
 
     pairs: Ints
-    counts: Ints
-    hits: Ints
+    counts: Array
+    hits: Array
     errors: Floats
     means: Floats | None = None
 

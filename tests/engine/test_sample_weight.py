@@ -91,7 +91,7 @@ def test_weights_by_name_series_dask_and_file_agree(tmp_path, monkeypatch):
     assert_array_equal(load(tmp_path / "map.json").cluster(3), som.cluster(3))
 
 
-def test_survey_weights_neither_inflate_the_map_nor_give_rows_away(tmp_path):
+def test_survey_weights_neither_inflate_the_map_nor_give_rows_away():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 3))
     som = SOM(scaling="none").fit(X, sample_weight=rng.integers(1000, 90_000, 300))
