@@ -79,7 +79,7 @@ def test_penguins_keep_every_row_in_every_library(shared_data):
     assert len(table) == 344
     assert table.index[table["node"] < 0].equals(frame.index[frame["body_mass_g"].isna()])
     assert "category columns 'species', 'island', 'sex'" in som.notes_[0]
-    assert "2 rows have no measurement" in som.notes_[1]
+    assert "2 rows have no measurement" in som.notes_[-1]
     assert 2700 < som.prototypes_[..., 3].min() < som.prototypes_[..., 3].max() < 6300
     for other in (
         pl.read_csv(path, null_values="NA").drop("year"),
