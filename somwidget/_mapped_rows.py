@@ -11,6 +11,7 @@ from ._core import queries
 from ._input import column_names, is_dask, spread_positions, to_pandas
 from ._input.dask_rows import DaskRows
 from ._input.reading import series_as_frame
+from ._input.sample_weights import weight_column
 from ._types import Array, Floats, Ints, TableLike
 from .analysis.profiles import Profile
 from .analysis.summaries import ColumnValues, read_columns
@@ -23,12 +24,18 @@ _JUDGED_ROWS = 10_000
 class MappedRows:
     """Rows in memory or in Dask. Of the latter, only nodes, weights and samples are fetched."""
 
-    def __init__(self, som: Any, X: TableLike, lengths: Any = None) -> None:
+    def __init__(
+        self, som: Any, X: TableLike, lengths: Any = None, sample_weight: Any = None
+    ) -> None:
         self.som, self._X, self.lengths = som, X, lengths
-        self.source = som._open(X)
+        self.source = som._open(X, sample_weight)
         self.n_rows: int = self.source.n_rows
-        self.weights: Floats | None = None
-        self.weight_column: str | None = None
+        self.weights: Floats | None = self.source.weights
+        self.n_counted = int(
+            self.n_rows if self.weights is None else np.count_nonzero(self.weights)
+        )
+        self.weight_column = weight_column(X, sample_weight)
+        self.sample_weight = sample_weight
 
     @cached_property
     def nodes(self) -> Ints:
@@ -94,9 +101,14 @@ class MappedRows:
         return self.frame if len(positions) == self.n_rows else self.frame.take(positions)
 
     @cached_property
+    def head(self) -> pd.DataFrame:
+        """A table with the labels and types of all columns."""
+        return self.take(np.arange(1)) if self._dask else self.frame
+
+    @cached_property
     def column_names(self) -> tuple[str, ...]:
         """The names of all columns."""
-        return column_names((self.take(np.arange(1)) if self._dask else self.frame).columns)
+        return column_names(self.head.columns)
 
     @cached_property
     def kinds(self) -> list[ColumnValues] | None:
@@ -105,9 +117,7 @@ class MappedRows:
             return None
         return read_columns(self.take(spread_positions(self.n_rows, _JUDGED_ROWS)))
 
-    def apply(
-        self, task: Callable[[pd.DataFrame, Ints, Floats | None], T], groups: Ints
-    ) -> list[T]:
+    def apply(self, task: Callable[..., T], groups: Ints | None = None) -> list[T]:
         """Return the task's result for each part of the table, given its groups and weights."""
         if not self._dask:
             return [task(self.frame, groups, self.weights)]

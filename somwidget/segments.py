@@ -23,7 +23,7 @@ from ._segments.stability import StabilityTest, mean_overlaps, verdict
 from ._segments.traits import SegmentSample
 from ._types import Floats, Ints, TableLike
 from .analysis.clusters import MAX_CLUSTERS, METHODS
-from .analysis.profiles import ALL_ROWS, Profile
+from .analysis.profiles import ALL_ROWS
 
 
 class Segments:
@@ -183,7 +183,9 @@ class Segments:
         rows = MappedRows(self._som, X, lengths)
         return self._named(rows.nodes, rows.source.index)
 
-    def profile(self, X: TableLike, *, lengths: Any = None) -> pd.DataFrame:
+    def profile(
+        self, X: TableLike, *, lengths: Any = None, sample_weight: Any = None
+    ) -> pd.DataFrame:
         """Return what the rows of each segment are like, in every column, trained on or not.
 
         Parameters
@@ -192,6 +194,8 @@ class Segments:
             Rows with the columns that the map was trained on, and any others.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
@@ -201,9 +205,12 @@ class Segments:
             row for each level, such as ``island=Biscoe``, with its share. Gaps are skipped. Dates
             are in years and durations in seconds; free text has no row.
         """
-        return self._profile(MappedRows(self._som, X, lengths)).table(self._names)
+        rows = MappedRows(self._som, X, lengths, sample_weight)
+        return rows.profile(self._nodes, len(self)).table(self._names)
 
-    def stability(self, X: TableLike, *, lengths: Any = None) -> "pd.Series[float]":
+    def stability(
+        self, X: TableLike, *, lengths: Any = None, sample_weight: Any = None
+    ) -> "pd.Series[float]":
         """Return how well each segment comes back when the map is trained again.
 
         The map is refitted and divided on 20 bootstrap resamples, the same ones at every call. At
@@ -215,6 +222,8 @@ class Segments:
             Rows with the columns that the map was trained on.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
 
         Returns
         -------
@@ -222,7 +231,7 @@ class Segments:
             By segment, the mean Jaccard overlap with its best match, from 0 to 1. From 0.75 a
             segment is stable, and below 0.6 unstable. It is NaN for one without rows.
         """
-        overlaps = self._overlaps(self._refit(MappedRows(self._som, X, lengths)))
+        overlaps = self._overlaps(self._refit(MappedRows(self._som, X, lengths, sample_weight)))
         return pd.Series(overlaps, pd.Index(self._names, name="segment"), name="stability")
 
     def report(
@@ -232,6 +241,7 @@ class Segments:
         *,
         title: str | None = None,
         lengths: Any = None,
+        sample_weight: Any = None,
     ) -> None:
         """Write one HTML page on the segments, which needs no network and runs no script.
 
@@ -248,10 +258,12 @@ class Segments:
             The page's heading.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as.
         """
         from ._segments.report import Report
 
-        file, rows = Path(path), MappedRows(self._som, X, lengths)
+        file, rows = Path(path), MappedRows(self._som, X, lengths, sample_weight)
         refits = self._refit(rows)
         fields = SegmentFields(self._nodes, self._names, self._recipe, refits)
         page = Report(rows, fields, self._overlaps(refits)).page(title, file.name)
@@ -339,9 +351,6 @@ class Segments:
             return X.map_partitions(plain.predict, meta=self._named(np.empty(0, int), None))
         numbers = dask.dataframe.from_dask_array(nodes)
         return numbers.map_partitions(lambda part: plain._named(part.to_numpy(), part.index))
-
-    def _profile(self, rows: MappedRows) -> Profile:
-        return rows.profile(self._nodes, len(self._names))
 
     @cached_property
     def _clusters(self) -> Ints:

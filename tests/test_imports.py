@@ -21,7 +21,7 @@ LAYERS = [
     {"_supervised"},
     {"_fitted_attributes", "_persistence"},
     {"_code", "_mapped_rows"},
-    {"_segments"},
+    {"_segments", "_group_tables", "_measures"},
     {"segments"},
     {"_group_queries"},
     {"_fitted_map"},

@@ -113,6 +113,25 @@ def test_the_code_of_other_estimators(penguins):
     assert repeat(report(found, X), data=X, target=penguins["species"]) == found
 
 
+def test_the_code_repeats_weights(penguins):
+    table = penguins.assign(w=1 + np.arange(len(penguins)) % 3)
+    found = SOM(5).fit(table, sample_weight="w").segment(table, 3, sample_weight="w")
+    page = report(found, table, sample_weight="w")
+    assert f"3 segments in {table['w'].sum()} rows, by weight" in page.text
+    assert repeat(page, data=table) == found
+    assert repeat(report(found, table), data=table, training_weights=table["w"]) == found
+    halves = table["w"].to_numpy() / 2
+    found = SOM(5).fit(penguins, sample_weight=halves).segment(penguins, 3)
+    page = report(found, penguins, sample_weight=halves)
+    assert repeat(page, data=penguins, weights=halves) == found
+
+
+def test_the_code_does_not_fit_a_map_that_learned_from_a_stream(penguins):
+    found = SOM(5).partial_fit(penguins[::2]).partial_fit(penguins[1::2]).segment(penguins, 2)
+    found.som.save("map.json")
+    assert repeat(report(found, penguins), data=penguins) == found
+
+
 def test_names_and_values_stay_text(penguins):
     table = penguins.rename(columns={"body_mass_g": HOSTILE}).rename_axis(HOSTILE)
     table["species"] = table["species"].astype(str).replace("Gentoo", HOSTILE)

@@ -1,12 +1,15 @@
 """The Python that makes a report's segments again."""
 
 import numpy as np
+import pandas as pd
 
-from .._code import Variable, call, stated_parameters
-from .._core.records import FORMAT_VERSION
+from .._code import Variable, call, literal, stated_parameters
+from .._core.records import FORMAT_VERSION, Fit
+from .._input.sample_weights import as_repeats
 from .._mapped_rows import MappedRows
 from .._persistence.segments import SegmentFields
 from .._persistence.writing import own_class
+from .._types import Array
 
 _NO_EFFECT = ("n_jobs", "verbose")
 
@@ -18,8 +21,9 @@ def segments_code(
 
     `keeps_names` says whether `segment` on these rows gives the names that the edits refer to.
     """
-    by_row = "" if rows.lengths is None else f", lengths={np.asarray(rows.lengths).tolist()}"
-    imports, lines = _map_code(rows, by_row)
+    given = _row_arguments(rows)
+    by_row = "".join(f", {argument}" for argument in given.values())
+    imports, lines = _map_code(rows, given)
     if segments.recipe is None:
         imports.append("Segments")
         lines += [
@@ -39,12 +43,14 @@ def segments_code(
     lines.append(f"segments.report(data, {file!r}{titled}{by_row})")
     top = [f"from somwidget import {', '.join(imports)}", ""] if imports else []
     top.append("# data: the table of this report")
+    if given.get("sample_weight") == "sample_weight=weights":
+        top.append("# weights: the weight of each of its rows")
     return "\n".join([*top, *lines, ""])
 
 
-def _map_code(rows: MappedRows, by_row: str) -> tuple[list[str], list[str]]:
+def _map_code(rows: MappedRows, by_row: dict[str, str]) -> tuple[list[str], list[str]]:
     som, fit = rows.som, rows.som._learned
-    if fit.history is None or fit.format_version != FORMAT_VERSION or not _is_seeded(rows):
+    if not (_is_one_fit(fit) and _is_seeded(rows)):
         if callable(som.metric):  # It cannot be saved.
             return [], ["# som: the fitted map, which the settings alone would not train again"]
         return ["load"], [
@@ -56,23 +62,51 @@ def _map_code(rows: MappedRows, by_row: str) -> tuple[list[str], list[str]]:
     stated = {k: v for k, v in stated_parameters(som, kind).items() if k not in _NO_EFFECT}
     if som.scaler_.columns not in (None, rows.column_names):
         stated.setdefault("columns", list(som.scaler_.columns))
-    comments, arguments = [], f"data{by_row}"
+    comments, arguments = [], ["data"]
     if callable(som.metric):
         comments.append("# distance: the function that the map was trained with")
         stated["metric"] = Variable("distance")
-    if not _is_training_table(rows):
-        comments.append("# training_rows: the table that the map was trained on")
-        arguments = "training_rows"
     if som.__sklearn_tags__().target_tags.required:
         comments.append("# target: what the map was trained to predict")
-        arguments = (
-            arguments.replace(",", ", target,", 1) if "," in arguments else f"{arguments}, target"
-        )
-    return [kind.__name__], [
-        *comments,
-        call(f"som = {kind.__name__}", **stated),
-        f"som.fit({arguments})",
-    ]
+        arguments.append("target")
+    if not _is_training_table(rows):
+        comments.append("# training_rows: the table that the map was trained on")
+        arguments[0] = "training_rows"
+    elif "lengths" in by_row:
+        arguments.append(by_row["lengths"])
+    if "sample_weight" in by_row and np.allclose(fit.links.hits, _weighted_hits(rows)):
+        arguments.append(by_row["sample_weight"])
+    elif _was_weighted(fit):
+        comments.append("# training_weights: the weights that the map was trained with")
+        arguments.append("sample_weight=training_weights")
+    making = call(f"som = {kind.__name__}", **stated)
+    return [kind.__name__], [*comments, making, f"som.fit({', '.join(arguments)})"]
+
+
+def _row_arguments(rows: MappedRows) -> dict[str, str]:
+    """Return the keyword arguments that came with the table."""
+    given = {}
+    if rows.lengths is not None:
+        given["lengths"] = np.asarray(rows.lengths).tolist()
+    if rows.weights is not None:
+        is_name = pd.api.types.is_scalar(rows.sample_weight)
+        given["sample_weight"] = rows.sample_weight if is_name else Variable("weights")
+    return {name: f"{name}={literal(value)}" for name, value in given.items()}
+
+
+def _is_one_fit(fit: Fit) -> bool:
+    """Return whether one whole `fit` of this release made the map."""
+    if (
+        fit.history is None
+        or fit.reservoir
+        or fit.checkpoint
+        or fit.format_version < FORMAT_VERSION
+    ):
+        return False
+    # A saved stream has no reservoir, but counts rows beyond the last chunk's labels.
+    if isinstance(fit.labels, np.ndarray) and fit.links is not None:
+        return bool(np.isin(np.flatnonzero(fit.links.hits), fit.labels).all())
+    return True
 
 
 def _is_seeded(rows: MappedRows) -> bool:
@@ -86,4 +120,17 @@ def _is_training_table(rows: MappedRows) -> bool:
     fit = rows.som._learned
     if isinstance(fit.labels, np.ndarray):
         return np.array_equal(fit.labels, rows.nodes)
-    return fit.links is not None and np.allclose(fit.links.hits, rows.hits)
+    return fit.links is not None and np.allclose(fit.links.hits, _weighted_hits(rows))
+
+
+def _weighted_hits(rows: MappedRows) -> Array:
+    """Return the hits that training on these rows and weights would count."""
+    weights = None if rows.weights is None else as_repeats(rows.weights)
+    return np.bincount(rows.nodes + 1, weights, rows.som.lattice_.n_nodes + 1)[1:]
+
+
+def _was_weighted(fit: Fit) -> bool:
+    if fit.links is None or not isinstance(fit.labels, np.ndarray):
+        return False
+    hits = np.bincount(fit.labels + 1, minlength=len(fit.links.hits) + 1)[1:]
+    return not np.array_equal(hits, fit.links.hits)

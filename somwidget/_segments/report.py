@@ -38,6 +38,7 @@ _TEST = (
     f"common, of those in either. From {STABLE:.0%} a segment is called stable, and below "
     f"{UNSTABLE:.0%} unstable."
 )
+_WEIGHTS = "All counts, shares and averages are weighted. The table itself has {}."
 _FIGURES = (
     "Averages and shares skip empty cells. Typical rows are those nearest to a segment's average{}."
 )
@@ -58,6 +59,7 @@ class Report:
     def page(self, title: str | None, file: str) -> str:
         """Return the whole document."""
         heading = f"{count_of(len(self.names), 'segment')} in {count_of(self.total)}"
+        heading += "" if self.rows.weights is None else ", by weight"
         heading = heading if title is None else str(title)
         head = tag(
             "head",
@@ -245,10 +247,11 @@ class Report:
             for column in self.profile.columns
             if column.kind != "text" and column.name not in self.sample.trained | self.sample.labels
         ]
-        is_sample = len(self.sample.frame) < self.rows.n_rows
+        is_sample = len(self.sample.frame) < self.rows.n_counted
         points = [
             _METHOD.format(som.lattice_.size_text, " and adjusted by hand" * is_edited),
             others and f"Described here, but not used for the grouping: {join(others)}.",
+            _WEIGHTS.format(count_of(self.rows.n_rows)) * (self.rows.weights is not None),
             _TEST.format(count_of(refits.n_rows if refits else 0)),
             _FIGURES.format(", in a sample" * is_sample),
         ]

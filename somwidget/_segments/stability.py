@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._core.lattice import suggest_side
+from .._input.sample_weights import as_repeats, repeated_positions
 from .._mapped_rows import MappedRows
 from .._persistence.segments import Refits
 from .._types import Floats, Ints
@@ -31,7 +32,7 @@ class StabilityTest:
         space = som._learned.codebook.space
         cost = space.width ** (2 if space.metric.aligns else 1)
         positions = rows.spread(int(np.clip(_MOST_VALUES // cost, _FEWEST_ROWS, _MOST_ROWS)))
-        self._is_sample = len(positions) < rows.n_rows
+        self._is_sample = len(positions) < rows.n_counted
         nodes = rows.nodes_at(positions)
         if not (nodes >= 0).any():
             raise ValueError("X has no row with a value, so there is nothing to refit on.")
@@ -50,10 +51,12 @@ class StabilityTest:
     def refits(self) -> Refits:
         """Where the rows of each node went."""
         random, n_rows = np.random.default_rng(0), len(self._nodes)
+        repeats = as_repeats(self._weights)
+        n_drawn = n_rows if self._is_sample else min(round(repeats.sum()), _MOST_ROWS)
         places, counts = [], []
         for refit in range(N_REFITS):
-            drawn = random.choice(n_rows, n_rows, p=self._weights / self._weights.sum())
-            som = self._estimator(refit).fit(self._rows[np.sort(drawn)])
+            drawn = repeated_positions(repeats, np.sort(random.random(n_drawn)) * repeats.sum())
+            som = self._estimator(refit).fit(self._rows[drawn])
             clusters = som.cluster(self._n_clusters, self._method).ravel()[som.predict(self._rows)]
             cells, cell = np.unique(
                 self._nodes.astype(np.int64) * self._n_clusters + clusters, return_inverse=True

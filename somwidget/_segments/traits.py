@@ -48,7 +48,7 @@ class SegmentSample:
         positions, lookup = rows.spread(size), np.append(of_node.ravel(), -1)
         groups, weights = lookup[rows.nodes_at(positions)], rows.weights_at(positions)
         found = np.bincount(groups + 1, minlength=n_segments + 1)[1:]
-        if len(positions) == size < rows.n_rows and found.min() < _ENOUGH_ROWS:
+        if len(positions) < rows.n_counted and found.min() < _ENOUGH_ROWS:
             positions, weights = _stratify(rows, rows.groups(of_node), size)
             groups = lookup[rows.nodes[positions]]
         if not (groups >= 0).any():

@@ -31,6 +31,7 @@ def segments(
     columns: Sequence[str] | str | None = None,
     *,
     lengths: Any = None,
+    sample_weight: Any = None,
     annotate: bool | None = None,
     vmin: float | None = None,
     vmax: float | None = None,
@@ -48,6 +49,8 @@ def segments(
         to 24 lines in which the segments differ most.
     lengths : array of int, optional
         The number of rows in each sequence, for a `TemporalSOM`.
+    sample_weight : array, Series or the name of a column of X, optional
+        How many rows each row counts as.
     annotate : bool, optional
         Whether to write the values into the cells; by default for up to 12 segments.
     vmin, vmax : float, optional
@@ -72,7 +75,7 @@ def segments(
             f"Expected Segments, as som.segment(X) gives, got {type(segments).__name__}."
         )
     limits, count = Limits(vmin, vmax, 0), len(segments)
-    rows = MappedRows(segments.som, X, lengths)
+    rows = MappedRows(segments.som, X, lengths, sample_weight)
     profile = rows.profile(segments.nodes, count)
     if columns is None:
         labels = SegmentSample(rows, segments.nodes, count).labels
