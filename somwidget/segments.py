@@ -17,12 +17,12 @@ from ._mapped_rows import MappedRows
 from ._persistence import save
 from ._persistence.files import write_atomically
 from ._persistence.segments import Edit, Recipe, Refits, SegmentFields
-from ._segments.findings import NOT_TESTED, stability_notes
+from ._segments.findings import NOT_TESTED, groups_finding, stability_notes
 from ._segments.naming import name_segments
 from ._segments.stability import StabilityTest, mean_overlaps, verdict
 from ._segments.traits import SegmentSample
 from ._types import Floats, Ints, TableLike
-from .analysis.clusters import MAX_CLUSTERS, METHODS
+from .analysis.clusters import MAX_CLUSTERS, has_real_groups
 from .analysis.profiles import ALL_ROWS
 
 
@@ -60,7 +60,6 @@ class Segments:
 
     @classmethod
     def _find(cls, rows: MappedRows, n_clusters: int | None, method: str) -> "Segments":
-        method = METHODS[0] if method == "auto" else method
         nodes = rows.som.cluster(n_clusters, method)
         sample = SegmentSample(rows, nodes, int(nodes.max()) + 1)
         segments = cls(rows.som, nodes, name_segments(sample, sample.traits()))
@@ -101,7 +100,8 @@ class Segments:
         runs the refits of `stability` on the rows that were segmented, unless that would be slow.
         """
         found = self._own_stability
-        return [NOT_TESTED] if found is None else stability_notes(self._names, found)
+        notes = [" ".join(groups_finding(False))] if self._has_groups is False else []
+        return notes + ([NOT_TESTED] if found is None else stability_notes(self._names, found))
 
     def rename(self, mapping: Mapping[Any, str]) -> "Segments":
         """Return the segments with other names.
@@ -361,7 +361,7 @@ class Segments:
         return clusters
 
     def _refit(self, rows: MappedRows) -> Refits:
-        method = METHODS[0] if self._recipe is None else self._recipe.method
+        method = "auto" if self._recipe is None else self._recipe.method
         return StabilityTest(rows, self._som, int(self._clusters.max()) + 1, method).refits
 
     def _overlaps(self, refits: Refits) -> Floats:
@@ -370,6 +370,11 @@ class Segments:
     @property
     def _refits(self) -> Refits | None:
         return self._test.refits if isinstance(self._test, StabilityTest) else self._test
+
+    @cached_property
+    def _has_groups(self) -> bool | None:
+        found = has_real_groups(self._som.weights_, self._som._learned.links)
+        return None if found is None else bool(found)
 
     @cached_property
     def _own_stability(self) -> Floats | None:

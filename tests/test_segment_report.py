@@ -75,6 +75,7 @@ def test_its_figures_equal_pandas(segments, penguins):
     assert ["Rows", *map(str, groups.size()), "344"] in page.rows
     males = groups["sex"].agg(lambda sex: f"{(sex.dropna() == 'male').mean():.0%}")
     assert ["sex: male", *males, "50%"] in page.rows
+    assert "The data has real groups" in page.text
     assert "2 rows are in no segment" in page.text
 
 
@@ -159,9 +160,11 @@ def test_a_failed_write_keeps_the_old_file(segments, penguins, tmp_path, monkeyp
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_an_unstable_segment_is_called_so():
+def test_slices_of_noise_are_called_so():
     noise = np.random.default_rng(0).normal(size=(300, 6))
-    assert "Every segment is unstable" in report(SOM().fit(noise).segment(noise, 5), noise).text
+    text = report(SOM().fit(noise).segment(noise, 5), noise).text
+    assert "Every segment is unstable" in text
+    assert "The data has no real groups" in text
 
 
 @pytest.mark.parametrize(

@@ -202,7 +202,8 @@ def test_real_groups_are_stable_and_arbitrary_ones_are_not(segments, customers):
     assert found.stability(noise).max() < 0.6
     pd.testing.assert_series_equal(found.stability(noise), found.stability(noise))
     assert "are unstable" in found.notes[-1]
-    assert found.notes[-1] in repr(found)
+    assert found.notes[0].startswith("The data has no real groups.")
+    assert all(note in repr(found) for note in found.notes)
 
 
 def test_stability_of_a_part_of_a_group_is_its_share_of_it(segments, customers):

@@ -7,6 +7,20 @@ from .._types import Floats
 from .stability import verdict
 
 NOT_TESTED = "The stability of these segments has not been tested. Call stability(X)."
+_ONE_CLOUD = (
+    "Nearly all rows form one cloud without clear gaps. The segments are slices of it: they can "
+    "be useful, but their borders are a matter of choice."
+)
+
+
+def groups_finding(has_groups: bool) -> tuple[str, str]:
+    """Return a headline on whether the data has real groups, and what that means."""
+    if has_groups:
+        return (
+            "The data has real groups.",
+            "Clear gaps divide the rows, though a border between segments need not lie in one.",
+        )
+    return "The data has no real groups.", _ONE_CLOUD
 
 
 def stability_notes(names: Sequence[str], stability: Floats) -> list[str]:

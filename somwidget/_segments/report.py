@@ -13,9 +13,13 @@ from .._input.wording import shorten
 from .._mapped_rows import MappedRows
 from .._persistence.segments import SegmentFields
 from .._types import Floats, Ints
+from ..analysis.clusters import has_real_groups
+from ..analysis.drawing import MAX_GROUPS
 from ..analysis.formats import format_cell, format_means, format_share
 from ..analysis.profiles import telling_features
+from ..analysis.regions import count_patches
 from .code import segments_code
+from .findings import groups_finding
 from .markup import tag, to_html
 from .naming import name_segments
 from .picture import color_of, map_picture
@@ -84,6 +88,9 @@ class Report:
         return f"<!doctype html>\n{to_html(tag('html', head, body, lang='en'))}\n"
 
     def _findings(self) -> Iterator[tuple[str, str]]:
+        som = self.rows.som
+        if (has_groups := has_real_groups(som.weights_, som._learned.links)) is not None:
+            yield groups_finding(has_groups)
         if len(self.names) > 1:
             yield stability_finding(self.stability)
         if unplaced := self.profile.sizes[-1]:
@@ -98,6 +105,9 @@ class Report:
         hits = self.rows.hits
         caption = "Each cell holds similar rows, and cells that are close are alike."
         caption += " Pale cells are empty." * bool((hits == 0).any())
+        is_split = count_patches(lattice, self.segments.nodes.ravel()) > len(self.names)
+        if is_split and len(self.names) <= MAX_GROUPS:
+            caption += " Patches of one colour are one segment."
         caption += " Opposite edges join." * lattice.toroidal
         picture = map_picture(lattice, self.segments.nodes.ravel(), self.names, hits)
         return tag("figure", picture, tag("figcaption", caption))

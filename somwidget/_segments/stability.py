@@ -29,6 +29,8 @@ class StabilityTest:
 
     def __init__(self, rows: MappedRows, som: Any, n_clusters: int, method: str) -> None:
         self._som, self._n_clusters, self._method = som, n_clusters, method
+        if method == "auto" and som._learned.format_version == 1:
+            self._method = "graph"  # which is what such a map's own clusters come from
         space = som._learned.codebook.space
         cost = space.width ** (2 if space.metric.aligns else 1)
         positions = rows.spread(int(np.clip(_MOST_VALUES // cost, _FEWEST_ROWS, _MOST_ROWS)))

@@ -1,9 +1,20 @@
-"""Where to write a group's name on the flat map."""
+"""Groups of nodes as regions of the flat map."""
 
 import numpy as np
 
 from .._core.lattice import Lattice
 from .._types import Floats, Ints
+
+
+def count_patches(lattice: Lattice, groups: Ints) -> int:
+    """Return the number of connected patches that the groups form."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = lattice.edges()
+    first, second = edges[groups[edges[:, 0]] == groups[edges[:, 1]]].T
+    graph = csr_array((np.ones(len(first)), (first, second)), shape=(len(groups), len(groups)))
+    return int(connected_components(graph, directed=False)[0])
 
 
 def label_places(lattice: Lattice, groups: Ints) -> tuple[Floats, Floats]:
