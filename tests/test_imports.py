@@ -10,7 +10,7 @@ PACKAGE = Path(somwidget.__file__).parent
 # A module takes the layer of its own name, or else that of its package.
 LAYERS = [
     {"__version__", "_types", "_palette"},
-    {"_core.distances"},
+    {"_core.distances", "_sparse_rows"},
     {"_core.metrics", "_core.lattice", "datasets"},
     {"_backends", "mesh"},
     {"_input"},

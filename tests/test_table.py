@@ -333,7 +333,7 @@ def test_a_named_date_is_refused_with_a_number_to_derive():
 
 @pytest.mark.parametrize(
     "X",
-    [sparse.eye(3), pl.LazyFrame({"a": [1, 5, 2]}), np.ones((3, 2, 2))],
+    [pl.LazyFrame({"a": [1, 5, 2]}), np.ones((3, 2, 2))],
     ids=lambda X: type(X).__name__,
 )
 def test_the_call_that_a_refused_container_is_given_makes_it_a_table(X):
@@ -363,7 +363,7 @@ def test_a_large_last_row_is_no_total():
     [
         ("data/trees.csv", TypeError, r"pandas\.read_csv\(path\)"),
         (None, TypeError, "NoneType"),
-        (sparse.eye(3, format="dok"), TypeError, "toarray"),
+        (sparse.eye(3, dtype=complex), ValueError, "complex"),
         (pl.LazyFrame({"a": [1]}), TypeError, "collect"),
         (np.zeros((2, 2), "M8[s]"), TypeError, "datetime64"),
         (np.zeros((0, 3)), ValueError, "0 sample"),

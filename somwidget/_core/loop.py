@@ -35,6 +35,8 @@ def check_trainable(
 ) -> None:
     """Refuse a fit that cannot be done, before any pass over the rows."""
     source = chosen.source
+    if source.is_sparse:
+        raise TypeError("Training on a sparse matrix is not supported.")
     if source.is_distributed and settings.algorithm == "online":
         raise ValueError(
             "Online training takes rows one after another and cannot be distributed. "

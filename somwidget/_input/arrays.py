@@ -18,7 +18,10 @@ def as_array(X: Any, dtype: Any = None) -> Array:
             "read it first: pass pandas.read_csv(path)."
         )
     if hasattr(X, "nnz"):
-        raise TypeError("X is a sparse matrix, and sparse input is not supported. Use X.toarray().")
+        raise TypeError(
+            "X is sparse, which is not supported here. A SOM trains on a SciPy sparse matrix in "
+            "memory, such as a scipy.sparse.csr_array."
+        )
     if isinstance(X, np.ma.MaskedArray):
         X = _unmask(X)
     elif isinstance(X, list | tuple) and any(map(_is_masked, set(map(type, X)))):

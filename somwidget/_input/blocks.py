@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from .._backends import Backend
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
 from .schema import Schema
 from .table import Table
@@ -29,6 +30,7 @@ class Source(Protocol):
     index: Any
     weights: Floats | None  # of the rows; see `weighted`
     in_memory: bool  # whether all rows may be held at once, as a small mapped file's may
+    is_sparse: bool  # whether its blocks are `SparseRows`
     is_distributed: bool  # whether blocks are visited elsewhere, and in no fixed order
 
     @property
@@ -66,6 +68,9 @@ class ArraySource:
         # A block must stay small also once each level has become a feature.
         n_levels = sum(len(levels.values) for levels in self.schema.levels.values())
         self._row_values = min(self.schema.n_columns + n_levels, 100 * self.schema.n_columns)
+        self.is_sparse = isinstance(table.rows, SparseRows)
+        if isinstance(table.rows, SparseRows):
+            self._row_values = table.rows.values_per_row
         self._n_values = self.n_rows * self._row_values
         self.in_memory = not isinstance(table.rows, np.memmap) or self._n_values <= BLOCK_VALUES
 

@@ -33,7 +33,9 @@ def as_frame(X: Any) -> pd.DataFrame | None:
         return X.to_frame("x0" if X.name is None else X.name)
     if isinstance(X, list | tuple):
         return pd.DataFrame(list(X)) if X and isinstance(X[0], Mapping | pd.Series) else None
-    if isinstance(X, Mapping) and not hasattr(X, "nnz"):
+    if hasattr(X, "nnz"):
+        return None
+    if isinstance(X, Mapping):
         is_one_row = all(map(pd.api.types.is_scalar, X.values()))
         return pd.DataFrame([dict(X)] if is_one_row else dict(X))
     return _through_narwhals(X)

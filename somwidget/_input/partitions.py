@@ -30,6 +30,7 @@ class DaskSource:
     index = None
     in_memory = False
     is_distributed = True
+    is_sparse = False
     rows_in_memory = None
     weights: Floats | None = None
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
-from .._types import Array
 from . import misreads
 from .arrays import as_array, as_numbers
 from .choice import ColumnChoice, open_chosen_columns
@@ -17,6 +17,7 @@ from .columns import FrameColumn
 from .frames import as_frame, column_names, label_text
 from .kinds import summarize_column
 from .schema import Schema
+from .sparse import as_sparse_rows, frame_as_sparse_rows, is_sparse_frame, read_sparse_frame
 from .table import ColumnStore, Table
 from .wording import listing, plural
 
@@ -32,9 +33,12 @@ def read_training_table(X: Any, choice: ColumnChoice | None = None) -> Table:
     choice = choice or ColumnChoice()
     frame = as_frame(X)
     if frame is None:
-        return _read_training_array(as_array(X), choice)
+        return _read_training_array(X if issparse(X) else as_array(X), choice)
     _refuse_empty(frame.shape)
     names = column_names(frame.columns.tolist())
+    if is_sparse_frame(frame):
+        _refuse_missing(frame, names, choice.candidates(names), "named in columns=")
+        return read_sparse_frame(frame, names, choice)
     check_layout(frame, choice)
     columns = frame_columns(frame, names, choice.candidates(names))
     summaries = {name: summarize_column(column) for name, column in columns.items()}
@@ -108,6 +112,8 @@ def _read_frame(
     wanted = schema.names or ()
     if names == wanted and not schema.levels and _is_one_block_of_floats(frame):
         return Table(frame.to_numpy(), schema, frame.index)
+    if columns is None and not schema.levels and is_sparse_frame(frame):
+        return Table(frame_as_sparse_rows(frame, names, wanted), schema, frame.index)
     columns = columns or frame_columns(frame, names, wanted)
     read = [
         columns[name].levels(schema.levels[position])
@@ -128,18 +134,26 @@ def _is_one_block_of_floats(frame: pd.DataFrame) -> bool:
     return np.may_share_memory(top.to_numpy(), top.iloc[:, 0].to_numpy())
 
 
-def _read_training_array(array: Array, choice: ColumnChoice) -> Table:
+def _read_training_array(array: Any, choice: ColumnChoice) -> Table:
     if choice.columns is not None:
         raise ValueError(
             "columns= picks a DataFrame's columns by name, but X has no names. Slice it "
             "instead, as in X[:, [0, 2]]."
         )
+    if issparse(array):
+        rows = as_sparse_rows(array)
+        _refuse_empty(rows.shape)
+        return Table(rows, Schema(rows.shape[1]))
     array = array[:, None] if array.ndim == 1 else array
     _refuse_empty(array.shape)
     return Table(as_numbers(array), Schema(array.shape[1]))
 
 
 def _read_matching_array(X: Any, schema: Schema) -> Table:
+    if issparse(X):
+        rows = as_sparse_rows(X, schema.n_columns)
+        _refuse_other_width(rows.shape[1], schema)
+        return Table(rows, schema)
     has_text = bool(schema.levels or schema.formats)
     # NumPy would turn the numbers and gaps of a list that also holds text into text.
     array = as_array(X, object if has_text else None)

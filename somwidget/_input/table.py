@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from .._sparse_rows import SparseRows
 from .._types import Array, Ints
 from .schema import Schema
 
@@ -77,10 +78,11 @@ class Table:
     """Raw rows: real numbers, with NaN for gaps and a level's position for a category.
 
     What the methods return may be the user's own memory, so never write to it. `left_out` gives
-    the kind of each column that is not read, or the reason that the caller gave for it.
+    the kind of each column that is not read, or the reason that the caller gave for it. Sparse
+    rows stay `SparseRows` in every block that is taken.
     """
 
-    rows: Array | ColumnStore
+    rows: Array | ColumnStore | SparseRows
     schema: Schema
     index: "pd.Index[Any] | None" = None
     notes: tuple[str, ...] = ()
@@ -94,11 +96,11 @@ class Table:
     @property
     def values(self) -> Array:
         """All rows as one array. Unless they are one already, each call assembles them anew."""
-        return self.rows[:] if isinstance(self.rows, ColumnStore) else self.rows
+        return self.rows if isinstance(self.rows, np.ndarray) else self.rows[:]
 
     def take(self, rows: slice | Ints) -> Array:
         """Return a run of rows, or those at the given positions."""
-        if isinstance(self.rows, ColumnStore):
+        if isinstance(self.rows, ColumnStore | SparseRows):
             return self.rows[rows]
         values = np.asarray(self.rows)
         # take is quicker than indexing, but would first copy all rows of any other layout.
@@ -110,4 +112,6 @@ class Table:
         """Return one column of all rows."""
         if isinstance(self.rows, ColumnStore):
             return self.rows.columns[position][:]
+        if isinstance(self.rows, SparseRows):
+            return self.rows.columns([position])[:, 0]
         return np.asarray(self.rows[:, position])
