@@ -21,18 +21,19 @@ from .node_models import NodeModels
 from .relevance import leading_directions
 from .ridge import fit_ridge
 
-_MOST_AXES = 10
+_MOST_AXES = 12
 _MOST_LOCAL_SLOPES = 2**22
 _MOST_SCORED_ROWS = 10_000
 _MOST_DENSE_NODES = 400
-# The number of nodes in each neighbourhood, and the penalty on its slopes in rows.
-_LEVELS = ((48, 8.0), (12, 4.0))
-_VOTE_NODES = 8
-_INTERCEPT_PENALTY = 1.0
-_KERNEL_POWER = 2
-_AXIS_POWER = 0.0
-_SCORE_SIZE = 2.0
-_STACK_PENALTY = 1.0
+# The number of nodes in each neighbourhood, widest first, and the penalty on its slopes. A penalty
+# counts as that many rows that ask for no change.
+_LEVELS = ((64, 2.0), (14, 1.5))
+_VALUE_PENALTY = 2.0
+_MIX_PENALTY = 3.0
+# The neighbourhood of the plain means, which have no slopes.
+_MEAN_NODES = 8
+# How much freer a slope is along the direction in which the target changes.
+_TREND_FREEDOM = 2.0
 
 
 class HeldOut(NamedTuple):
@@ -54,13 +55,26 @@ class _Neighbors(NamedTuple):
         n_nodes, n_known = self.nodes.shape
         reach = self.distances[:, min(size, n_known - 1), None] * (1 if size < n_known else 1.5)
         nodes, distances = self.nodes[:, :size], self.distances[:, :size]
-        strengths = (1 - np.square(distances / (reach * (1 + 1e-3) + 1e-30))) ** _KERNEL_POWER
+        strengths = (1 - np.square(distances / (reach * (1 + 1e-3) + 1e-30))) ** 2
         if n_nodes > _MOST_DENSE_NODES:
             starts = np.arange(n_nodes + 1) * nodes.shape[1]
             return sparse.csr_array((strengths.ravel(), nodes.ravel(), starts), (n_nodes, n_nodes))
         kernel = np.zeros((n_nodes, n_nodes))
         np.put_along_axis(kernel, nodes, strengths, axis=1)
         return kernel
+
+
+class _SharedFit(NamedTuple):
+    """The neighbourhood of the whole map, as models; and what the smaller ones start from.
+
+    `held_out` predicts each row from the others. `places` are the rows along the models' axes,
+    and `node_places` the prototypes.
+    """
+
+    models: NodeModels
+    held_out: Floats
+    places: Floats
+    node_places: Floats
 
 
 def fit_node_models(
@@ -73,59 +87,67 @@ def fit_node_models(
         examples, features, best = examples.take(best >= 0), features[best >= 0], best[best >= 0]
     if not len(best):
         raise ValueError("No row has both a label in y and a value in X.")
+    weights, scored = examples.weights, spread_positions(len(best), _MOST_SCORED_ROWS)
+    mean = weights @ examples.targets / weights.sum()
+    targets = examples.targets - mean
+    shared = _fit_shared(features, best, examples._replace(targets=targets), codebook)
+    neighbors = _neighbors(codebook, np.flatnonzero(np.bincount(best)), backend)
+    local = _LocalFits(best, shared.places, shared.node_places, examples, scored)
+
+    start = np.concatenate([shared.models.values[:, None], shared.models.local_slopes], axis=1)
+    fits, guesses = [start], [shared.held_out[scored]]
+    for fit, guess in local.linear(targets - shared.held_out, neighbors):
+        backend.check_cancelled()
+        fits.append(start + fit)
+        guesses.append(guesses[0] + guess)
+    means, guess = local.means(targets, neighbors.kernel(_MEAN_NODES))
+    guesses.append(guess)
+
+    mix = _best_mix(np.array(guesses), targets[scored], weights[scored])
+    mixed, linear = np.tensordot(mix[:-1], fits, 1), mix[:-1].sum()
+    models = NodeModels(
+        mean + mixed[:, 0] + mix[-1] * means,
+        linear * shared.models.slopes,
+        linear * shared.models.gap_effects,
+        shared.models.axes,
+        mixed[:, 1:],
+    )
+    predicted = mean + np.tensordot(mix, guesses, 1)
+    return models, HeldOut(examples.targets[scored], weights[scored], predicted)
+
+
+def _fit_shared(features: Floats, best: Ints, examples: Examples, codebook: Codebook) -> _SharedFit:
+    """Fit centred targets on the features and on their gaps."""
     _, targets, weights, own = examples
     shares, nodes = weights / weights.sum(), codebook.nodes.astype(np.float64)
     (n_nodes, n_features), n_targets = nodes.shape, targets.shape[1]
-    mean = shares @ targets
-    targets = targets - mean
-
     gaps = np.isnan(features)
     gappy = np.flatnonzero(gaps.any(axis=0))
-    filled = np.where(gaps, nodes[best], features) if len(gappy) else features
-    center, gap_shares = shares @ filled, shares @ gaps[:, gappy]
-    terms, nodes = filled - center, nodes - center
-    # A value's position means nothing where rows are shifted or warped onto their prototype.
-    terms *= not codebook.space.metric.aligns
-    spread = np.sqrt(shares @ np.square(terms).sum(axis=1) / n_features)
+    terms = np.where(gaps, nodes[best], features) if len(gappy) else features.astype(np.float64)
+    center, gap_shares = shares @ terms, shares @ gaps[:, gappy]
+    terms -= center
+    nodes -= center
+    if codebook.space.metric.aligns:
+        terms[:] = 0  # a value's position means nothing where rows are shifted or warped
+    spread = np.sqrt(np.einsum("nf,nf->n", terms, terms) @ shares / n_features)
     if len(gappy):
         terms = np.hstack([terms, (gaps[:, gappy] - gap_shares) * spread])
     ridge = fit_ridge(terms, targets, weights, own)
     slopes, gap_effects = ridge.slopes[:n_features], np.zeros((n_features, n_targets))
     gap_effects[gappy] = ridge.slopes[n_features:] * spread
-    shared = nodes @ slopes - gap_shares @ gap_effects[gappy]
 
-    n_axes = min(_MOST_AXES, _MOST_LOCAL_SLOPES // (n_nodes * n_targets))
-    axes = ridge.axes[:n_features, :n_axes]
+    axes = ridge.axes[:n_features, : min(_MOST_AXES, _MOST_LOCAL_SLOPES // (n_nodes * n_targets))]
     places = terms[:, :n_features] @ axes
-    sizes = shares @ np.square(places) + 1e-300
-    factors = (sizes.mean() / sizes) ** _AXIS_POWER / np.sqrt(sizes.mean()) if len(sizes) else 1.0
-    axes, places = axes * factors, places * factors
-    if n_axes and spread:
-        # The direction in which the target changes is one in which its slope may change too.
-        scores, directions = leading_directions(ridge.held_out, weights)
-        factor = _SCORE_SIZE / np.sqrt(shares @ np.square(targets).sum(axis=1) + 1e-300)
-        axes = np.hstack([axes, slopes @ directions * factor])
-        places = np.hstack([places, scores * factor])
-
-    scored = spread_positions(len(best), _MOST_SCORED_ROWS)
-    neighbors = _neighbors(codebook, np.unique(best), backend)
-    local = _LocalFits(best, places, nodes @ axes, examples, scored)
-    residuals = targets - ridge.held_out
-    common = np.concatenate([shared[:, None], np.zeros((n_nodes, axes.shape[1], n_targets))], 1)
-    fits, guesses = [common], [ridge.held_out[scored]]
-    for fit, guess in local.linear(residuals, neighbors):
-        backend.check_cancelled()
-        fits.append(common + fit)
-        guesses.append(guesses[0] + guess)
-    votes, guess = local.means(targets, neighbors.kernel(_VOTE_NODES))
-    guesses.append(guess)
-
-    mix = _best_mix(np.array(guesses), targets[scored], weights[scored])
-    mixed, linear = np.tensordot(mix[:-1], fits, 1), mix[:-1].sum()
-    values = mean + mixed[:, 0] + mix[-1] * votes
-    models = NodeModels(values, linear * slopes, linear * gap_effects, axes, mixed[:, 1:])
-    predicted = mean + np.tensordot(mix, guesses, 1)
-    return models, HeldOut(examples.targets[scored], weights[scored], predicted)
+    if axes.size:
+        size = np.sqrt((shares @ np.square(places)).mean()) or 1.0
+        trends, directions = leading_directions(ridge.held_out, weights)
+        factor = _TREND_FREEDOM / (np.sqrt((shares @ np.square(targets)).sum()) or 1.0)
+        axes = np.hstack([axes / size, slopes @ directions * factor])
+        places = np.hstack([places / size, trends * factor])
+    values = nodes @ slopes - gap_shares @ gap_effects[gappy]
+    flat = np.zeros((n_nodes, axes.shape[1], n_targets))
+    models = NodeModels(values, slopes, gap_effects, axes, flat)
+    return _SharedFit(models, ridge.held_out, places, nodes @ axes)
 
 
 def _neighbors(codebook: Codebook, occupied: Ints, backend: Backend) -> _Neighbors:
@@ -160,7 +182,7 @@ class _LocalFits:
         by_node = self._by_node(terms, self._best)
         sums = by_node.T @ (np.hstack([terms, targets]) * self._examples.weights[:, None])
         by_node = by_node if len(scored) == len(terms) else by_node[scored]
-        on_value = _INTERCEPT_PENALTY * at_nodes[:, :, None] * at_nodes[:, None, :]
+        on_value = _VALUE_PENALTY * at_nodes[:, :, None] * at_nodes[:, None, :]
         on_slopes = np.diag(np.arange(n_terms) > 0)
         for size, penalty in _LEVELS:
             kernel = neighbors.kernel(size)
@@ -176,7 +198,7 @@ class _LocalFits:
         """Return the mean target around each node, and the predictions without the row."""
         weighted = np.hstack([self._terms[:, :1], targets]) * self._examples.weights[:, None]
         near = kernel @ (self._by_node(self._terms[:, :1], self._best).T @ weighted)
-        inverse, best = 1 / (near[:, 0] + _INTERCEPT_PENALTY), self._best[self._scored]
+        inverse, best = 1 / (near[:, 0] + _VALUE_PENALTY), self._best[self._scored]
         means = near[:, 1:] * inverse[:, None]
         return means, self._without_row(targets, means[best], inverse[best], kernel)
 
@@ -205,7 +227,7 @@ def _best_mix(guesses: Floats, targets: Floats, weights: Floats) -> Floats:
     reached = weighted.reshape(flat.shape) @ targets.ravel()
     error = (np.square(targets - guesses).sum(axis=2) @ weights).min() / weights.sum()
     # A slight penalty spreads the shares over guesses that are equally good.
-    penalty = _STACK_PENALTY * error + 1e-12 * products.trace() + 1e-300
+    penalty = _MIX_PENALTY * error + 1e-12 * products.trace() + 1e-300
     root = np.linalg.cholesky(products + penalty * np.eye(len(flat)))
     mix: Floats = nnls(root.T, np.linalg.solve(root, reached))[0]
     return mix

@@ -16,11 +16,10 @@ _N_BINS = 8
 _BINS_PER_DEVIATION = 2
 # Even at full supervision a column keeps its place in the prototypes.
 _LEAST_FACTOR = 1e-3
-_POWER = 0.5
-_NOISE = 1.0
-_BEND = 1.0
-_PAIR = 1.0
-_DOUBT = 3.0
+# Between the size of an effect (0.5) and its variance (1).
+_POWER = 0.75
+# Bins and single products catch only a part of what is not linear.
+_NONLINEAR_GAIN = 2.0
 
 
 def column_effects(examples: Examples, space: Space, backend: Backend) -> Floats:
@@ -38,25 +37,24 @@ def column_effects(examples: Examples, space: Space, backend: Backend) -> Floats
     targets = targets - shares @ targets
     targets /= np.sqrt(shares @ np.square(targets).sum(axis=1)) or 1.0
     ridge, variances = fit_ridge(features, targets, weights, own), shares @ np.square(features)
-    linear = variances * np.maximum(np.square(ridge.slopes).sum(axis=1) - _NOISE * ridge.noise, 0)
+    linear = variances * np.maximum(np.square(ridge.slopes).sum(axis=1) - ridge.noise, 0)
     features /= np.sqrt(np.where(variances > 0, variances, 1))
     paired = np.argsort(-linear, kind="stable")[:_MOST_PAIRED_FEATURES]
     other, bins = np.zeros(len(linear)), _bins(features)
     for residuals in leading_directions(targets - ridge.held_out, weights)[0].T:
-        found = _BEND * _curves(bins, residuals, weights)
+        found = _curves(bins, residuals, weights)
         found[paired] = np.maximum(
-            found[paired], _PAIR * _products(features[:, paired], residuals, weights)
+            found[paired], _products(features[:, paired], residuals, weights)
         )
-        other += found
+        other += _NONLINEAR_GAIN * found
     expansion = space.encoding.expansion
     column_of = space.narrow(expansion.column_of)
     by_column = np.zeros(expansion.schema.n_columns)
     np.maximum.at(by_column, column_of, other)
     by_column += np.bincount(column_of, linear, len(by_column))
     # Effects of a size that few rows cannot tell from chance must not set columns apart.
-    by_column[np.unique(column_of)] += (
-        _DOUBT * (shares @ np.square(targets - ridge.held_out)).sum() / weights.sum()
-    )
+    unexplained = (shares @ np.square(targets - ridge.held_out)).sum()
+    by_column[np.unique(column_of)] += unexplained / weights.sum()
     return by_column
 
 
