@@ -49,15 +49,15 @@ def calibrate(held_out: HeldOut, priors: Floats) -> Calibration:
         return float((found - start) @ penalty @ (found - start) / 2 - fit), probabilities
 
     found, (loss, probabilities) = start, measure(start)
-    same_class = np.tile(np.eye(n_classes), (2, 2))
-    flat = terms.reshape(2 * n_classes, -1)
+    each = np.arange(n_classes)
     for _ in range(_MOST_STEPS):  # Newton's method
-        gradient = ((terms * (probabilities - truth)) @ weights).ravel() + penalty @ (found - start)
-        expected = (terms * probabilities).reshape(flat.shape)
-        weighted = expected * weights
-        step = np.linalg.solve(
-            weighted @ flat.T * same_class - weighted @ expected.T + penalty, gradient
-        )
+        errors, expected = (probabilities - truth) * weights, terms * probabilities
+        gradient = np.einsum("akn,kn->ak", terms, errors).ravel() + penalty @ (found - start)
+        flat = (expected * np.sqrt(weights)).reshape(2 * n_classes, -1)
+        hessian = penalty - flat @ flat.T
+        own = np.einsum("akn,bkn->kab", expected * weights, terms)
+        hessian.reshape(2, n_classes, 2, n_classes)[:, each, :, each] += own
+        step = np.linalg.solve(hessian, gradient)
         if gradient @ step < _CLOSE_ENOUGH:
             break
         for length in 0.5 ** np.arange(10):

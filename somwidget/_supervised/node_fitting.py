@@ -222,12 +222,12 @@ class _LocalFits:
 
 def _best_mix(guesses: Floats, targets: Floats, weights: Floats) -> Floats:
     """Return the shares, none negative, in which the guesses add up nearest to the targets."""
-    flat, weighted = guesses.reshape(len(guesses), -1), guesses * weights[:, None]
-    products = weighted.reshape(flat.shape) @ flat.T
-    reached = weighted.reshape(flat.shape) @ targets.ravel()
-    error = (np.square(targets - guesses).sum(axis=2) @ weights).min() / weights.sum()
+    root = np.sqrt(weights)[:, None]
+    flat, wanted = (guesses * root).reshape(len(guesses), -1), (targets * root).ravel()
+    products, reached = np.einsum("an,bn->ab", flat, flat), flat @ wanted
+    error = max(wanted @ wanted + (products.diagonal() - 2 * reached).min(), 0) / weights.sum()
     # A slight penalty spreads the shares over guesses that are equally good.
     penalty = _MIX_PENALTY * error + 1e-12 * products.trace() + 1e-300
-    root = np.linalg.cholesky(products + penalty * np.eye(len(flat)))
-    mix: Floats = nnls(root.T, np.linalg.solve(root, reached))[0]
+    lower = np.linalg.cholesky(products + penalty * np.eye(len(flat)))
+    mix: Floats = nnls(lower.T, np.linalg.solve(lower, reached))[0]
     return mix

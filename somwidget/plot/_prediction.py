@@ -74,6 +74,7 @@ def prediction(
         column = rarer if target is None else _position(target, choices)
         label = f"probability of {label_text(choices[column])}"
         scale = Normalize(0, np.ceil(by_node[:, column].max() * 10) / 10 or 1)
+        by_node = by_node.round(2) if annotate else by_node
     else:
         positions = list(range(by_node.shape[1]))
         names = list(output.names or ())
