@@ -18,10 +18,13 @@ from ._core.records import Epoch, Step
 from ._core.settings import Settings
 from ._encoding.columns import TrainingColumns, open_training_columns
 from ._encoding.fitting import fit_space
+from ._input import ColumnChoice
+from ._input.frames import label_text
+from ._input.sample_weights import read_sample_weight
 from ._supervised.predictor import Predictor
 from ._supervised.supervision import Supervision, supervision_strength
 from ._supervised.targets import Paired, Target, pair_target
-from ._types import Array, TableLike
+from ._types import Array, Floats, TableLike
 from .som import SOM, Ends
 
 
@@ -35,7 +38,7 @@ class SupervisedEpoch(Epoch):
 class SupervisedSOM(SOM):
     """A map that a target shapes, with a model on each node."""
 
-    _read_target: Callable[[Any, int], Target]
+    _read_target: Callable[[Any, int, Floats | None], Target]
     _what_it_learns: str
     _why_no_chunks = "its columns' relevance and its nodes' models need the rows themselves"
     # A map from `at` fits its nodes' models only when they are first asked for.
@@ -261,11 +264,20 @@ class SupervisedSOM(SOM):
     def _split(self, X: TableLike, y: Any) -> tuple[TableLike, Any, Supervision]:
         settings, strength = Settings.of(self), supervision_strength(self.supervision)
         X, y, n_rows, named = self._pair(X, y)
-        supervision = Supervision(self._read_target(y, n_rows), settings, strength)
-        return X.drop(columns=named) if named else X, y, supervision
+        supervision = Supervision(partial(self._read_target, y, n_rows), settings, strength)
+        # `columns` must find what it lists. The target is then left out as its copies are.
+        listed = ColumnChoice(self.columns).columns or ()
+        dropped = [label for label in named if label_text(label) not in listed]
+        return X.drop(columns=dropped) if dropped else X, y, supervision
 
     def _pair(self, X: TableLike, y: Any) -> Paired:
         return pair_target(X, y, type(self).__name__)
+
+    def _score_weights(self, X: TableLike, sample_weight: Any, n_rows: int) -> Floats:
+        given = (
+            None if sample_weight is None else read_sample_weight(X, sample_weight, self._open(X))
+        )
+        return np.ones(n_rows) if given is None else given
 
     def _by_row(self, task: Callable[..., Sequence[Array]], X: TableLike, like: Array) -> Array:
         """Return what a task of the predictor gives for each row, in memory also for Dask."""

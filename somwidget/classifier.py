@@ -102,7 +102,7 @@ class SOMClassifier(ClassifierMixin, SupervisedSOM):  # type: ignore[misc]
             Rows with the columns that the map was trained on.
         y : array, Series or the name of a column of X
             The true classes.
-        sample_weight : array, optional
+        sample_weight : array, Series or the name of a column of X, optional
             How much each row counts.
         lengths : optional
             Ignored.
@@ -116,5 +116,5 @@ class SOMClassifier(ClassifierMixin, SupervisedSOM):  # type: ignore[misc]
         codes, classes = read_classes(paired.y, paired.n_rows)
         labelled = codes >= 0
         correct = predicted[labelled].astype(object) == classes[codes[labelled]].astype(object)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
-        return float(np.average(correct, weights=weights))
+        weights = self._score_weights(paired.X, sample_weight, paired.n_rows)
+        return float(np.average(correct, weights=weights[labelled]))

@@ -78,7 +78,7 @@ class SOMRegressor(MultiOutputMixin, RegressorMixin, SupervisedSOM):  # type: ig
             Rows with the columns that the map was trained on.
         y : array, Series, DataFrame or the names of columns of X
             The true targets.
-        sample_weight : array, optional
+        sample_weight : array, Series or the name of a column of X, optional
             How much each row counts.
         lengths : optional
             Ignored.
@@ -97,7 +97,7 @@ class SOMRegressor(MultiOutputMixin, RegressorMixin, SupervisedSOM):  # type: ig
         names, fitted = target_names(paired.y), self._numbers.names
         if names and fitted and set(names) == set(fitted):
             truth = truth[:, [names.index(name) for name in fitted]]
-        weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
+        weights = self._score_weights(paired.X, sample_weight, paired.n_rows)
         scores = [
             r2_score(true[known], guess[known], sample_weight=weights[known])
             for true, guess, known in zip(truth.T, predicted.T, ~np.isnan(truth.T), strict=True)

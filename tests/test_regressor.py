@@ -64,6 +64,16 @@ def test_no_node_gives_away_its_only_row():
     assert r2_score(y[alone], model.node_predictions_.ravel()[model.labels_[alone]]) < 0.5
 
 
+def test_a_node_that_a_remote_row_has_to_itself_does_not_tell_its_target():
+    rows = np.append(X[:300, :2], [[3.0, 3.0]], axis=0)
+    y = np.sin(9 * rows[:-1, 0]) * rows[:-1, 1]
+    models = [SOMRegressor(supervision=0, sigma=(4, 0)).fit(rows, [*y, own]) for own in (-1, 1)]
+    node = models[0].labels_[-1]
+    assert models[0].hits(rows).ravel()[node] == 1
+    low, high = (model.node_predictions_.ravel()[node] for model in models)
+    assert abs(high - low) < 0.5
+
+
 def test_masked_and_nullable_targets_are_missing_ones():
     y = np.where(np.arange(len(Y)) % 3, Y.round(), np.nan)
     expected = SOMRegressor(3, epochs=1).fit(X, y).predict(X)

@@ -106,6 +106,52 @@ def test_a_named_target_and_its_copies_are_no_features(kind):
         assert model.score(X, given) == expected.score(TABLE, y)
 
 
+def test_columns_may_list_the_target(kind):
+    model = kind(3, epochs=1, columns=["age", "spend"]).fit(
+        TABLE.assign(spend=target(kind)), "spend"
+    )
+    assert list(model.feature_names_in_) == ["age"]
+
+
+@pytest.mark.parametrize("most_rows", [1000, 150])
+def test_a_weight_equals_repeating_the_row(kind, most_rows, monkeypatch):
+    monkeypatch.setattr(examples, "_MOST_ROWS", (most_rows, most_rows))
+    whole = TABLE.assign(spend=target(kind), n=np.random.default_rng(0).integers(4, size=400))
+    if kind is SOMClassifier:
+        whole.loc[whole["n"] == 0, "spend"] = "other"
+    repeated = whole.loc[whole.index.repeat(whole["n"])].drop(columns="n")
+    model, expected = kind().fit(whole, "spend", sample_weight="n"), kind().fit(repeated, "spend")
+    assert_allclose(model.relevance_, expected.relevance_, atol=1e-6)
+    assert_allclose(answers(model), answers(expected), atol=1e-4)
+    assert model.score(whole, "spend", "n") == pytest.approx(expected.score(repeated, "spend"))
+    with pytest.raises(ValueError, match=r"one class only|constant"):
+        model.fit(whole, "spend", sample_weight=whole["spend"].to_numpy() == whole["spend"][0])
+
+
+@pytest.mark.parametrize("unit", [1, 0.001])
+def test_copies_of_a_row_do_not_vouch_for_it(unit):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=(900, 8)), rng.normal(size=900), rng.integers(10, 60, 300)
+    model = SOMRegressor().fit(X[:300], y[:300], sample_weight=weights * unit)
+    assert model.score(X[300:], y[300:]) > -0.1
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_repeats_of_few_possible_rows_are_observations(kind, noise):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(600, 3))
+    parity = X.sum(axis=1) % 2
+    assert kind().fit(X, parity ^ (rng.random(600) < noise)).score(X, parity) > 0.9
+
+
+def test_an_interrupted_fit_is_resumed(kind, tmp_path):
+    model = kind(epochs=6)
+    epochs = list(model.iter_fit(TABLE, target(kind)))
+    model.at(epochs[3]).save(tmp_path / "map.json")
+    resumed = load(tmp_path / "map.json").resume(TABLE, target(kind))
+    assert_array_equal(answers(resumed), answers(model))
+
+
 def test_the_order_of_the_rows_plays_no_part(kind, monkeypatch):
     X, y = TABLE.round(), target(kind, SPEND.round())
     order = np.random.default_rng(0).permutation(len(X))
@@ -197,7 +243,7 @@ def test_a_size_search_measures_the_supervised_map(kind):
     search = SizeSearch(kind(epochs=10), [6], holdout=0).fit(X, "spend")
     expected = search.best_estimator_.quantization_error(X)
     assert search.results_["quantization_error"][0] == pytest.approx(expected)
-    assert search.score(X, "spend") > 0.8
+    assert search.score(X, "spend") == kind(6, epochs=10).fit(X, "spend").score(X, "spend")
 
 
 @pytest.mark.parametrize("packed", [False, True])

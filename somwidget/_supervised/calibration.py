@@ -5,14 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Floats
-from .node_fitting import HeldOut
 
-_SOFTNESS = 0.2
+# The width of the softplus's bend, in standard deviations of a class's zeros and ones.
+_SOFTNESS = 0.25
 _MOST_STEPS = 20
 _CLOSE_ENOUGH = 0.1  # in log likelihood of all rows
 _LEAST_POWER = 0.05
 # The penalty that keeps the powers of classes with few rows near those of the others.
-_POWER_PENALTY = 10.0
+_POWER_PENALTY = 4.0
+
+
+class HeldOut(NamedTuple):
+    """Some examples' targets and weights, and what the other examples predict for them."""
+
+    targets: Floats
+    weights: Floats
+    predicted: Floats
 
 
 class Calibration(NamedTuple):
@@ -30,17 +38,20 @@ class Calibration(NamedTuple):
         return _softmax(_log_softplus(shares.T, self.softness), self.biases, self.powers).T
 
 
-def calibrate(held_out: HeldOut, priors: Floats) -> Calibration:
-    """Return the calibration of least log loss on rows that were predicted from the others."""
+def calibrate(held_out: HeldOut, priors: Floats, counts: Floats) -> Calibration:
+    """Return the calibration of least log loss on rows that were predicted from the others.
+
+    `counts` has the number of observations of each class.
+    """
     truth, weights, shares = held_out
     softness = _SOFTNESS * np.sqrt(priors * (1 - priors)) + 1e-9
     logs, n_classes = _log_softplus(shares.T, softness), len(priors)
     # As in Platt's method, each class has one doubtful row, so that nothing becomes certain.
-    doubt = truth @ (1 / (weights @ truth + 2))
+    doubt = truth @ (1 / (counts + 2))
     truth = truth.T * (1 - doubt) + doubt * priors[:, None]
     start, penalty = np.repeat([0.0, 1.0], n_classes), np.eye(2 * n_classes)
     penalty[n_classes:, n_classes:] *= _POWER_PENALTY
-    penalty[n_classes:, n_classes:] -= (_POWER_PENALTY - 1) / n_classes
+    penalty[n_classes:, n_classes:] -= (_POWER_PENALTY - 1 / n_classes) / n_classes
     terms = np.array([np.ones_like(logs), logs])
 
     def measure(found: Floats) -> tuple[float, Floats]:

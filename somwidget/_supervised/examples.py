@@ -1,20 +1,27 @@
-"""The rows with a target that a map learns to predict from, in an order of their own."""
+"""The rows with a target that a map learns to predict from, in an order of their own.
+
+Equal rows become one example with their total weight, so a weight equals repeating the row.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .._backends import Backend
-from .._encoding.fitting import FittedSpace
 from .._input import Source, spread_positions
-from .._types import Array, Floats, Ints
+from .._types import Array, Bools, Floats, Ints
+from .targets import Target
 
 _MOST_ROWS = (2048, 200_000)
 _MOST_VALUES = 2**22
+_SURVEYED_ROWS = 256
+# Repeats are taken for copies if nearly all agree on the target, and the columns' values could
+# form this many times more rows than there are.
+_MOST_DISAGREEING = 0.1
+_LEAST_ROOM = 100
 
 
 class Examples(NamedTuple):
-    """Raw rows, their targets, shape (rows, targets), and their weights.
+    """Raw rows, their targets, shape (rows, targets), their weights, and their classes or 0.
 
     `own` is the part of a weight that stands for one observation. It is what a row leaves out when
     it is predicted from the others.
@@ -24,37 +31,75 @@ class Examples(NamedTuple):
     targets: Floats
     weights: Floats
     own: Floats
+    strata: Ints
 
     def take(self, rows: Array) -> "Examples":
         """Return some of the examples."""
-        return Examples(*(part[rows] for part in self))
+        return Examples._make(part[rows] for part in self)
 
-    def thinned(self, size: int) -> "Examples":
-        """Return up to `size` evenly spread examples."""
-        return self if len(self.raw) <= size else self.take(spread_positions(len(self.raw), size))
-
-
-def row_keys(source: Source, fitted: FittedSpace, backend: Backend) -> Floats:
-    """Return a number for each row that depends on its values alone."""
-    return np.asarray(source.per_row(fitted.sampler.keys.of_rows, [np.empty(0)], backend)[0])
+    def thinned(self, size: int) -> tuple[Ints | slice, "Examples"]:
+        """Return the positions of up to about `size` examples that stand for all, and those."""
+        if len(self.raw) <= size:
+            return slice(None), self
+        kept, factors = _thin(self.strata, self.weights, size)
+        few = self.take(kept)
+        return kept, few._replace(weights=few.weights * factors, own=few.own * factors)
 
 
 def draw_examples(
-    keys: Floats, strata: Ints, values: Floats, row_size: int
-) -> tuple[Ints, Floats, Floats]:
-    """Return the positions of the examples among some rows, their weights and `own` weights.
+    source: Source, keys: Floats, target: Target, columns: Ints, rows: Ints, n_features: int
+) -> Examples:
+    """Return examples for the target's `columns`, from the `rows` that have them.
 
-    Up to a limit all rows are taken. Past it they are spread evenly over the targets' `values`,
-    shape (rows, targets), and a small stratum keeps more than its share, at a lower weight.
+    `keys` has a number for each row of the source, which depends on its values alone.
     """
-    order = np.lexsort((keys, *values.T[::-1], strata))
-    size = int(np.clip(_MOST_VALUES // row_size, *_MOST_ROWS))
-    if len(order) <= size:
-        return order, np.ones(len(order)), np.ones(len(order))
-    counts = np.bincount(strata)
-    taken = np.minimum(counts, np.ceil(size * np.sqrt(counts) / np.sqrt(counts).sum())).astype(int)
-    starts = np.cumsum(counts) - counts
-    ranks = [start + spread_positions(*n) for start, *n in zip(starts, counts, taken, strict=True)]
-    weights = np.repeat(counts / np.maximum(taken, 1), taken)
-    weights /= weights.mean()
-    return order[np.concatenate(ranks)], weights, weights
+    values = target.values[np.ix_(rows, columns)]
+    order = np.lexsort((keys[rows], *values.T[::-1]))
+    rows, values = rows[order], values[order]
+    differs = (np.diff(keys[rows]) != 0) | (values[1:] != values[:-1]).any(axis=1)
+    starts = np.flatnonzero(np.append(True, differs))
+    given = np.ones(len(rows)) if source.weights is None else source.weights[rows]
+    weights, rows = np.add.reduceat(given, starts), rows[starts]
+    if (given != np.floor(given)).any():  # such weights are no numbers of observations
+        own: Floats = weights / np.diff(starts, append=len(given))
+    else:
+        own = _observation_weights(weights, keys[rows], source, rows)
+    weights, own = weights / own.mean(), own / own.mean()
+    size = int(np.clip(_MOST_VALUES // (n_features + target.n_outputs), *_MOST_ROWS))
+    if len(rows) > size:
+        kept, factors = _thin(target.strata(rows), weights, size)
+        rows, weights, own = rows[kept], weights[kept] * factors, own[kept] * factors
+    encoded = target.encode(rows, columns)
+    return Examples(source.take(rows), encoded, weights, own, target.strata(rows))
+
+
+def _observation_weights(repeats: Floats, keys: Floats, source: Source, rows: Ints) -> Floats:
+    """Return how many of a row's repeats are one observation.
+
+    In a table of few possible rows, each repeat is an observation. Survey weights and oversampling
+    only copy a row, and its copies would predict it perfectly.
+    """
+    single = np.ones(len(repeats))
+    # A few rows, such as one of all zeros, may be very common in any table.
+    usual = np.quantile(repeats, 0.99, method="lower") if repeats.max() > 1 else 1
+    if usual == 1:
+        return single
+    _, slots, n_targets = np.unique(keys, return_inverse=True, return_counts=True)
+    disagrees: Bools = n_targets[slots] > 1
+    if repeats[disagrees].sum() > _MOST_DISAGREEING * repeats[disagrees | (repeats > 1)].sum():
+        return single
+    some = np.sort(source.take(rows[spread_positions(len(rows), _SURVEYED_ROWS)]), axis=0)
+    log_room = np.log1p((np.diff(some, axis=0) > 0).sum(axis=0)).sum()
+    return np.minimum(repeats, usual) if log_room > np.log(_LEAST_ROOM * len(rows)) else single
+
+
+def _thin(strata: Ints, weights: Floats, size: int) -> tuple[Ints, Floats]:
+    """Return evenly spread positions, and the factors by which their weights stand for all.
+
+    A heavy row is likelier to be kept, and a small stratum keeps more than its share.
+    """
+    roots = np.sqrt(np.bincount(strata, weights))
+    chances = np.minimum(size * weights / (roots[strata] * roots.sum()), 1)
+    kept = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
+    factors = 1 / chances[kept]
+    return kept, factors * (weights[kept].sum() / (weights[kept] @ factors))

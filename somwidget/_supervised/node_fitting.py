@@ -4,6 +4,7 @@ Neighbourhoods of several sizes are tried, from the whole map down to a few node
 is the mix of these that best predicts each row from the other rows.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,8 +15,9 @@ from scipy.optimize import nnls
 from .._backends import Backend
 from .._backends.protocol import Rows
 from .._core.codebook import Codebook
-from .._input import BLOCK_VALUES, slices, spread_positions
-from .._types import Floats, Ints
+from .._input import BLOCK_VALUES, slices
+from .._types import Array, Bools, Floats, Ints
+from .calibration import HeldOut
 from .examples import Examples
 from .node_models import NodeModels
 from .relevance import leading_directions
@@ -23,39 +25,47 @@ from .ridge import fit_ridge
 
 _MOST_AXES = 12
 _MOST_LOCAL_SLOPES = 2**22
-_MOST_SCORED_ROWS = 10_000
+_MOST_SCORED_ROWS = (1500, 10_000)
+_MOST_SCORED_VALUES = 2**16
 _MOST_DENSE_NODES = 400
-# The number of nodes in each neighbourhood, widest first, and the penalty on its slopes. A penalty
-# counts as that many rows that ask for no change.
-_LEVELS = ((64, 2.0), (14, 1.5))
+# Each neighbourhood has up to a number of nodes, and up to a share of those that have rows.
+_WIDE, _NARROW, _NEAREST = (64, 1.0), (14, 0.25), (8, 0.125)
+# A penalty counts as that many rows that ask for no change.
+_SLOPE_PENALTIES = {_WIDE: 2.0, _NARROW: 1.5}
 _VALUE_PENALTY = 2.0
 _MIX_PENALTY = 3.0
-# The neighbourhood of the plain means, which have no slopes.
-_MEAN_NODES = 8
+# A model that rested on fewer observations would give their targets away.
+_FEWEST_OBSERVATIONS = 2
+_FAR_SPACING = 2.5
 # How much freer a slope is along the direction in which the target changes.
 _TREND_FREEDOM = 2.0
 
 
-class HeldOut(NamedTuple):
-    """Some examples' targets and weights, and what the other examples predict for them."""
-
-    targets: Floats
-    weights: Floats
-    predicted: Floats
-
-
 class _Neighbors(NamedTuple):
-    """Each node's nearest prototypes among those with rows, nearest first, and their distances."""
+    """Each node's nearest prototypes among those with rows, nearest first, and their distances.
+
+    `observations` has the number on each node.
+    """
 
     nodes: Ints
     distances: Floats
+    observations: Floats
 
-    def kernel(self, size: int) -> Any:
-        """Return how much each node, by row, counts the rows of its `size` nearest."""
+    def isolated(self) -> Bools:
+        """Return which nodes have a single observation, and lie far from all others."""
+        spacing = self.distances[:, :2].max(axis=1)
+        is_far = spacing > _FAR_SPACING * np.median(spacing[self.observations > 0])
+        found: Bools = is_far & (self.observations < _FEWEST_OBSERVATIONS)
+        return found
+
+    def kernel(self, most_nodes: int, most_share: float) -> Any:
+        """Return how much each node, by row, counts the rows of the nodes in its neighbourhood."""
         n_nodes, n_known = self.nodes.shape
+        size = min(most_nodes, math.ceil(most_share * np.count_nonzero(self.observations)))
         reach = self.distances[:, min(size, n_known - 1), None] * (1 if size < n_known else 1.5)
         nodes, distances = self.nodes[:, :size], self.distances[:, :size]
         strengths = (1 - np.square(distances / (reach * (1 + 1e-3) + 1e-30))) ** 2
+        strengths[(strengths * self.observations[nodes]).sum(axis=1) < _FEWEST_OBSERVATIONS] = 0
         if n_nodes > _MOST_DENSE_NODES:
             starts = np.arange(n_nodes + 1) * nodes.shape[1]
             return sparse.csr_array((strengths.ravel(), nodes.ravel(), starts), (n_nodes, n_nodes))
@@ -87,12 +97,17 @@ def fit_node_models(
         examples, features, best = examples.take(best >= 0), features[best >= 0], best[best >= 0]
     if not len(best):
         raise ValueError("No row has both a label in y and a value in X.")
-    weights, scored = examples.weights, spread_positions(len(best), _MOST_SCORED_ROWS)
-    mean = weights @ examples.targets / weights.sum()
+    size = int(np.clip(_MOST_SCORED_VALUES // examples.targets.shape[1], *_MOST_SCORED_ROWS))
+    scored, few = examples.thinned(size)
+    mean = examples.weights @ examples.targets / examples.weights.sum()
     targets = examples.targets - mean
     shared = _fit_shared(features, best, examples._replace(targets=targets), codebook)
-    neighbors = _neighbors(codebook, np.flatnonzero(np.bincount(best)), backend)
-    local = _LocalFits(best, shared.places, shared.node_places, examples, scored)
+    observations: Array = np.bincount(best, examples.weights / examples.own, len(codebook.nodes))
+    neighbors = _neighbors(codebook, observations, backend)
+    # A row that lies alone and far from all others would have the models around it to itself.
+    counts = ~neighbors.isolated()[best]
+    counted = examples._replace(weights=examples.weights * counts, own=examples.own * counts)
+    local = _LocalFits(best, shared.places, shared.node_places, counted, scored)
 
     start = np.concatenate([shared.models.values[:, None], shared.models.local_slopes], axis=1)
     fits, guesses = [start], [shared.held_out[scored]]
@@ -100,10 +115,10 @@ def fit_node_models(
         backend.check_cancelled()
         fits.append(start + fit)
         guesses.append(guesses[0] + guess)
-    means, guess = local.means(targets, neighbors.kernel(_MEAN_NODES))
+    means, guess = local.means(targets, neighbors.kernel(*_NEAREST))
     guesses.append(guess)
 
-    mix = _best_mix(np.array(guesses), targets[scored], weights[scored])
+    mix = _best_mix(np.array(guesses), targets[scored], few.weights)
     mixed, linear = np.tensordot(mix[:-1], fits, 1), mix[:-1].sum()
     models = NodeModels(
         mean + mixed[:, 0] + mix[-1] * means,
@@ -113,12 +128,12 @@ def fit_node_models(
         mixed[:, 1:],
     )
     predicted = mean + np.tensordot(mix, guesses, 1)
-    return models, HeldOut(examples.targets[scored], weights[scored], predicted)
+    return models, HeldOut(few.targets, few.weights, predicted)
 
 
 def _fit_shared(features: Floats, best: Ints, examples: Examples, codebook: Codebook) -> _SharedFit:
     """Fit centred targets on the features and on their gaps."""
-    _, targets, weights, own = examples
+    _, targets, weights, own, _ = examples
     shares, nodes = weights / weights.sum(), codebook.nodes.astype(np.float64)
     (n_nodes, n_features), n_targets = nodes.shape, targets.shape[1]
     gaps = np.isnan(features)
@@ -150,25 +165,32 @@ def _fit_shared(features: Floats, best: Ints, examples: Examples, codebook: Code
     return _SharedFit(models, ridge.held_out, places, nodes @ axes)
 
 
-def _neighbors(codebook: Codebook, occupied: Ints, backend: Backend) -> _Neighbors:
+def _neighbors(codebook: Codebook, observations: Floats, backend: Backend) -> _Neighbors:
     """Find them by the map's metric, since a map may fold, and a border may part two groups."""
+    occupied = np.flatnonzero(observations)
     metric, lenders = codebook.space.metric, codebook.nodes[occupied]
     rows = np.ascontiguousarray(metric.normalize(codebook.nodes), np.float32)
-    size, found = min(_LEVELS[0][0] + 1, len(occupied)), []
+    size, found = min(_WIDE[0] + 1, len(occupied)), []
     for part in slices(len(rows), len(occupied), BLOCK_VALUES):
         distances = np.nan_to_num(backend.distances(Rows(rows[part], False), lenders, metric))
         nearest = np.argpartition(distances, size - 1, axis=1)[:, :size]
         distances = np.take_along_axis(distances, nearest, axis=1)
         order = np.argsort(distances, axis=1)
         found.append([np.take_along_axis(x, order, 1) for x in (occupied[nearest], distances)])
-    return _Neighbors(*map(np.concatenate, zip(*found, strict=True)))
+    nodes, distances = map(np.concatenate, zip(*found, strict=True))
+    return _Neighbors(nodes, distances, observations)
 
 
 class _LocalFits:
     """Weighted least squares around every node at once, from sums by node."""
 
     def __init__(
-        self, best: Ints, places: Floats, node_places: Floats, examples: Examples, scored: Ints
+        self,
+        best: Ints,
+        places: Floats,
+        node_places: Floats,
+        examples: Examples,
+        scored: Ints | slice,
     ) -> None:
         self._best, self._scored, self._examples = best, scored, examples
         self._terms, self._node_terms = (
@@ -181,11 +203,11 @@ class _LocalFits:
         n_nodes, n_terms = at_nodes.shape
         by_node = self._by_node(terms, self._best)
         sums = by_node.T @ (np.hstack([terms, targets]) * self._examples.weights[:, None])
-        by_node = by_node if len(scored) == len(terms) else by_node[scored]
+        by_node = by_node if isinstance(scored, slice) else by_node[scored]
         on_value = _VALUE_PENALTY * at_nodes[:, :, None] * at_nodes[:, None, :]
         on_slopes = np.diag(np.arange(n_terms) > 0)
-        for size, penalty in _LEVELS:
-            kernel = neighbors.kernel(size)
+        for extent, penalty in _SLOPE_PENALTIES.items():
+            kernel = neighbors.kernel(*extent)
             near = (kernel @ sums.reshape(n_nodes, -1)).reshape(n_nodes, n_terms, -1)
             inverse = np.linalg.inv(near[..., :n_terms] + on_value + penalty * on_slopes)
             fit = inverse @ near[..., n_terms:]

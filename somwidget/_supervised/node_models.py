@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._backends import Backend
+from .._backends.protocol import Rows
 from .._core.codebook import Codebook
-from .._input import slices
-from .._types import Array, Floats, Ints
+from .._types import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +63,15 @@ class NodeModels:
             start += part.axes.shape[1]
         return cls(values, slopes, gap_effects, axes, local_slopes)
 
-    def predict(self, raw: Array, codebook: Codebook, backend: Backend) -> Floats:
-        """Return the predictions for raw rows; NaN for a row without a node."""
-        rows = codebook.prepare(raw, backend)
-        best = codebook.search(rows, backend).best
-        predicted = self.values[best]
-        size = codebook.space.width + self.local_slopes[0].size
-        for part in slices(len(best), size):
-            offsets = np.subtract(rows.values[part], codebook.nodes[best[part]], dtype=np.float64)
-            if rows.gaps:
-                gaps = np.isnan(offsets)
-                offsets[gaps] = 0
-                predicted[part] += gaps @ self.gap_effects
-            along, local = offsets @ self.axes, self.local_slopes[best[part]]
-            predicted[part] += offsets @ self.slopes + np.einsum("na,nat->nt", along, local)
-        predicted[best < 0] = np.nan
-        return predicted
+    def estimate(self, rows: Rows, best: Ints, codebook: Codebook) -> Floats:
+        """Return what their `best` nodes say of prepared rows; NaN for a row without a node."""
+        estimates = self.values[best]
+        offsets = np.subtract(rows.values, codebook.nodes[best], dtype=np.float64)
+        if rows.gaps:
+            gaps = np.isnan(offsets)
+            offsets[gaps] = 0
+            estimates += gaps @ self.gap_effects
+        estimates += offsets @ self.slopes
+        estimates += np.einsum("na,nat->nt", offsets @ self.axes, self.local_slopes[best])
+        estimates[best < 0] = np.nan
+        return estimates

@@ -1,11 +1,14 @@
 """What a supervised map has learned beside its codebook."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._backends import Backend
+from .._backends.protocol import Rows
 from .._core.codebook import Codebook
+from .._input import slices
 from .._types import Array, Floats, Ints
 from .calibration import Calibration
 from .node_models import NodeModels
@@ -62,8 +65,21 @@ class Predictor:
 
     def predict(self, raw: Array, backend: Backend, codebook: Codebook) -> list[Floats]:
         """Return the predictions for raw rows, as a list of that one array."""
-        return [self.output.finish(self.models.predict(raw, codebook, backend))]
+        return [self._in_parts(raw, backend, codebook, lambda predicted: predicted)]
 
     def likeliest(self, raw: Array, backend: Backend, codebook: Codebook) -> list[Ints]:
         """Return the position of each raw row's likeliest class, as a list of that one array."""
-        return [self.predict(raw, backend, codebook)[0].argmax(axis=1)]
+        return [self._in_parts(raw, backend, codebook, lambda found: found.argmax(axis=1))]
+
+    def _in_parts(
+        self, raw: Array, backend: Backend, codebook: Codebook, keep: Callable[[Floats], Array]
+    ) -> Array:
+        """Predict a few rows at a time, so that many classes never fill the memory."""
+        rows = codebook.prepare(raw, backend)
+        best = codebook.search(rows, backend).best
+        row_size = codebook.space.width + self.models.values.shape[1]
+        kept = []
+        for part in slices(max(len(best), 1), row_size):
+            few = Rows(rows.values[part], rows.gaps)
+            kept.append(keep(self.output.finish(self.models.estimate(few, best[part], codebook))))
+        return np.concatenate(kept)

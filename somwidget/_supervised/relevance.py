@@ -28,7 +28,7 @@ def column_effects(examples: Examples, space: Space, backend: Backend) -> Floats
     That is its part in a linear fit, plus what its curve or its product with another column
     explains of the rest.
     """
-    raw, targets, weights, own = examples.thinned(_MOST_ROWS)
+    _, (raw, targets, weights, own, _) = examples.thinned(_MOST_ROWS)
     shares, features = weights / weights.sum(), space.prepare(raw, backend).values
     known = ~np.isnan(features)
     features = np.where(known, features, np.float64(0))

@@ -1,5 +1,6 @@
 """The target's part in one fit: weighing the columns before it, and fitting the nodes after it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +11,11 @@ from .._core.codebook import MAX_WEIGHTS, Codebook
 from .._core.settings import Settings, number
 from .._encoding.columns import TrainingColumns
 from .._encoding.fitting import FittedSpace, fit_space
+from .._input.sample_weights import counted_rows
 from .._input.wording import quote
 from .._types import Floats, Ints
 from .calibration import calibrate
-from .examples import Examples, draw_examples, row_keys
+from .examples import Examples, draw_examples
 from .node_fitting import fit_node_models
 from .node_models import NodeModels
 from .predictor import Classes, Predictor
@@ -33,8 +35,12 @@ def supervision_strength(given: Any) -> float:
 class Supervision:
     """A target, and once the space is shaped, its examples and the columns' relevance."""
 
-    def __init__(self, target: Target, settings: Settings, strength: float) -> None:
-        self._target, self._settings, self._strength = target, settings, strength
+    def __init__(
+        self, read: Callable[[Floats | None], Target], settings: Settings, strength: float
+    ) -> None:
+        """Check the target at once; `read` gives it for the rows' weights, once those are known."""
+        self._read, self._target = read, read(None)
+        self._settings, self._strength = settings, strength
         # Targets that are known in the same rows share their examples.
         self._groups: list[tuple[Ints, Examples]] = []
         self._relevance: Floats | None = None
@@ -43,20 +49,20 @@ class Supervision:
         self, chosen: TrainingColumns, fitted: FittedSpace, backend: Backend
     ) -> FittedSpace:
         """Draw the examples, and return the space in which columns count by their relevance."""
-        source, space, target = chosen.source, fitted.space, self._target
-        n_nodes = self._settings.lattice(source.n_rows).n_nodes
+        source, space = chosen.source, fitted.space
+        target = self._target = (
+            self._target if source.weights is None else self._read(source.weights)
+        )
+        n_nodes = self._settings.lattice(counted_rows(source)).n_nodes
         if n_nodes * target.n_outputs > MAX_WEIGHTS:
             raise ValueError(
                 f"{target.n_outputs:,} classes or targets on {n_nodes:,} nodes are past the limit "
                 f"of {MAX_WEIGHTS:,} predictions. Use a smaller shape, or fewer of them."
             )
-        keys, row_size = row_keys(source, fitted, backend), space.width + target.n_outputs
+        keys = np.asarray(source.per_row(fitted.sampler.keys.of_rows, [np.empty(0)], backend)[0])
         effects = np.zeros(source.schema.n_columns)
         for columns, rows in target.groups():
-            values = target.values[rows][:, columns]
-            drawn, *counts = draw_examples(keys[rows], target.strata(rows), values, row_size)
-            positions = rows[drawn]
-            examples = Examples(source.take(positions), target.encode(positions, columns), *counts)
+            examples = draw_examples(source, keys, target, columns, rows, space.width)
             self._groups.append((columns, examples))
             backend.check_cancelled()
             effects += len(columns) * column_effects(examples, space, backend)
@@ -77,5 +83,7 @@ class Supervision:
         models = NodeModels.join([fit[0] for fit in fits], [group[0] for group in self._groups])
         output = self._target.output
         if isinstance(output, Classes):
-            output = replace(output, calibration=calibrate(fits[0][1], output.priors))
+            (_, examples), (_, held_out) = self._groups[0], fits[0]
+            counts = (examples.weights / examples.own) @ examples.targets
+            output = replace(output, calibration=calibrate(held_out, output.priors, counts))
         return Predictor(models, output, self._relevance)

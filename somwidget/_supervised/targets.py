@@ -19,6 +19,7 @@ from ..analysis.labels import encode_labels
 from .predictor import Classes, Numbers
 
 _BOUND_STEPS = 10
+_WEIGHTED = " in the rows whose sample_weight is above zero"
 
 
 class Paired(NamedTuple):
@@ -126,17 +127,24 @@ def read_classes(y: Any, n_rows: int) -> tuple[Ints, Any]:
     return codes, labels
 
 
-def class_target(y: Any, n_rows: int) -> Target:
-    """Check the labels that a classifier is to learn."""
+def class_target(y: Any, n_rows: int, weights: Floats | None) -> Target:
+    """Check the labels that a classifier is to learn. A row of weight 0 has none."""
     codes, labels = read_classes(y, n_rows)
-    if len(labels) == 1:
+    counts = np.bincount(codes + 1, weights, len(labels) + 1)[1:]
+    used, where = counts > 0, "" if weights is None else _WEIGHTED
+    if np.count_nonzero(used) < 2:
+        found = f"one class only, {quote(labels[used][0])}" if used.any() else "no class"
         raise ValueError(
-            f"y holds one class only, {quote(labels[0])}, so there is nothing to tell apart. A "
-            "classifier needs rows of at least two classes."
+            f"y holds {found}{where}, so there is nothing to tell apart. A classifier needs rows "
+            "of at least two classes."
         )
-    counts, names = np.bincount(codes[codes >= 0]), target_names(y)
-    output = Classes(names[0] if names else None, labels, counts / counts.sum())
-    return Target(np.where(codes < 0, np.nan, codes)[:, None], output)
+    values, names = np.append(np.cumsum(used) - 1.0, np.nan)[codes], target_names(y)
+    output = Classes(names[0] if names else None, labels[used], counts[used] / counts.sum())
+    return Target(_without_weightless(values[:, None], weights), output)
+
+
+def _without_weightless(values: Floats, weights: Floats | None) -> Floats:
+    return values if weights is None else np.where(weights[:, None] > 0, values, np.nan)
 
 
 def read_numbers(y: Any, n_rows: int) -> Floats:
@@ -159,27 +167,31 @@ def read_numbers(y: Any, n_rows: int) -> Floats:
     return values[:, 0] if len(cells.shape if frame is None else y.shape) == 1 else values
 
 
-def number_target(y: Any, n_rows: int) -> Target:
-    """Check the numbers that a regressor is to learn."""
+def number_target(y: Any, n_rows: int, weights: Floats | None) -> Target:
+    """Check the numbers that a regressor is to learn. A row of weight 0 has none."""
     given, names = read_numbers(y, n_rows), target_names(y)
-    values, described = given.reshape(n_rows, -1), []
+    values, described = _without_weightless(given.reshape(n_rows, -1), weights), []
     for position, column in enumerate(values.T):
-        known = np.sort(column[~np.isnan(column)])  # so that no sum depends on the rows' order
-        if known[0] == known[-1]:
-            where = "its 1 sample" if len(known) == 1 else "every row"
+        has_value, subject = ~np.isnan(column), _describe(names, position, values.shape[1])
+        known = column[has_value]
+        if not len(known):
+            raise ValueError(f"{subject} has no value{_WEIGHTED}.")
+        low, high = known.min(), known.max()
+        if low == high:
+            where = "its 1 sample" if len(known) == 1 else "every row that counts"
             raise ValueError(
-                f"{_describe(names, position, values.shape[1])} is constant: it is {known[0]:g} in "
-                f"{where}, so there is nothing to learn."
+                f"{subject} is constant: it is {low:g} in {where}, so there is nothing to learn."
             )
-        reach = max(-known[0], known[-1])  # keeps the squares in range
-        unit = known / reach
-        described.append([unit.mean() * reach, unit.std() * reach, *_round_bounds(known)])
+        reach = max(-low, high)  # keeps the squares in range
+        counts = None if weights is None else weights[has_value]
+        mean = np.average(known / reach, weights=counts)
+        deviation = np.sqrt(np.average(np.square(known / reach - mean), weights=counts))
+        described.append([mean * reach, deviation * reach, *_round_bounds(low, high)])
     return Target(values, Numbers(names, given.ndim == 1, *np.array(described).T.copy()))
 
 
-def _round_bounds(ascending: Floats) -> tuple[float, float]:
+def _round_bounds(low: float, high: float) -> tuple[float, float]:
     """Return round numbers around the values, so that a saved map holds no row's own target."""
-    low, high = ascending[0], ascending[-1]
     least = high / _BOUND_STEPS - low / _BOUND_STEPS
     power = 10.0 ** np.floor(np.log10(least))
     step = next(power * digit for digit in (1, 2, 5, 10) if power * digit >= least)
