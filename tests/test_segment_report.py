@@ -85,6 +85,12 @@ def test_typical_rows_are_rows_of_their_segment(segments, penguins):
     assert segments.predict(table.loc[shown]).tolist() == np.repeat(segments.names, 3).tolist()
 
 
+def test_a_rarely_filled_column_does_not_make_an_odd_row_typical():
+    table = pd.DataFrame({"a": [*np.linspace(-1, 1, 41), 9], "b": [np.nan] * 41 + [1]})
+    page = report(SOM(3).fit(table).segment(table, 1), table)
+    assert all(abs(float(row[1])) < 0.3 for row in page.rows[-3:])
+
+
 def test_the_code_repeats_the_edits(segments, penguins):
     edited = segments.rename({0: "a"}).move(range(30), "top").merge("top", 1)
     page = report(edited, penguins, title="Birds")

@@ -7,7 +7,6 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
-import pandas as pd
 
 from .._input.wording import shorten
 from .._mapped_rows import MappedRows
@@ -30,6 +29,7 @@ from .typical import typical_rows
 
 _SHOWN_FEATURES, _MOST_CELLS, _SEGMENTS_ACROSS = 30, 20_000, 10
 _FACTS, _SENTENCES, _TYPICAL_ROWS, _TYPICAL_COLUMNS = 5, 4, 3, 8
+_LETTERS_ACROSS = 115  # what a printed page holds
 _ABOVE, _BELOW = "230,120,50", "60,135,200"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _METHOD = (
@@ -237,17 +237,16 @@ class Report:
             range(len(columns)), key=lambda k: columns[k].name not in self.sample.trained
         )
         shown = [*dict.fromkeys([*labels, *telling, *others])][:_TYPICAL_COLUMNS]
+        by_column = [[frame.index.name or "Row", *frame.index]]
+        by_column += [[columns[k].name, *frame.iloc[:, k]] for k in shown]
+        texts = [[shorten(format_cell(cell), 32) for cell in cells] for cells in by_column]
+        ends = np.cumsum([max(map(len, cells)) + 3 for cells in texts])
+        heads, *cells = zip(*texts[: np.searchsorted(ends, _LETTERS_ACROSS)], strict=True)
         lines = [
-            tag(
-                "tr",
-                tag("th.soft", shorten(format_cell(label), 30)),
-                (tag("td", shorten(format_cell(frame.iloc[row, k]), 40)) for k in shown),
-            )
-            for row, label in enumerate(frame.index)
+            tag("tr", tag("th.soft", row[0]), (tag("td", x) for x in row[1:])) for row in cells
         ]
-        first = "Row" if isinstance(frame.index, pd.MultiIndex) else frame.index.name or "Row"
-        heads = [tag("th", shorten(str(n), 32)) for n in (first, *(columns[k].name for k in shown))]
-        return [tag("h4", "Typical rows"), _table("rows", heads, lines)]
+        table = _table("rows", [tag("th", head) for head in heads], lines)
+        return [tag("h4", "Typical rows"), table]
 
     def _method(self, file: str, title: str | None) -> list[Element]:
         som, recipe, refits = self.rows.som, self.segments.recipe, self.segments.refits

@@ -10,10 +10,7 @@ _MOST_CANDIDATES = 2000
 
 
 def typical_rows(rows: MappedRows, sample: SegmentSample, segment: int, count: int) -> Ints:
-    """Return the places in `sample` of the rows nearest to the segment's mean, if they differ.
-
-    Rows with the fewest gaps come first.
-    """
+    """Return the places in `sample` of some different rows nearest to the segment's mean."""
     members = np.flatnonzero(sample.groups == segment)
     members = members[:: 1 + len(members) // _MOST_CANDIDATES]
     if not len(members):
@@ -22,8 +19,9 @@ def typical_rows(rows: MappedRows, sample: SegmentSample, segment: int, count: i
     known = ~np.isnan(points)
     with np.errstate(invalid="ignore"):
         center = weights @ np.where(known, points, 0) / (weights @ known)
-    distances = np.nansum((points - center) ** 2, axis=1)
-    order = np.lexsort((distances, -known.sum(axis=1)))
+    squares = np.nan_to_num((points - center) ** 2)
+    # A gap costs more than a usual value does, or the emptiest rows would be the nearest.
+    order = np.argsort(squares.sum(axis=1) + ~known @ (3 * squares.mean(axis=0)), kind="stable")
     distinct: dict[bytes, int] = {}
     for member in order:
         distinct.setdefault(points[member].tobytes(), members[member])
