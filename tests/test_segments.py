@@ -206,6 +206,13 @@ def test_real_groups_are_stable_and_arbitrary_ones_are_not(segments, customers):
     assert all(note in repr(found) for note in found.notes)
 
 
+def test_notes_do_not_wait_for_slow_refits(segments, customers, monkeypatch):
+    monkeypatch.setattr("somwidget._segments.stability._QUICK_WORK", 0)
+    slow = segments.som.segment(customers, 3)
+    assert slow.notes == ["The stability of these segments has not been tested. Call stability(X)."]
+    pd.testing.assert_series_equal(slow.stability(customers), segments.stability(customers))
+
+
 def test_stability_of_a_part_of_a_group_is_its_share_of_it(segments, customers):
     nodes = np.flatnonzero(segments.nodes == 0)
     split = segments.move(nodes[: len(nodes) // 3], "part")

@@ -4,7 +4,7 @@ The measure is Hennig's cluster-wise stability: the mean Jaccard overlap of a se
 cluster that matches it best, over bootstrap resamples.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -39,9 +39,13 @@ class StabilityTest:
         if not (nodes >= 0).any():
             raise ValueError("X has no row with a value, so there is nothing to refit on.")
         positions, self._nodes = positions[nodes >= 0], nodes[nodes >= 0]
-        self._weights, self._rows = rows.weights_at(positions), rows.encoded_at(positions)
+        self._weights = rows.weights_at(positions)
         n_nodes = suggest_side(len(positions)) ** 2 if self._is_resized else som.lattice_.n_nodes
         self.is_quick = len(positions) * n_nodes * cost * som.epochs <= _QUICK_WORK
+        # A slow test runs at once or never, so it need not hold a copy of its rows.
+        self._rows = (
+            rows.encoded_at(positions) if self.is_quick else partial(rows.encoded_at, positions)
+        )
 
     @property
     def _is_resized(self) -> bool:
@@ -53,13 +57,14 @@ class StabilityTest:
     def refits(self) -> Refits:
         """Where the rows of each node went."""
         random, n_rows = np.random.default_rng(0), len(self._nodes)
+        points = self._rows() if callable(self._rows) else self._rows
         repeats = as_repeats(self._weights)
         n_drawn = n_rows if self._is_sample else min(round(repeats.sum()), _MOST_ROWS)
         places, counts = [], []
         for refit in range(N_REFITS):
             drawn = repeated_positions(repeats, np.sort(random.random(n_drawn)) * repeats.sum())
-            som = self._estimator(refit).fit(self._rows[drawn])
-            clusters = som.cluster(self._n_clusters, self._method).ravel()[som.predict(self._rows)]
+            som = self._estimator(refit).fit(points[drawn])
+            clusters = som.cluster(self._n_clusters, self._method).ravel()[som.predict(points)]
             cells, cell = np.unique(
                 self._nodes.astype(np.int64) * self._n_clusters + clusters, return_inverse=True
             )
