@@ -49,6 +49,16 @@ def main():
     )
     np.testing.assert_array_equal(found[expected.columns], expected)
 
+    messy = table.assign(
+        plan=table["sample"].astype(str),
+        customer_id=pd.Series(np.arange(N_ROWS)).astype(str) + "A",
+        joined=pd.Timestamp("2020") + pd.to_timedelta(samples, "D"),
+        x0=table["x0"].where(samples > 0),
+    )
+    fit, other = best_time(lambda: SOM().fit(messy))
+    work = "`segment` and `profile`, with text, dates and gaps"
+    compare(work, lambda: other.segment(messy).profile(messy), "a fit", fit)
+
     segments = som.segment(table)
     heading("Without a target", "Work", "ms")
     line("`predict`", ms(best_time(lambda: som.predict(table))[0]))

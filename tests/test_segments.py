@@ -31,6 +31,7 @@ def customers():
             "wait": pd.to_timedelta(random.integers(0, 5000, n), "s"),
             "active": random.random(n) < 0.5,
             "fee": [f"${fee:,.2f}" for fee in random.uniform(500, 3000, n)],
+            "order_id": [f"{k}A" for k in random.permutation(n)],
             "remark": [f"said {k} things" if k % 2 else f"note-{k}-x" for k in range(n)],
         }
     )

@@ -116,7 +116,7 @@ def read_column(
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
-        kind, written_as = (like.kind, like.written_as) if like else _judge_objects(column)
+        kind, written_as = (like.kind, like.written_as) if like else _judge_objects(name, column)
         if kind == "text":
             return ColumnValues(name, kind, np.empty(0))
         if kind == "number":
@@ -275,7 +275,7 @@ def _floats(column: "pd.Series[Any]") -> Floats:
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
-def _judge_objects(column: "pd.Series[Any]") -> tuple[Kind, NumberFormat | None]:
+def _judge_objects(name: str, column: "pd.Series[Any]") -> tuple[Kind, NumberFormat | None]:
     """Return what a column of text or objects holds, and how its numbers are written."""
     sample = column.iloc[spread_positions(len(column), _SAMPLE_ROWS)].dropna()
     held = pd.api.types.infer_dtype(sample)
@@ -287,8 +287,8 @@ def _judge_objects(column: "pd.Series[Any]") -> tuple[Kind, NumberFormat | None]
         return "category", None
     if held == "string" and sample.str.match(r"\d{4}-\d\d-\d\d").all():
         return "date", None
-    judged = judge_columns({"cells": summarize_column(FrameColumn("cells", sample))})["cells"]
-    if judged.kind not in ("date", "nested") and judged.reading == "numbers":
+    judged = judge_columns({name: summarize_column(FrameColumn(name, sample))})[name]
+    if judged.kind not in ("date", "nested", "identifier") and judged.reading == "numbers":
         return "number", judged.written_as
     # In a sample of a long column, a category of a few thousand levels repeats less often.
     share = 0.5 if len(column) <= _SAMPLE_ROWS else 0.8
