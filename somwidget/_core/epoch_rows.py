@@ -1,16 +1,17 @@
 """The rows that each epoch of a fit sees, prepared when they are first needed."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from .._backends import Backend
 from .._encoding.fitting import FittedSpace
-from .._input import ArraySource, Source, Table, spread_positions
+from .._input import ArraySource, Source, Table
 from .._input.sample_weights import counted_rows
-from .._types import Array
+from .._types import Array, Ints
 from .codebook import Codebook, TemporalSettings
 from .passes import ResidentPasses, StreamedPasses
 from .settings import Settings
-from .subsampling import sample_sizes
+from .subsampling import pool_size, sample_positions, sample_sizes
 
 
 class EpochRows:
@@ -30,49 +31,43 @@ class EpochRows:
         self._settings, self._temporal, self._backend = settings, temporal, backend
         # Rows that take their size from the nodes must be prepared anew in every epoch.
         self.follow_nodes = fitted.has_gaps and start.space.fits_gaps
-        n_rows, sizes = counted_rows(source), None
+        n_rows, width = counted_rows(source), start.space.width
         is_refused = fitted.has_gaps and not settings.metric.takes_gaps  # by the first full pass
+        self._sizes: list[int] = []
         if temporal is None and not is_refused:
-            sizes = sample_sizes(settings, sigmas, len(start.nodes), n_rows, start.space.width)
-        self._sizes: list[int] = [] if sizes is None else sizes[sizes < n_rows].tolist()
-        self._current: tuple[int, StreamedPasses] | None = None
+            self._sizes = sample_sizes(settings, sigmas, len(start.nodes), n_rows, width)
+        self._pool_size = pool_size(n_rows, width)
+        self._pool: Callable[[Ints], Array] | None = None
 
     @property
     def n_sampled_turns(self) -> int:
         """How many turns of the schedule see a sample."""
         return max(len(self._sizes) - 1, 0)
 
+    def is_sampled(self, turn: int | None) -> bool:
+        """Return whether a turn sees only a sample; None is the end of the fit."""
+        return turn is not None and turn < len(self._sizes)
+
     def count(self, turn: int) -> int:
         """Return how many rows a turn sees."""
-        return self._sizes[turn] if turn < len(self._sizes) else self._source.n_rows
+        return self._sizes[turn] if self.is_sampled(turn) else self._source.n_rows
 
     def of(self, turn: int | None) -> StreamedPasses:
         """Return the passes over the rows that a turn sees; for None, all rows."""
-        if turn is None or turn >= len(self._sizes):
-            if self._current is not None:  # frees the samples before all rows are prepared
-                self._current = None
-                del self._largest_sample
+        if turn is None or not self.is_sampled(turn):
+            self._pool = None  # frees it before all rows are prepared
             return self.whole
-        size = self._sizes[turn]
-        if self._current is None or self._current[0] != size:
-            rows = self._largest_sample
-            rows = rows if size == len(rows) else rows[spread_positions(len(rows), size)]
-            source = ArraySource(Table(rows, self._source.schema))
-            self._current = size, self._passes(source, self._sizes.count(size))
-        return self._current[1]
+        self._pool = self._pool or self._sampler.pool(self._pool_size)
+        rows = self._pool(sample_positions(self._pool_size, self._sizes[turn], turn))
+        return StreamedPasses(ArraySource(Table(rows, self._source.schema)), None, self._backend)
 
     @cached_property
     def whole(self) -> StreamedPasses:
         """The passes over all rows."""
-        return self._passes(self._source, self._settings.epochs - self.n_sampled_turns)
-
-    @cached_property
-    def _largest_sample(self) -> Array:
-        return self._sampler.sample(max(self._sizes))
-
-    def _passes(self, source: Source, n_epochs: int) -> StreamedPasses:
+        source, settings = self._source, self._settings
         if not source.in_memory or self.follow_nodes:
             return StreamedPasses(source, self._temporal, self._backend)
+        n_epochs = settings.epochs - self.n_sampled_turns
         return ResidentPasses(
-            source, self._temporal, self._backend, self._start, n_epochs, self._settings.algorithm
+            source, self._temporal, self._backend, self._start, n_epochs, settings.algorithm
         )

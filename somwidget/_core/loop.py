@@ -14,7 +14,7 @@ from .._encoding.columns import TrainingColumns
 from .._encoding.fitting import FittedSpace
 from .._input import Source, spread_positions
 from .._input.sample_weights import counted_rows
-from .._types import Array
+from .._types import Array, Ints
 from .anomaly import AnomalyCalibration, consecutive_sample
 from .checkpoint import Checkpoint, RowsSignature, other_rows
 from .codebook import Codebook, TemporalSettings, check_size
@@ -26,8 +26,10 @@ from .relocation import RELOCATION_SIGMAS, relocate
 from .schedules import EpochPlan, PlanState, Rate, along, rate_range, sigma_range
 from .settings import Settings
 from .start import initial_nodes, pca_nodes, typical_sample
+from .subsampling import noise_factors
 
 _START_ROWS = 1024
+_MEASURED_EDGES = 64
 
 
 def check_trainable(
@@ -128,7 +130,7 @@ class Training:
             sums = self._measure()
             self._history.append(self._line(sums, sigma, rate, turn))
             # Errors on two different samples say nothing of how training goes.
-            if settings.adaptive and rows.count(plan.next_turn or turn) == rows.count(turn):
+            if settings.adaptive and not rows.is_sampled(turn):
                 self._rate.observe(self._history[-2][0], self._history[-1][0])
             yield self._record(index, sums)
         return self._finish(sums)
@@ -216,14 +218,22 @@ class Training:
     def _batch_epoch(self, turn: int, sums: NodeSums) -> EpochOutcome:
         settings, u = self._settings, self._progress(turn)
         sigma, rate = along(settings.schedule, self._sigmas, u), self._rate.at(u)
+        wider, longer = 1.0, 1.0
+        if self._rows.is_sampled(turn):
+            wider, longer = noise_factors(self._codebook, sums, sigma, self._edges, self._backend)
         nodes = self._backend.batch_update(
-            self._codebook.nodes, sums, self._lattice, settings.neighborhood, sigma, rate
+            self._codebook.nodes, sums, self._lattice, settings.neighborhood, sigma * wider, rate * longer
         )
         if turn < settings.epochs and _have_merged(nodes):
             # Equal nodes tie for every row, and would never part again.
             nodes += (pca_nodes(self._typical, self._lattice) - self._typical.mean(axis=0)) / 100
         angular = settings.metric.angular
         return self._backend.normalize(nodes, settings.metric) if angular else nodes, sigma, rate
+
+    @cached_property
+    def _edges(self) -> Ints:
+        edges = self._lattice.edges()
+        return edges[spread_positions(len(edges), _MEASURED_EDGES)]
 
     def _move_since(self, before: Array) -> float:
         return float(np.sqrt(np.mean(np.square(self._codebook.nodes - before, dtype=np.float64))))

@@ -4,6 +4,7 @@ The rows are ranked along one fixed direction, and a sample takes evenly spread 
 row takes up as many ranks as its weight.
 """
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from operator import add
 from typing import NamedTuple
@@ -70,13 +71,18 @@ class Sampler:
 
     def sample(self, size: int) -> Array:
         """Return up to `size` raw rows, in the order of their keys."""
+        return self.pool(size)(slice(None))
+
+    def pool(self, size: int) -> Callable[[Ints | slice], Array]:
+        """Return a function that takes some rows of `sample(size)`, copying no others if it can."""
         source = self._source
         ranks = spread_positions(total_repeats(source), size)
         if not source.in_memory:
-            return self._gather(ranks + 0.5)
+            return self._gather(ranks + 0.5).__getitem__
         if source.weights is not None:
             ranks = repeated_positions(source.weights[self._ranking], ranks + 0.5)
-        return source.take(self._ranking[ranks])
+        positions = self._ranking[ranks]
+        return lambda some: source.take(positions[some])
 
     def order_signature(self) -> float:
         """Return a number that changes if the rows are put in another order."""
