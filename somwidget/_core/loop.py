@@ -26,7 +26,7 @@ from .relocation import RELOCATION_SIGMAS, relocate
 from .schedules import EpochPlan, PlanState, Rate, along, rate_range, sigma_range
 from .settings import Settings
 from .start import initial_nodes, pca_nodes, typical_sample
-from .subsampling import noise_factors
+from .subsampling import settling_factors, step_factors
 
 _START_ROWS = 1024
 _MEASURED_EDGES = 64
@@ -220,9 +220,16 @@ class Training:
         sigma, rate = along(settings.schedule, self._sigmas, u), self._rate.at(u)
         wider, longer = 1.0, 1.0
         if self._rows.is_sampled(turn):
-            wider, longer = noise_factors(self._codebook, sums, sigma, self._edges, self._backend)
+            wider, longer = step_factors(self._codebook, sums, sigma, self._edges, self._backend)
+        elif self._rows.n_sampled_turns:
+            wider, longer = settling_factors(settings, turn)
         nodes = self._backend.batch_update(
-            self._codebook.nodes, sums, self._lattice, settings.neighborhood, sigma * wider, rate * longer
+            self._codebook.nodes,
+            sums,
+            self._lattice,
+            settings.neighborhood,
+            sigma * wider,
+            rate * longer,
         )
         if turn < settings.epochs and _have_merged(nodes):
             # Equal nodes tie for every row, and would never part again.

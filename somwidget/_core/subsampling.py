@@ -13,6 +13,7 @@ from .._backends import Backend
 from .._backends.protocol import NodeSums, Rows
 from .._types import Ints
 from .codebook import Codebook
+from .metrics import Metric
 from .schedules import along, longest_stride
 from .settings import Settings
 
@@ -24,7 +25,10 @@ _LARGEST_SHARE = 8
 _LATE_SAMPLE = 12_000  # holds about six rows of a group that has 0.05% of them
 _POOL_SHARE = 2
 _POOL_VALUES = 2**25  # the pool is held in memory, also for rows on disk
-_STEP_RANGE = (0.4, 1.5)
+_PLAIN_EPOCHS = 2  # at the end, on all rows and with σ and η as scheduled
+_MOST_FULL_EPOCHS = 5
+_SHORTEST_STEP = 0.4
+_LONGEST_STEP = 1.6
 _MOST_WIDENING = 0.2
 _NOISE_AT_HALF_STEP = 0.4
 
@@ -37,7 +41,7 @@ def sample_sizes(
     if not settings.subsample or settings.algorithm != "batch" or n_rows < FEWEST_ROWS or may_stop:
         return []
     # Means of wide rows are noisier, and take more epochs on all rows to settle.
-    n_full = min(max(round(math.log2(n_features) * 0.7 - 1), 2), 5)
+    n_full = min(max(round(math.log2(n_features) * 0.7 - 1), _PLAIN_EPOCHS), _MOST_FULL_EPOCHS)
     n_full *= 1 if settings.tol is None else longest_stride(settings.epochs)
     if settings.epochs <= n_full:
         return []
@@ -61,7 +65,7 @@ def sample_positions(n_pool: int, size: int, turn: int) -> Ints:
     return np.minimum((draws * (n_pool / size)).astype(np.intp), n_pool - 1)
 
 
-def noise_factors(
+def step_factors(
     codebook: Codebook, sums: NodeSums, sigma: float, edges: Ints, backend: Backend
 ) -> tuple[float, float]:
     """Return the factors on σ and η for a step towards the means of a sample.
@@ -80,8 +84,19 @@ def noise_factors(
     area = max(sigma, _NARROWEST_SIGMA) ** 2
     noise = float(variance / area / (n_rows / len(nodes) * 2 * math.pi * area))
     share = noise / (noise + _NOISE_AT_HALF_STEP)
-    shortest, longest = _STEP_RANGE
-    # A long step could carry a prototype out of the values that the metric takes.
-    longest = longest if metric.definition.values == "any" else 1.0
+    longest = _longest_step(metric)
     # Rounded, so that the order in which errors were summed cannot show in the map.
-    return round(1 + _MOST_WIDENING * share, 2), round(max(longest * (1 - share), shortest), 2)
+    return round(1 + _MOST_WIDENING * share, 2), round(
+        max(longest * (1 - share), _SHORTEST_STEP), 2
+    )
+
+
+def settling_factors(settings: Settings, turn: int) -> tuple[float, float]:
+    """Return the factors on σ and η for a turn on all rows, after others on samples."""
+    is_plain = turn > settings.epochs - _PLAIN_EPOCHS
+    return 1.0, 1.0 if is_plain else _longest_step(settings.metric)
+
+
+def _longest_step(metric: Metric) -> float:
+    # A step past the means could leave the values that the metric takes.
+    return _LONGEST_STEP if metric.definition.values == "any" else 1.0

@@ -8,6 +8,7 @@ that is far from zero, tiny or huge. Working space also lacks the features that 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import or_
 
 import numpy as np
 
@@ -127,12 +128,14 @@ class Space:
         """Whether a row's own size or level is taken out."""
         return self.metric.angular or self.encoding.name in ROW_SCALINGS
 
-    def prepare(self, raw: Array, backend: Backend) -> Rows:
+    def prepare(self, raw: Array, backend: Backend, into: Array | None = None) -> Rows:
         """Check raw rows and return them in working space; they are copied only if they change."""
         encoding = self.encoding
         same = encoding.is_identity and not (self._is_shifted or self.metric.angular)
-        same = same and raw.dtype == np.float32 and raw.flags.c_contiguous
-        values = raw if same else np.empty((len(raw), self.width), np.float32)
+        same = same and raw.dtype == np.float32 and raw.flags.c_contiguous and into is None
+        if into is None:
+            into = raw if same else np.empty((len(raw), self.width), np.float32)
+        values = into
         with_gaps = []
 
         def task(rows: slice) -> None:
@@ -167,15 +170,14 @@ class Space:
         """Prepare all rows of a source in memory, without first assembling its raw rows."""
         if self.encoding.is_identity and (raw := source.rows_in_memory) is not None:
             return self.prepare(raw, backend)._replace(weights=source.weights)
-        with_gaps = []
+        values, n_done = np.empty((source.n_rows, self.width), np.float32), 0
 
-        def task(raw: Array, backend: Backend) -> list[Array]:
-            values, gaps, _ = self.prepare(raw, backend)
-            with_gaps.append(gaps)
-            return [values]
+        def task(raw: Array, backend: Backend, **_: Floats) -> bool:
+            nonlocal n_done
+            n_done += len(raw)
+            return self.prepare(raw, backend, values[n_done - len(raw) : n_done]).gaps
 
-        (values,) = source.per_row(task, [np.empty((0, self.width), np.float32)], backend)
-        return Rows(values, any(with_gaps), source.weights)
+        return Rows(values, source.reduce(task, or_, backend), source.weights)
 
     def _check_range(self, raw: Array, values: Array) -> None:
         """Refuse values outside the range that the metric is defined on."""
