@@ -30,7 +30,7 @@ CODEBOOK_BYTES = 192e6  # held by Python
 SENT_CODEBOOK_BYTES = 8e6
 
 # What frames call the columns of a map's history.
-MEASURES = dict(zip(HISTORY_COLUMNS, ("qe", "te", "sigma", "rate"), strict=True))
+MEASURES = dict(zip(HISTORY_COLUMNS[:4], ("qe", "te", "sigma", "rate"), strict=True))
 _ids = itertools.count(1)
 
 
@@ -216,7 +216,7 @@ def _measures(epoch: int, values: Any) -> dict[str, Any]:
 
 
 def _history(som: SOM) -> list[dict[str, Any]]:
-    lines = som.history_.to_numpy().tolist() if hasattr(som, "history_") else []
+    lines = som.history_[[*MEASURES]].to_numpy().tolist() if hasattr(som, "history_") else []
     stride = math.ceil(len(lines) / MAX_FRAMES) or 1
     return [_measures(epoch, lines[epoch]) for epoch in range(len(lines) - 1, -1, -stride)][::-1]
 
