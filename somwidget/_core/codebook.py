@@ -55,7 +55,7 @@ class Codebook:
     backend: str = "auto"
 
     def __post_init__(self) -> None:
-        self.nodes.flags.writeable = False
+        self.nodes.setflags(write=False)
 
     @property
     def weights(self) -> Floats:

@@ -84,6 +84,7 @@ class Training:
             self._space = unfinished.codebook.space
         self._start = start
         self._settings = settings = replace(settings, metric=self._space.metric)
+        self._is_angular = settings.metric.angular
         self._sigmas = sigma_range(settings, self._lattice, self._n_rows)
         self._plan, self._rate = EpochPlan(settings.epochs, start.plan), Rate(settings, start.plan)
         self._sample = fitted.sample[spread_positions(len(fitted.sample), _START_ROWS)]
@@ -98,6 +99,7 @@ class Training:
         self._rows = EpochRows(
             source, fitted, self._codebook, settings, self._sigmas, temporal, backend
         )
+        self._is_subsampled, self._n_placed = self._rows.n_sampled_turns > 0, 0.0
         self._history = [tuple(line) for line in start.history[: start.epoch + 1]]
 
     def run(self, steps_from: int | None = None) -> Generator[Epoch | Step, None, Fit]:
@@ -195,8 +197,12 @@ class Training:
     def _set_nodes(self, nodes: Array) -> None:
         self._codebook = Codebook(self._lattice, self._space, nodes, self._settings.backend)
 
-    def _progress(self, turn: int) -> float:
-        return (turn - 1) / max(self._settings.epochs - 1, 1)
+    @cached_property
+    def _schedule(self) -> tuple[list[float], list[float]]:
+        """The progress and σ of each batch turn, from turn 1."""
+        epochs = self._settings.epochs
+        progress = np.arange(epochs) / max(epochs - 1, 1)
+        return progress.tolist(), along(self._settings.schedule, self._sigmas, progress).tolist()
 
     def _measure(self) -> NodeSums:
         """Match the rows that the next turn sees, or at the end all rows."""
@@ -206,8 +212,7 @@ class Training:
 
     def _relocate(self, turn: int, sums: NodeSums) -> bool:
         """Move spare nodes if σ has fallen far enough for that; return whether any moved."""
-        sigma = along(self._settings.schedule, self._sigmas, self._progress(turn))
-        n_due = sum(sigma <= limit for limit in self._relocation_sigmas)
+        n_due = sum(self._schedule[1][turn - 1] <= limit for limit in self._relocation_sigmas)
         if n_due <= self._n_relocations:
             return False
         self._n_relocations, before = int(n_due), self._codebook
@@ -216,13 +221,9 @@ class Training:
         return self._codebook is not before
 
     def _batch_epoch(self, turn: int, sums: NodeSums) -> EpochOutcome:
-        settings, u = self._settings, self._progress(turn)
-        sigma, rate = along(settings.schedule, self._sigmas, u), self._rate.at(u)
-        wider, longer = 1.0, 1.0
-        if self._rows.is_sampled(turn):
-            wider, longer = step_factors(self._codebook, sums, sigma, self._edges, self._backend)
-        elif self._rows.n_sampled_turns:
-            wider, longer = settling_factors(settings, turn)
+        settings, (progress, sigmas) = self._settings, self._schedule
+        sigma, rate = sigmas[turn - 1], self._rate.at(progress[turn - 1])
+        wider, longer = self._factors(turn, sigma, sums) if self._is_subsampled else (1, 1)
         nodes = self._backend.batch_update(
             self._codebook.nodes,
             sums,
@@ -234,8 +235,14 @@ class Training:
         if turn < settings.epochs and _have_merged(nodes):
             # Equal nodes tie for every row, and would never part again.
             nodes += (pca_nodes(self._typical, self._lattice) - self._typical.mean(axis=0)) / 100
-        angular = settings.metric.angular
-        return self._backend.normalize(nodes, settings.metric) if angular else nodes, sigma, rate
+        if self._is_angular:
+            nodes = self._backend.normalize(nodes, settings.metric)
+        return nodes, sigma, rate
+
+    def _factors(self, turn: int, sigma: float, sums: NodeSums) -> tuple[float, float]:
+        if self._rows.is_sampled(turn):
+            return step_factors(self._codebook, sums, sigma, self._edges, self._backend)
+        return settling_factors(self._settings, turn)
 
     @cached_property
     def _edges(self) -> Ints:
@@ -251,7 +258,9 @@ class Training:
 
     def _line(self, sums: NodeSums, sigma: Any, rate: Any, turn: int) -> tuple[float, ...]:
         """Return an epoch's line of the history."""
-        n_placed = float(np.add.reduce(sums.hits)) or math.inf  # a sample may hold only gaps
+        if self._is_subsampled or not self._n_placed:
+            self._n_placed = float(sums.hits.sum()) or math.inf  # a sample may hold only gaps
+        n_placed = self._n_placed
         error = float(np.add.reduce(sums.errors)) / n_placed / self._space.unit
         topographic = sums.n_topographic_errors / n_placed
         return error, topographic, float(sigma), float(rate), self._rows.count(turn)
@@ -266,7 +275,7 @@ class Training:
 
     def _record(self, index: int, sums: NodeSums) -> Epoch:
         hits = sums.hits.reshape(self._lattice.shape)
-        hits.flags.writeable = False
+        hits.setflags(write=False)
         plan, rate, start = self._plan, self._rate, self._start
         state = PlanState(plan.turn, plan.stride, rate.gain, rate.has_fallen, self._n_relocations)
         checkpoint = Checkpoint(index, state, start.seed, start.signature, self._history)
@@ -280,7 +289,7 @@ class Training:
         labels, pairs = self._rows.whole.conclude(codebook)
         links, history = node_links(source, codebook, sums, pairs), np.array(self._history)
         notes = [*self._fitted.notes, *note_rows_without_node(source, codebook, sums)]
-        if self._rows.n_sampled_turns:
+        if self._is_subsampled:
             notes.append(
                 "The early epochs trained on a growing sample, and the last ones on every row. "
                 "history_ has the numbers; subsample=False uses every row throughout."

@@ -1,6 +1,7 @@
 """The map before training."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -53,13 +54,18 @@ def initial_nodes(
     return np.ascontiguousarray(space.metric.normalize(nodes), np.float32)
 
 
+@lru_cache(maxsize=8)
+def _start_places(lattice: Lattice) -> Floats:
+    return lattice.start_places()
+
+
 def pca_nodes(rows: Floats, lattice: Lattice) -> Floats:
     """Return nodes that span the rows' scores on their main axes, the first on the longer side."""
     mean = np.einsum("nf->f", rows) / len(rows)  # quicker than mean for few features
     centered = rows - mean
     size = max(centered.max(), -centered.min()) or 1.0  # keeps float32 squares in range
     centered /= size
-    shares = lattice.start_places()
+    shares = _start_places(lattice)
     axes, scores = principal_axes(centered, shares.shape[1])
     low, high = scores.min(axis=1) * size, scores.max(axis=1) * size
     if not high[1] - low[1] > 1e-6 * (high[0] - low[0]):

@@ -144,6 +144,8 @@ def _fit_scaling(
 
 def _for_features(by_column: Scaling, expansion: Expansion, used: Bools) -> Scaling:
     """Return the scaling of each feature. Levels, sines and cosines are on scale as they are."""
+    if expansion.is_identity and used.all():
+        return by_column
     parts = np.array([by_column.center, by_column.scale, by_column.low, by_column.high])
     parts[:, ~(expansion.is_single & used)] = np.array([[0.0], [1.0], [-np.inf], [np.inf]])
     parts[0, ~used] = np.nan
