@@ -52,3 +52,22 @@ def test_a_live_stream_keeps_its_context_until_reset():
 def test_a_freezing_influence_is_refused_with_the_reason():
     with pytest.raises(ValueError, match=r"below 0.5.*freeze"):
         TemporalSOM(context_influence=0.5).fit(X)
+
+
+@pytest.mark.parametrize(("weight", "influence"), [(0.5, 0.2), (0.9, 0.49), (0.0, 0.3)])
+def test_threads_match_a_long_sequence_as_one_does(weight, influence, monkeypatch):
+    monkeypatch.setattr("somwidget._backends.cpu.parallel.thread_pool.usable_cores", lambda: 3)
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(20_000, 6))
+    rows[6500:6700] = np.nan  # the context must be carried over these, not guessed
+    params = {"context_weight": weight, "context_influence": influence}
+    weights = rng.normal(size=(20, 20, 6))
+    one, three, plain = (
+        TemporalSOM.from_weights(weights, **params, **more)
+        for more in ({"n_jobs": 1}, {"n_jobs": 3}, {"backend": "numpy"})
+    )
+    lengths = [13_300, 6700]
+    for serial, parallel in zip(one.match(rows, lengths), three.match(rows, lengths), strict=True):
+        np.testing.assert_array_equal(parallel, serial)
+    for compiled, expected in zip(one.match(rows[:500]), plain.match(rows[:500]), strict=True):
+        np.testing.assert_allclose(compiled, expected, rtol=1e-5)

@@ -38,6 +38,7 @@ from .forms import (
     parameter,
     takes_unit_form,
 )
+from .online.sequences import match_in_sequence
 from .online.steps import run_epochs_ahead, start_steps
 from .parallel.jobs import Job, count_threads
 from .parallel.thread_pool import Threads
@@ -141,8 +142,7 @@ class CpuBackend(NumpyBackend):
         self, rows: Rows, nodes: Array, metric: Metric, context: TemporalContext | None = None
     ) -> Matches:
         if context is not None:
-            order = np.arange(len(rows.values))
-            return start_steps(rows, order, nodes, metric, self._threads, context=context)()[0]
+            return match_in_sequence(rows, nodes, metric, self._threads, context)
         search = _searcher(rows, metric, self._threads, len(nodes), 1)
         return unmatch(search(nodes), rows_without_value(rows))
 

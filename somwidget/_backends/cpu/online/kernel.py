@@ -68,14 +68,32 @@ def _score_with_context(
     influence: Value,
     out: Memory,
 ) -> None:
-    """Fill `out` with the temporal scores. The context is NaN while it is empty."""
+    """Fill `out` with the temporal scores, or ∞ in tiles that cannot hold the two lowest.
+
+    The context is NaN while it is empty.
+    """
     code, has_context = formula.code, context.load(0).observed()
-    with code.when(has_context):
-        replace(formula, gaps=False).to_all(context, tiles, n_nodes, out, as_distance=True)
-    with code.loop(tiles.shape[0]) as t:
+    whole = replace(formula, gaps=False)
+
+    def score_tile(t: Value) -> Value:
+        (score,) = whole.scores(context.load, [tile_features(tiles.line(t))])
         own = formula.distance(row_scores.load(t * TILE, TILE))
-        mixed = own * (1.0 - influence) + out.load(t * TILE, TILE) * influence
-        store_scores(out, t, has_context.choose(mixed, own), n_nodes)
+        store_scores(out, t, whole.distance(score) * influence + own * (1.0 - influence), n_nodes)
+        return out.load(t * TILE, TILE)
+
+    with code.when(~has_context), code.loop(tiles.shape[0]) as t:
+        store_scores(out, t, formula.distance(row_scores.load(t * TILE, TILE)), n_nodes)
+    with code.when(has_context):
+        # The row's own term is a lower bound, and the tile of its nearest node gives an upper one.
+        near = score_tile(least(code, row_scores, tiles.shape[0] * TILE) // TILE)
+        second = (near > near.spread(Value.min)).choose(near, math.inf).fold(Value.min)
+        with code.loop(tiles.shape[0]) as t:
+            lowest = code.broadcast(row_scores.load(t * TILE, TILE).fold(Value.min), LANES)
+            is_far = (formula.distance(lowest) * (1.0 - influence) > second).any()
+            with code.when(is_far):
+                out.store(t * TILE, code.constant(math.inf))
+            with code.when(~is_far):
+                score_tile(t)
 
 
 def _advance(

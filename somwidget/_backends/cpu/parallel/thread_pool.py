@@ -106,6 +106,10 @@ class Threads:
         self.serial_ns = 0.0  # Many small jobs together are worth waking the workers for.
         self._cancel = cancel
 
+    def alone(self) -> "Threads":
+        """Return the one thread of a task that runs beside others, cancelled as they are."""
+        return Threads(1, self._cancel)
+
     def check(self) -> None:
         """Raise `CancelledError` if the work was called off."""
         if self._cancel is not None and self._cancel.is_set():
