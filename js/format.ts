@@ -5,7 +5,7 @@ export function number(value: number | null | undefined): string {
   if (value === null || value === undefined || !Number.isFinite(value)) return "–";
   const size = Math.abs(value);
   let text = String(Number(value.toPrecision(3)));
-  if (size >= 1e9 || (size > 0 && size < 1e-3)) text = value.toExponential(1);
+  if (size >= 1e15 || (size > 0 && size < 1e-3)) text = value.toExponential(1);
   else if (size >= 1e4) text = GROUPED.format(value);
   else if (size >= 100) text = value.toFixed(0);
   return text.replace(/^-/, "−");
@@ -21,10 +21,23 @@ export function pair(a: number, b: number): [string, string] {
 
 const MS_PER_YEAR = 365.2425 * 24 * 3600 * 1000;
 
-/** A date that Python sent as a number of years, counted so that 1970 is 1 January 1970. */
-export function date(years: number): string {
-  const time = new Date((years - 1970) * MS_PER_YEAR);
-  return Number.isNaN(time.getTime()) ? "–" : time.toISOString().slice(0, 10);
+/**
+ * A date that Python sent as a number of years, counted so that 1970 is 1 January 1970. It has the
+ * time of day if dates `step` years apart need that to differ.
+ */
+export function date(years: number, step = Infinity): string {
+  // Rounded to a second, or midnight could fall into the day before.
+  const time = new Date(1000 * Math.round(((years - 1970) * MS_PER_YEAR) / 1000));
+  if (Number.isNaN(time.getTime())) return "–";
+  const minutes = (step * MS_PER_YEAR) / 60_000;
+  const length = minutes < 0.99 ? 19 : minutes < 23 * 60 ? 16 : 10;
+  return time.toISOString().slice(0, length).replace("T", " ");
+}
+
+/** Two dates, with the time of day if they lie close together. */
+export function datePair(a: number, b: number): [string, string] {
+  const step = Math.abs(a - b) / 3 || Infinity;
+  return [date(a, step), date(b, step)];
 }
 
 export function percent(share: number | null): string {

@@ -15,7 +15,15 @@ export interface AnyModel {
 interface Manager {
   get_model?(id: string): Promise<ChildModel>;
   create_view?(model: ChildModel): Promise<ChildView>;
-  kernel?: { status: string; isDisposed?: boolean } | null;
+  kernel?: { status: string; isDisposed?: boolean; connectionStatus?: string } | null;
+  /** The open notebook, in JupyterLab and Notebook 7. */
+  context?: { ready: Promise<void>; model?: { cells?: Iterable<{ outputs?: CellOutputs }> } };
+}
+
+interface CellOutputs {
+  length: number;
+  get(index: number): { data: Record<string, unknown> };
+  set(index: number, output: object): void;
 }
 
 /** An ordinary widget's model. Values set here are never saved, so they stay in the browser. */
@@ -47,7 +55,9 @@ const GONE = ["dead", "restarting", "autorestarting", "terminating"];
 export class Host {
   #model: AnyModel;
   #own?: ChildModel;
+  #id = "";
   #refused = false;
+  #wasConnected = false;
 
   constructor(model: AnyModel) {
     this.#model = model;
@@ -56,7 +66,7 @@ export class Host {
   link(): Link {
     const model = this.#model;
     return {
-      kernel: () => (this.#isLive() ? "live" : "dead"),
+      kernel: () => (this.#isLive() ? (this.#isCutOff() ? "lost" : "live") : "dead"),
       get: (name) => model.get(name),
       set: (name, value) => {
         model.set(name, value);
@@ -68,6 +78,10 @@ export class Host {
           listener({ messages, buffer: buffers?.[0] ?? new ArrayBuffer(0) }),
         ),
       send: (command) => this.#reach(() => model.send(command)),
+      savePicture: (data) => {
+        for (const [outputs, index] of this.#pictures())
+          outputs.set(index, { output_type: "display_data", data, metadata: {} });
+      },
     };
   }
 
@@ -85,6 +99,13 @@ export class Host {
       own.comm?.on_msg((message) => base._handle_comm_msg.call(own, message));
       onRecovered();
     });
+  }
+
+  /** Whether the notebook already holds this widget's static picture, as after a reload. */
+  async hasPicture(id: string): Promise<boolean> {
+    this.#id = id;
+    await this.#model.widget_manager?.context?.ready;
+    return this.#pictures().length > 0;
   }
 
   /** Show the named child in `slot` until `signal` aborts. Rejects with a one-line reason. */
@@ -117,6 +138,23 @@ export class Host {
     await attached(slot, signal);
     view.luminoWidget.constructor.attach(view.luminoWidget, slot);
     return view;
+  }
+
+  #pictures(): [CellOutputs, number][] {
+    const mark = `<div class="somwidget-picture-${this.#id}">`;
+    const found: [CellOutputs, number][] = [];
+    for (const { outputs } of this.#model.widget_manager?.context?.model?.cells ?? []) {
+      for (let i = 0; outputs && i < outputs.length; i++)
+        if (String(outputs.get(i).data["text/html"]).startsWith(mark)) found.push([outputs, i]);
+    }
+    return found;
+  }
+
+  /** Only a host that has once reported a connection can be trusted to report its loss. */
+  #isCutOff(): boolean {
+    const isConnected = this.#model.widget_manager?.kernel?.connectionStatus === "connected";
+    this.#wasConnected ||= isConnected;
+    return this.#wasConnected && !isConnected;
   }
 
   #isLive(): boolean {

@@ -2,13 +2,15 @@ import type { Command, Packet, Traits } from "./protocol";
 
 /** The way to Python: a widget model in a notebook, or a stand-in on an exported page. */
 export interface Link {
-  /** "none" on an exported page; "dead" once the kernel has gone. */
-  kernel(): "live" | "dead" | "none";
+  /** "none" on an exported page; "lost" without a connection; "dead" once the kernel has gone. */
+  kernel(): "live" | "lost" | "dead" | "none";
   get<Name extends keyof Traits>(name: Name): Traits[Name];
   set<Name extends keyof Traits>(name: Name, value: Traits[Name]): void;
   onChange(name: keyof Traits, listener: () => void): void;
   onPacket(listener: (packet: Packet) => void): void;
   send(command: Command): void;
+  /** Put a new static picture into the notebook's outputs. */
+  savePicture(bundle: Record<string, string>): void;
 }
 
 /** A link that keeps its traits to itself. */
@@ -24,5 +26,6 @@ export function detachedLink(traits: Traits): Link {
     onChange: (name, listener) => changes.addEventListener(name, listener),
     onPacket() {},
     send() {},
+    savePicture() {},
   };
 }

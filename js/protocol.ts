@@ -36,7 +36,7 @@ export type Column = Categories | Numbers;
 export interface Numbers {
   kind: "number";
   name: string;
-  values: Float32Array;
+  values: Float64Array;
   /** Dates are years of 365.2425 days; see `date` in format.ts. */
   isDate: boolean;
 }
@@ -116,8 +116,10 @@ export interface Data {
   columns: { name: string; trainable: boolean }[];
   labels: Column | null;
   featureShape: [number, number] | null;
-  /** For rows in order of time: each drawn row's position, and which sequence it belongs to. */
-  sequence: { times: Int32Array; parts: Int32Array } | null;
+  /** For rows in order of time: each drawn row's position, its sequence, and any time of its own. */
+  sequence: { times: Int32Array; parts: Int32Array; clock: Numbers | null } | null;
+  /** If the rows are colours: each drawn row's red, green and blue, from 0 to 1. */
+  ownColors: Float32Array | null;
 }
 
 /** The map as drawn, in units of the distance between neighbours. It need not be a rectangle. */
@@ -180,6 +182,8 @@ export interface Measures {
 }
 
 export interface Frame extends Measures {
+  /** How many rows `hits`, `qe` and `te` cover, if they are those of a sample. */
+  sample: number | null;
   positions: Float32Array;
   umatrix: Float32Array;
   hits: Indices;
@@ -269,7 +273,10 @@ export interface Answers {
   /** The drawn rows' values of column `name`. */
   column: Column;
   /** Over all rows: each node's mean of column `name`, or its count of each category. */
-  summary: Float32Array;
+  summary: Float64Array;
+  hits: Indices;
+  /** The mean share of the variance of the columns `names` that lies between nodes. */
+  explained: number;
   errors: Float32Array;
   prototypes: Float32Array;
   clusters: { groups: Indices; count: number };
@@ -283,6 +290,7 @@ export interface Question<Kind extends keyof Answers = keyof Answers> {
   epoch?: number;
   /** A column; null means the labels. */
   name?: string | null;
+  names?: string[];
   k?: number | null;
   nodes?: number[];
 }
@@ -305,15 +313,23 @@ export type Message =
   | { type: "overlay"; overlay: Overlay | null }
   | { type: "step"; step: Step | null }
   | { type: "play" }
+  | { type: "pong" }
+  | { type: "picture"; bundle: Record<string, string> }
   | { type: "notice"; text: string };
 
 export type Command =
   | { type: "ask"; question: Question }
   | { type: "toggle_column" | "open_example"; name: string }
   | { type: "step"; epoch: number }
+  | { type: "ping" | "send_pictures" }
   | { type: "resend" | "pin" | "unpin" | "leave_steps" };
 
-const ARRAYS = { float32: Float32Array, int16: Int16Array, int32: Int32Array };
+const ARRAYS = {
+  float32: Float32Array,
+  float64: Float64Array,
+  int16: Int16Array,
+  int32: Int32Array,
+};
 
 interface ArrayReference {
   $array: keyof typeof ARRAYS;

@@ -6,6 +6,7 @@ import { Gallery } from "./bars/gallery";
 import { Transport } from "./bars/transport";
 import { h, setText } from "./dom";
 import { Orbit } from "./draw/orbit";
+import { dismiss } from "./escape";
 import type { Host } from "./host";
 import { ConvergencePanel } from "./panels/convergence";
 import { GridPanel } from "./panels/grid";
@@ -44,12 +45,18 @@ export function showView(el: HTMLElement, session: Session, host: Host | null): 
   };
   addEventListener("keydown", claimKey, { capture: true, signal: removal.signal });
 
+  view.el.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.defaultPrevented) dismiss(view.el, session, event);
+  });
+
   const poll = () => {
     const theme = el.isConnected ? themeBehind(el) : context.theme;
     if (theme.name === view.el.dataset.theme && session.link.kernel() === view.el.dataset.kernel)
       return;
     context.theme = theme;
     applyTheme(view.el, theme);
+    // Whatever was sent while the connection was down may be lost.
+    if (view.el.dataset.kernel === "lost") session.link.send({ type: "resend" });
     view.el.dataset.kernel = session.link.kernel();
     session.changed();
   };

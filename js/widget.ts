@@ -15,6 +15,7 @@ export default () => {
       session = new Session(host.link());
       const id = session.store.setup?.id;
       if (id) host.adopt(id, () => session.link.send({ type: "resend" }));
+      if (id) host.hasPicture(id).then((has) => has && host.link().send({ type: "send_pictures" }));
       return () => session.close();
     },
     render: ({ el }: { el: HTMLElement }) => showView(el, session, host),

@@ -89,3 +89,10 @@ def test_wrong_lengths_are_refused(lengths, words):
 def test_nodes_off_the_map_are_refused():
     with pytest.raises(ValueError, match="between -1 and 8, got 9"):
         Trajectory([0, 9], SQUARE)
+
+
+def test_ties_among_the_commonest_moves_favour_no_part_of_the_map():
+    nodes = np.random.default_rng(0).integers(144, size=500)
+    moves = Trajectory(nodes, Lattice(12, 12)).top_transitions(60, moves_only=True)
+    sources = np.array([move.source for move in moves if move.count == 1])
+    assert np.bincount(sources // 48, minlength=3).min() > len(sources) / 6

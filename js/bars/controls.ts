@@ -2,8 +2,20 @@ import { h, opener, setText } from "../dom";
 import type { Host } from "../host";
 import type { Context, Part } from "../panels/panel";
 import type { Setup } from "../protocol";
+import type { Session } from "../state/session";
 
 const INVITATION = "Move a slider to retrain. Point at one to read what it does.";
+
+/** Why nothing happens when a slider moves, or "". */
+function kernelNotice({ link, kernelWatch }: Session): string {
+  if (link.kernel() === "dead")
+    return "The kernel is gone. Replay still works; run the cell again to train.";
+  if (link.kernel() === "lost")
+    return "The connection to the kernel is lost. Replay still works; training needs it back.";
+  return kernelWatch.waiting
+    ? "Waiting for the kernel, which is busy. The panels do not show your last change yet."
+    : "";
+}
 
 /** The ipywidgets sliders, and a line that explains the one in use. */
 export class Controls implements Part {
@@ -12,7 +24,7 @@ export class Controls implements Part {
   #host: Host;
   #main = h("div.sw-sliders");
   #more = h("div.sw-sliders.sw-more");
-  #hint = h("p.sw-hint");
+  #hint = h("p.sw-hint", { role: "status" });
   #help = "";
   #failure = "";
   #placed = new Set<string>();
@@ -33,7 +45,11 @@ export class Controls implements Part {
       if (wanted && !this.#placed.has(control.name)) this.#place(control);
     }
     this.#main.inert = this.#more.inert = link.kernel() !== "live";
-    const warning = this.#failure || store.notice || store.current?.run.caveat;
+    const warning =
+      kernelNotice(this.#context.session) ||
+      this.#failure ||
+      store.notice ||
+      store.current?.run.caveat;
     setText(
       this.#hint,
       warning || this.#help || store.data?.description || (this.#main.inert ? "" : INVITATION),
@@ -62,6 +78,8 @@ export class Controls implements Part {
     this.#host.mount(name, slot, signal).then(
       (view) => {
         slot.querySelector("[role=slider]")?.setAttribute("aria-label", `${label}. ${help}`);
+        // A readout can be typed over, but what is typed there sets nothing.
+        slot.querySelector(".widget-readout")?.setAttribute("contenteditable", "false");
         view.listenTo(view.model, "change:index", () => session.expectRun());
       },
       (error) => {

@@ -3,7 +3,6 @@ import type { Context, Part } from "../panels/panel";
 import type { Data } from "../protocol";
 
 const MOST_CHIPS = 200;
-const KERNEL_DEAD = "The kernel is gone. Replay still works; run the cell again to train.";
 
 /** What was done with the data; behind it, the columns to train on and the code. */
 export class Footer implements Part {
@@ -48,8 +47,8 @@ export class Footer implements Part {
     const { store, link } = this.#context.session;
     const run = store.current?.run;
     const dead = link.kernel() === "dead";
-    setText(this.#summary, dead ? KERNEL_DEAD : (store.status?.summary ?? ""));
-    this.#summary.classList.toggle("sw-alert", dead);
+    const summary = store.status?.summary ?? "";
+    setText(this.#summary, summary && store.pinned ? `Current run: ${summary}` : summary);
     if (store.data && this.#dataChanged(store.data)) this.#listColumns(store.data);
     if (!this.#statusChanged(store.status, run, dead)) return;
     this.#notes.replaceChildren(...(store.status?.notes ?? []).map((note) => h("li", {}, note)));

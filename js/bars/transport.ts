@@ -1,7 +1,7 @@
 import { button, changeDetector, h, icon, setPressed, setText } from "../dom";
-import { number, percent, whole } from "../format";
+import { whole } from "../format";
 import type { Context, Part } from "../panels/panel";
-import type { Measures } from "../protocol";
+import { readings } from "../state/readings";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 const KEY_STEPS: Record<string, -1 | 1> = {
@@ -28,6 +28,7 @@ export class Transport implements Part {
   #epoch = h("span.sw-epoch");
   #measures = h("span.sw-readings");
   #playingChanged = changeDetector();
+  #readingsChanged = changeDetector();
 
   constructor(context: Context) {
     const { session, host } = context;
@@ -88,7 +89,7 @@ export class Transport implements Part {
     }
     const { start, end, reached } = timeline;
     const snapshot = states.current?.snapshot;
-    const pinned = states.pinned?.snapshot.frame;
+    const pinned = states.pinned?.snapshot;
     const epoch = Math.max(snapshot?.frame.epoch ?? 0, Math.floor(timeline.epoch));
     Object.assign(this.#slider, { min: start, max: end, value: epoch });
     // A map that was opened already fitted has one frame only.
@@ -99,20 +100,19 @@ export class Transport implements Part {
     this.#slider.style.setProperty("--sw-reached", along(reached));
 
     const { step } = store;
+    const stopped = timeline.stopped ? ", stopped" : "";
     const within =
       step &&
       `epoch ${step.epoch}, row ${whole(step.position + 1)} of ${whole(store.data?.rows ?? 0)}`;
-    setText(this.#epoch, snapshot ? (within ?? `epoch ${epoch}/${end}`) : "");
-    const measure = (name: string, format: (one: Measures) => string) =>
-      snapshot && `${name} ${format(snapshot.frame)}${pinned ? ` (${format(pinned)})` : ""}`;
-    const measures = [
-      snapshot && `σ ${number(snapshot.frame.sigma)}`,
-      !pinned && measure("η", ({ rate }) => number(rate)),
-      measure("QE", ({ qe }) => number(qe)),
-      measure("TE", ({ te }) => percent(te)),
-    ];
-    setText(this.#measures, step ? "" : measures.filter(Boolean).join("   "));
-    this.#measures.title = pinned ? "The pinned run's values are in brackets" : "";
+    setText(this.#epoch, snapshot ? (within ?? `epoch ${epoch}/${end}${stopped}`) : "");
+    this.#epoch.classList.toggle("sw-alert", timeline.stopped);
+    const lines = snapshot && !step ? readings(snapshot, pinned) : [];
+    if (this.#readingsChanged(JSON.stringify(lines))) {
+      const spans = lines.map(({ run, text, help }) =>
+        h("span", { title: help }, run && h("b", {}, `${run}  `), text),
+      );
+      this.#measures.replaceChildren(...spans);
+    }
 
     setPressed(this.#pin, store.pinned !== null);
     setText(this.#pin, store.pinned ? "Unpin" : "Pin");

@@ -127,6 +127,30 @@ export function encloses(polygon: ArrayLike<number>, x: number, y: number): bool
   return inside;
 }
 
+/** Whether a polygon is on average under a few pixels wide. */
+export function isThin(polygon: number[]): boolean {
+  let [area, perimeter] = [0, 0];
+  for (let i = 0, j = polygon.length - 2; i < polygon.length; j = i, i += 2) {
+    area += (polygon[j] * polygon[i + 1] - polygon[i] * polygon[j + 1]) / 2;
+    perimeter += Math.hypot(polygon[i] - polygon[j], polygon[i + 1] - polygon[j + 1]);
+  }
+  // The loops of a figure of eight cancel, so a path must also end far from its start.
+  const reach = Math.hypot(polygon[0] - (polygon.at(-2) ?? 0), polygon[1] - (polygon.at(-1) ?? 0));
+  return Math.abs(area) < 3 * perimeter && reach > 0.4 * perimeter;
+}
+
+/** Points along a path, at most two pixels apart. */
+export function pointsAlong(path: number[]): Point[] {
+  const points: Point[] = [];
+  for (let i = 2; i < path.length; i += 2) {
+    const [dx, dy] = [path[i] - path[i - 2], path[i + 1] - path[i - 1]];
+    const steps = Math.ceil(Math.hypot(dx, dy) / 2) || 1;
+    for (let k = 0; k <= steps; k++)
+      points.push([path[i - 2] + (dx * k) / steps, path[i - 1] + (dy * k) / steps]);
+  }
+  return points;
+}
+
 /** The index of the nearest of some (x, y, depth) within `reach`, favouring the front; or −1. */
 export function closest(screen: Float32Array, [x, y]: Point, reach: number): number {
   let found = -1;

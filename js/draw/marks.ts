@@ -1,6 +1,7 @@
 /** Marks that the grid and the map both lay over their nodes. */
 
-import type { Frame, Indices } from "../protocol";
+import type { Indices } from "../protocol";
+import type { Snapshot } from "../state/snapshot";
 import type { Point } from "./geometry";
 import type { Box, Painter } from "./painter";
 
@@ -11,14 +12,14 @@ const MOST_CROSSES = 1500;
 const MOST_BOLD_TWISTS = 80;
 
 /** Whether there are too many nodes without rows to cross them out. */
-export function mostlyDead({ hits }: Frame): boolean {
-  return hits.filter((rows) => rows === 0).length > MOST_CROSSES;
+export function mostlyDead(snapshot: Snapshot): boolean {
+  return snapshot.hits().value.filter((rows) => rows === 0).length > MOST_CROSSES;
 }
 
 /** Cross out the nodes without rows, and join each twisted pair. */
-export function drawTrust(painter: Painter, frame: Frame, node: Place, size: number): void {
-  const { hits, twists } = frame;
-  for (const [i, rows] of mostlyDead(frame) ? [] : hits.entries()) {
+export function drawTrust(painter: Painter, snapshot: Snapshot, node: Place, size: number): void {
+  const { twists } = snapshot.frame;
+  for (const [i, rows] of mostlyDead(snapshot) ? [] : snapshot.hits().value.entries()) {
     if (rows === 0)
       painter.bold(painter.theme.ink, Math.min(1.2, size / 3), () => painter.cross(node(i), size));
   }

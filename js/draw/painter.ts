@@ -10,9 +10,32 @@ export interface Box {
   height: number;
 }
 
+let pictureRatio = 0;
+
+/** Canvas pixels to a CSS pixel: the screen's, or a picture's while one is drawn. */
+export function pixelRatio(): number {
+  return pictureRatio || globalThis.devicePixelRatio || 1;
+}
+
+/** Call `draw` with every painter set to draw a picture at `ratio`. */
+export function asPicture<Result>(ratio: number, draw: () => Result): Result {
+  pictureRatio = ratio;
+  try {
+    return draw();
+  } finally {
+    pictureRatio = 0;
+  }
+}
+
+const FONT_SIZE = 11.5;
+const font = (size: number) => `${size}px system-ui, sans-serif`;
+/** A picture has the pixels for a name this small, which keeps it whole. */
+const SMALLEST_FONT = 4;
+
 export class Painter {
   readonly ctx: CanvasRenderingContext2D;
-  readonly ratio = globalThis.devicePixelRatio || 1;
+  readonly ratio = pixelRatio();
+  readonly isPicture = pictureRatio > 0;
   readonly width: number;
   readonly height: number;
   readonly theme: Theme;
@@ -30,13 +53,15 @@ export class Painter {
     this.ctx = canvas.getContext("2d", { willReadFrequently: true }) as CanvasRenderingContext2D;
     this.ctx.setTransform(this.ratio, 0, 0, this.ratio, 0, 0);
     this.ctx.clearRect(0, 0, width, height);
-    this.ctx.font = "11.5px system-ui, sans-serif";
+    this.ctx.font = font(FONT_SIZE);
     this.ctx.textBaseline = "middle";
     this.ctx.lineJoin = this.ctx.lineCap = "round";
   }
 
   /** Write `text`, shortened to `room` pixels if need be. */
   text(text: string, [x, y]: Point, align: CanvasTextAlign, room = Infinity, color = ""): void {
+    const excess = this.isPicture ? this.ctx.measureText(text).width / room : 0;
+    if (excess > 1) this.ctx.font = font(Math.max(SMALLEST_FONT, (0.96 * FONT_SIZE) / excess));
     // Names often share their start, so it is the middle that gives way.
     let shown = text;
     for (let kept = Math.min(text.length - 1, 120); kept > 0; kept--) {
@@ -46,6 +71,7 @@ export class Painter {
     this.ctx.textAlign = align;
     this.ctx.fillStyle = color || this.theme.muted;
     this.ctx.fillText(shown, x, y);
+    if (excess > 1) this.ctx.font = font(FONT_SIZE);
   }
 
   stroke(color: string, width: number, trace: () => void, alpha = 1): void {

@@ -2,6 +2,7 @@ import { changeDetector, h, svg, swatch } from "../dom";
 import { number, percent, ticks } from "../format";
 import type { ChildModel } from "../host";
 import type { ConvergenceChart, Measures } from "../protocol";
+import { sameUnits } from "../state/pinning";
 import type { Recording } from "../state/store";
 import { Chart, marksOf, scaleOf } from "./chart";
 import { type Context, Panel } from "./panel";
@@ -19,7 +20,7 @@ interface Curves {
 /** QE, TE, σ and η over the epochs, with a cursor at the one shown. */
 export class ConvergencePanel extends Panel {
   #chart: Chart;
-  #cursor = h("div.sw-cursor");
+  #cursor = h("div.sw-cursor.sw-on-screen");
   #legend = h("div.sw-legend");
   #curvesChanged = changeDetector();
   #legendChanged = changeDetector();
@@ -50,13 +51,19 @@ export class ConvergencePanel extends Panel {
     const across = this.width - margin.left - margin.right;
     const left = margin.left + (across * session.timeline.epoch) / end;
     this.#cursor.style.cssText = `top:${margin.top}px;bottom:${margin.bottom}px;translate:${left}px`;
-    if (this.#legendChanged(Boolean(pinned))) {
+    const isUnlike = pinned && !sameUnits(current.run, pinned.run);
+    const sampled = current.frames.findLast(({ sample }) => sample)?.epoch;
+    const notes = [
+      pinned && `dashed: pinned${isUnlike ? ", whose QE is in other units" : ""}`,
+      sampled !== undefined && `on a sample to epoch ${sampled}`,
+    ].filter((note) => typeof note === "string");
+    if (this.#legendChanged(notes.join())) {
       const entries = chart.curves.map(({ symbol, help, color }) =>
         h("span", { title: help }, swatch(color), symbol),
       );
       this.#legend.replaceChildren(
         ...entries,
-        pinned ? h("span.sw-muted", {}, "dashed: pinned") : "",
+        ...notes.map((note) => h("span.sw-muted", {}, note)),
       );
     }
 
@@ -70,6 +77,7 @@ export class ConvergencePanel extends Panel {
       return;
     this.#drawnAt = performance.now();
     const runs = curvesOf(chart, [current, pinned]);
+    if (isUnlike) runs[1].ys[0] = [];
     const highest = chart.headroom * Math.max(...runs.flatMap(({ ys }) => ys[0])) || 1;
     // After the frame has been painted: the map must not wait for the chart.
     if (figure) setTimeout(() => feed(figure, chart, runs, end, highest), FEED_DELAY_MS);
@@ -142,9 +150,9 @@ function feed(
     for (const [i, side] of ["left", "right"].entries()) {
       const mark = marks[2 * run + i];
       const y = ys.filter((_, curve) => curves[curve].side === side);
-      if (x.length)
-        mark.set({ x: Float64Array.from(x), y: y.map((one) => Float64Array.from(one)) });
-      mark.set({ visible: x.length > 0 });
+      const visible = y[0].length > 0;
+      if (visible) mark.set({ x: Float64Array.from(x), y: y.map((one) => Float64Array.from(one)) });
+      mark.set({ visible });
     }
   });
 }

@@ -13,7 +13,6 @@ export interface Gestures {
   /** Move the keyboard's cursor by so many columns and rows. */
   walk(right: number, down: number): void;
   choose(extend: boolean): void;
-  clear(): void;
   turned(): void;
 }
 
@@ -91,7 +90,6 @@ function press({ key, shiftKey }: KeyboardEvent, on: Gestures): boolean {
   const { orbit } = on;
   const arrow = ARROWS[key];
   if ((key === "Enter" && !shiftKey) || key === " ") on.choose(key === " ");
-  else if (key === "Escape") on.clear();
   else if (arrow && (!orbit || shiftKey)) on.walk(...arrow);
   else if (!orbit) return false;
   else {

@@ -6,6 +6,7 @@ import { type Orbit, within } from "../draw/orbit";
 import { at, type Box, Painter } from "../draw/painter";
 import type { Run, Step } from "../protocol";
 import { trail } from "../state/path";
+import { differences } from "../state/pinning";
 import type { Highlight, RenderState } from "../state/render-state";
 import { Legend } from "./legend";
 import { NodePanel } from "./node-panel";
@@ -54,7 +55,16 @@ export class GridPanel extends NodePanel {
     const { theme, width, height } = painter;
     const { points, axes } = snapshot.run;
     if (
-      this.#backdropChanged(points, axes.join(), state.rows, this.#orbit.key, theme, width, height)
+      this.#backdropChanged(
+        points,
+        axes.join(),
+        state.rows,
+        this.#orbit.key,
+        theme,
+        width,
+        height,
+        painter.ratio,
+      )
     ) {
       this.#fit(snapshot.run, box);
       this.#drawBackdrop(new Painter(this.#backdrop, width, height, theme), state, box);
@@ -75,7 +85,7 @@ export class GridPanel extends NodePanel {
     if (highlight.selected)
       this.#drawRows(painter, state, (row) => highlight.selected?.[winners[row]] === 1, 1);
     this.#drawLattice(painter, state, highlight);
-    if (link.get("trust") && !snapshot.step) drawTrust(painter, snapshot.frame, node, 2.5);
+    if (link.get("trust") && !snapshot.step) drawTrust(painter, snapshot, node, 2.5);
     if (overlay) {
       const places = this.#project(overlay.points);
       drawNewRows(painter, overlay.scores, (row) => keptIn(box, at(places, row)));
@@ -95,12 +105,9 @@ export class GridPanel extends NodePanel {
   #title(): string {
     const { current, pinned } = this.context.session.store;
     if (!pinned || !current) return "Grid";
-    const [own, other] = (this.pinned ? [pinned, current] : [current, pinned]).map(
-      ({ run }) => run.settings,
-    );
-    const changes = Object.keys(own).filter((name) => own[name] !== other[name]);
-    const listed = changes.map((name) => `${name} ${own[name]}`).join(", ");
-    this.title.title = listed;
+    const { settings } = (this.pinned ? pinned : current).run;
+    const changes = differences(current.run, pinned.run);
+    const listed = changes.map((name) => `${name}\u00a0${settings[name]}`).join(", ");
     return (this.pinned ? "Pinned" : "Current") + (listed && `: ${listed}`);
   }
 
@@ -173,8 +180,9 @@ export class GridPanel extends NodePanel {
     };
     // Lines no wider than one device pixel take a far quicker route through the canvas.
     ctx.lineCap = "butt";
-    const strength = Math.min(0.6, 9 / Math.sqrt(snapshot.nodes)) * Math.sqrt(painter.ratio);
-    painter.stroke(theme.ink, 1 / painter.ratio, trace, strength);
+    const fineness = painter.isPicture ? 1.5 : painter.ratio;
+    const strength = Math.min(0.6, 9 / Math.sqrt(snapshot.nodes)) * Math.sqrt(fineness);
+    painter.stroke(theme.ink, 1 / fineness, trace, strength);
     ctx.lineCap = "round";
     const radius = Math.max(1, Math.min(4, painter.height / 16 / Math.sqrt(snapshot.nodes)));
     for (let node = 0; node < snapshot.nodes; node++) {

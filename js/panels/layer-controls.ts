@@ -49,11 +49,12 @@ export class LayerControls {
 
     const parts = [caption, layer.note];
     if (link.get("trust") && !snapshot.step) {
-      const { hits, twists } = snapshot.frame;
+      const { twists } = snapshot.frame;
+      const { value: hits, note } = snapshot.hits();
       const dead = hits.filter((rows) => rows === 0).length;
       const among = snapshot.data.drawn < snapshot.data.rows ? " among drawn rows" : "";
       const marks = [
-        `${mostlyDead(snapshot.frame) ? "blank:" : "×"} ${count(dead, "dead node")}`,
+        `${mostlyDead(snapshot) ? "blank:" : "×"} ${count(dead, "dead node")}${note && ` ${note}`}`,
         `╱ ${count(twists.length / 2, "twist")}`,
       ];
       parts.push(marks.map((mark) => mark.replaceAll(" ", "\u00a0")).join(" · ") + among);

@@ -1,10 +1,10 @@
 import { button, changeDetector, h, swatch } from "../dom";
 import { count, whole } from "../format";
-import { endLabels } from "../state/colors";
+import { endLabels, type Scale } from "../state/colors";
 import { nodesWhere, type RenderState } from "../state/render-state";
 import type { Session } from "../state/session";
 
-/** What the rows' colours mean. An entry selects the nodes on which it is the commonest. */
+/** What the rows' colours mean. An entry selects its nodes. */
 export class Legend {
   readonly el = h("div.sw-legend");
   #changed = changeDetector();
@@ -41,20 +41,14 @@ export class Legend {
   }
 
   #entries({ column, palette, rows }: RenderState): HTMLElement[] {
-    if (!column) return [];
-    if (rows?.scale) {
-      const { colors } = rows.scale;
-      const [low, high] = endLabels(rows.scale);
-      const ramp = swatch(`linear-gradient(90deg, ${colors.map(({ css }) => css).join()})`);
-      ramp.classList.add("sw-ramp");
-      return [h("span", {}, `${column.name} ${low} `, ramp, high)];
-    }
+    if (!column) return rows ? [h("span.sw-muted", {}, "rows in their own colours")] : [];
+    if (rows?.scale) return [keyOfScale(column.name, rows.scale)];
     if (column.kind !== "category") return [];
     const names = column.missing ? [...column.categories, "missing"] : column.categories;
     return names.map((name, position) => {
       const color = column.colors[position] ?? palette.missing.css;
       const content = h("span", {}, swatch(color), name);
-      const help = `${name}: select the nodes on which it is the commonest`;
+      const help = `${name}: select its nodes`;
       return button("legend", content, help, (event) => this.#select(position, event.shiftKey));
     });
   }
@@ -62,9 +56,24 @@ export class Legend {
   #select(position: number, extend: boolean): void {
     const { mix, snapshot, layer } = this.#state ?? {};
     if (!snapshot || snapshot.run.pinned) return;
-    const groupOf = (node: number) =>
-      (layer?.clusters?.groups ?? layer?.levels)?.[node] ?? mix?.commonest(node);
-    const nodes = nodesWhere(snapshot.nodes, (node) => groupOf(node) === position);
-    this.#session.select(nodes, extend);
+    const groups = layer?.clusters?.groups ?? layer?.levels;
+    const nodes = groups
+      ? nodesWhere(snapshot.nodes, (node) => groups[node] === position)
+      : (mix?.nodesOf(position) ?? []);
+    if (nodes.length) this.#session[layer?.clusters ? "selectCluster" : "select"](nodes, extend);
   }
+}
+
+/** The legend of the rows, for a picture of a panel that has none of its own. */
+export function keyOfRows(session: Session, state: RenderState): HTMLElement {
+  const legend = new Legend(session);
+  legend.paint(state);
+  return legend.el;
+}
+
+export function keyOfScale(name: string, scale: Scale): HTMLElement {
+  const [low, high] = endLabels(scale);
+  const ramp = swatch(`linear-gradient(90deg, ${scale.colors.map(({ css }) => css).join()})`);
+  ramp.classList.add("sw-ramp");
+  return h("span", {}, `${name} `, h("span.sw-scale", {}, `${low} `, ramp, high));
 }

@@ -1,31 +1,47 @@
+import { button, h } from "../dom";
 import { Cells } from "../draw/cells";
 import { encloses, type Point, scatter } from "../draw/geometry";
 import { drawCurves, drawImages, drawPies, LEGIBLE_CELL } from "../draw/glyphs";
 import { drawColorBar, drawKey } from "../draw/guides";
 import { drawArrows, drawNewRows, drawTrail, drawTrust, mostlyDead } from "../draw/marks";
 import type { Box, Painter } from "../draw/painter";
-import { count } from "../format";
+import { count, whole } from "../format";
 import { colorOf, type Scale } from "../state/colors";
 import { trail } from "../state/path";
 import { columnPlane, isCategory, levelNames } from "../state/prototypes";
 import { type Highlight, nodesWhere, type RenderState } from "../state/render-state";
 import { LayerControls } from "./layer-controls";
+import { keyOfRows } from "./legend";
 import { NodePanel } from "./node-panel";
 import type { Context } from "./panel";
 
 const BAR_HEIGHT = 20;
-const SMALLEST_PLANE = 34;
+/** Planes that would be smaller than this, and too narrow for a name, go on further pages. */
+const SMALLEST_PLANE = 68;
 
 /** The map itself, coloured by the chosen layer. */
 export class MapPanel extends NodePanel {
   /** One copy of the lattice, or one for each component plane. */
   #tiles: Cells[] = [];
   #controls: LayerControls;
+  #pager = h("span.sw-on-screen");
+  #pages = 1;
+  #firstPlane = 0;
 
   constructor(context: Context, pinned = false) {
     super(context, { name: "map", title: "Map", pinned });
     this.#controls = new LayerControls(context.session, pinned);
     this.foot.append(this.#controls.foot);
+    const turn = (by: number) => () => {
+      const { session } = context;
+      session.planePage = ((session.planePage % this.#pages) + by + this.#pages) % this.#pages;
+      session.changed();
+    };
+    this.#pager.append(
+      button("planes-back", "‹", "Show the planes before these", turn(-1)),
+      button("planes-forward", "›", "Show the next planes", turn(1)),
+    );
+    if (!pinned) this.#controls.foot.prepend(this.#pager);
     if (pinned) this.title.replaceChildren("Pinned map");
     else {
       this.title.replaceChildren(this.#controls.menu);
@@ -38,9 +54,12 @@ export class MapPanel extends NodePanel {
   }
 
   protected override columnAt(point: Point): number {
-    return this.state?.layer.planes
-      ? this.#tiles.findIndex((cells) => cells.nodeAt(point) >= 0)
-      : -1;
+    const tile = this.#tiles.findIndex((cells) => cells.nodeAt(point) >= 0);
+    return this.state?.layer.planes && tile >= 0 ? this.#firstPlane + tile : -1;
+  }
+
+  protected override keys(): HTMLElement[] {
+    return this.state?.layer.column ? [keyOfRows(this.context.session, this.state)] : [];
   }
 
   protected override nodesIn(polygon: number[]): number[] {
@@ -57,7 +76,7 @@ export class MapPanel extends NodePanel {
     if (!groups || node < 0 || this.pinned) super.choose(node, extend);
     else {
       const cluster = nodesWhere(groups.length, (other) => groups[other] === groups[node]);
-      this.context.session.select(cluster, extend);
+      this.context.session.selectCluster(cluster, extend);
     }
   }
 
@@ -68,6 +87,7 @@ export class MapPanel extends NodePanel {
       ? this.#drawPlanes(painter, box, state, highlight, layer.planes)
       : this.#drawLayer(painter, box, state, highlight);
     this.#controls.paint(state, caption);
+    this.#pager.hidden = !layer.planes || this.#pages === 1;
 
     const { selected, hover } = highlight;
     for (const cells of this.#tiles) {
@@ -95,9 +115,9 @@ export class MapPanel extends NodePanel {
     const blank = legible && (layer.glyphs || layer.mix);
     // Under arrows, the cells are only a background.
     const strong = selected ?? (layer.arrows ? new Uint8Array(snapshot.nodes) : null);
-    const { frame, step } = snapshot;
-    const hideDead = this.context.session.link.get("trust") && !step && mostlyDead(frame);
-    const shown = (node: number) => !blank && !(hideDead && frame.hits[node] === 0);
+    const isTrusting = this.context.session.link.get("trust") && !snapshot.step;
+    const hits = isTrusting && mostlyDead(snapshot) ? snapshot.hits().value : null;
+    const shown = (node: number) => !blank && hits?.[node] !== 0;
     cells.paint(
       painter,
       state.colors.map((color, node) => (shown(node) ? color : null)),
@@ -135,7 +155,7 @@ export class MapPanel extends NodePanel {
     }
     if (layer.arrows) drawArrows(painter, layer.arrows, center);
     if (link.get("trust") && !snapshot.step)
-      drawTrust(painter, snapshot.frame, center, Math.min(4, cells.size / 6));
+      drawTrust(painter, snapshot, center, Math.min(4, cells.size / 6));
     if (overlay) drawNewRows(painter, overlay.scores, (row) => near(overlay.winners[row], row));
     const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
@@ -153,9 +173,15 @@ export class MapPanel extends NodePanel {
     prototypes: Float32Array,
   ): string {
     const { run } = state.snapshot;
-    const room = Math.floor(box.width / SMALLEST_PLANE) * Math.floor(box.height / SMALLEST_PLANE);
-    const columns = run.columns.slice(0, Math.max(1, room));
-    const { across, width, height } = tile(columns.length, box);
+    const fitting = (length: number) => Math.max(1, Math.floor(length / SMALLEST_PLANE));
+    const room = Math.min(run.columns.length, fitting(box.width) * fitting(box.height));
+    this.#pages = Math.ceil(run.columns.length / room);
+    this.#firstPlane = (this.context.session.planePage % this.#pages) * room;
+    const columns = run.columns.slice(this.#firstPlane, this.#firstPlane + room);
+    const { across, width, height } = tile(room, box);
+    // The colours that the labels have are taken.
+    const { labels } = state.snapshot.data;
+    const taken = labels?.kind === "category" ? labels.colors.length : 0;
     const barHeight = width > 100 && height > 76 ? 16 : 0;
     this.#tiles = columns.map((column, i) => {
       const x = box.x + (i % across) * width;
@@ -167,12 +193,12 @@ export class MapPanel extends NodePanel {
       const values = columnPlane(run, column, prototypes);
       const { palette, snapshot } = state;
       if (isCategory(column)) {
-        const colors = values.map((level) => (level < 0 ? null : palette.cluster(level)));
+        const colors = values.map((level) => (level < 0 ? null : palette.cluster(taken + level)));
         cells.paint(painter, colors, highlight.selected);
         const names = levelNames(run, column);
         const entries = commonestFirst(values).map((level): [string, string] => [
           names[level],
-          palette.cluster(level).css,
+          palette.cluster(taken + level).css,
         ]);
         if (barHeight) drawKey(painter, key, entries);
       } else {
@@ -185,13 +211,13 @@ export class MapPanel extends NodePanel {
       painter.text(column.name, top, "center", width - 4, painter.theme.ink);
       return cells;
     });
-    if (columns.length < run.columns.length)
-      return `first ${columns.length} of ${count(run.columns.length, "column")}; enlarge for more`;
+    const range = `${whole(this.#firstPlane + 1)}–${whole(this.#firstPlane + columns.length)}`;
+    const which = this.#pages > 1 ? `${range} of ${count(run.columns.length, "column")} · ` : "";
     const meanings = [
       !columns.every(isCategory) && "values from dark (low) to bright (high)",
       columns.some(isCategory) && "likeliest levels",
     ];
-    return `prototypes: ${meanings.filter(Boolean).join(", and ")}`;
+    return `${which}prototypes: ${meanings.filter(Boolean).join(", and ")}`;
   }
 }
 

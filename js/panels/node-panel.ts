@@ -1,7 +1,7 @@
 import { changeDetector, h, icon } from "../dom";
-import { encloses, nodeTowards, type Point } from "../draw/geometry";
+import { encloses, isThin, nodeTowards, type Point, pointsAlong } from "../draw/geometry";
 import type { Orbit } from "../draw/orbit";
-import { at, Painter } from "../draw/painter";
+import { at, Painter, pixelRatio } from "../draw/painter";
 import { type Highlight, highlightOf, nodesWhere, type RenderState } from "../state/render-state";
 import { listen } from "./gestures";
 import { type Context, Panel } from "./panel";
@@ -74,6 +74,7 @@ export abstract class NodePanel extends Panel {
       session.lassoed,
       this.#pointer === null,
       this.#orbit?.key,
+      pixelRatio(),
     ];
     if (!width || !height || !this.#changed(...inputs, theme, width, height)) return;
     const painter = new Painter(this.canvas, width, height, theme);
@@ -106,10 +107,16 @@ export abstract class NodePanel extends Panel {
       click: (place, extend) => this.choose(nodeAt(place), extend),
       lasso: (polygon, finished, extend) => {
         const kept = extend ? session.link.get("selected_nodes") : [];
-        const nodes = [...new Set([...kept, ...this.nodesIn(polygon)])];
+        // A straight drag encloses next to nothing, so it takes the nodes that it crosses.
+        const found = isThin(polygon)
+          ? pointsAlong(polygon)
+              .map(nodeAt)
+              .filter((node) => node >= 0)
+          : this.nodesIn(polygon);
+        const nodes = [...new Set([...kept, ...found])];
         this.#lasso = finished ? null : polygon;
         session.lassoed = finished ? null : nodes;
-        if (finished) session.select(nodes);
+        if (finished && found.length) session.select(nodes);
         session.repaint();
       },
       walk: (right, down) => {
@@ -119,7 +126,6 @@ export abstract class NodePanel extends Panel {
         point(nodeTowards(this.state.snapshot.run.lattice, from, [right, down]));
       },
       choose: (extend) => session.hover && this.choose(session.hover.node, extend),
-      clear: () => session.select([]),
       turned: () => session.repaint(),
     });
   }

@@ -1,5 +1,6 @@
 import { button, h, icon, setPressed, setText } from "../dom";
-import { savePicture } from "../draw/picture";
+import { asPicture } from "../draw/painter";
+import { pictureScale, savePicture, sheetOf } from "../draw/picture";
 import type { Host } from "../host";
 import type { RenderStates } from "../state/render-state";
 import type { Session } from "../state/session";
@@ -46,7 +47,7 @@ export abstract class Panel implements Part {
       this.body,
       this.foot,
     );
-    const save = () => savePicture(this.el, `som-${name}`);
+    const save = () => this.#save(`som-${name}`);
     this.tools.append(button("save", icon("save"), "Save this panel as PNG", save));
 
     const observer = new ResizeObserver(([{ contentRect }]) => {
@@ -58,6 +59,21 @@ export abstract class Panel implements Part {
   }
 
   abstract paint(): void;
+
+  /** What a picture of this panel needs beneath it, since on screen another panel says it. */
+  protected keys(): HTMLElement[] {
+    return [];
+  }
+
+  #save(name: string): void {
+    const scale = pictureScale(this.el);
+    const sheet = asPicture(scale, () => {
+      this.paint();
+      return sheetOf(this.el, this.keys());
+    });
+    this.paint();
+    savePicture(sheet, this.el.closest(".somwidget") ?? this.el, scale, name);
+  }
 
   /** Say in one line why the panel is empty; "" takes the line away. */
   protected explain(reason: string): void {

@@ -5,8 +5,8 @@ import { drawNewRows, drawTrail, keptIn } from "../draw/marks";
 import { Orbit } from "../draw/orbit";
 import { at, type Painter } from "../draw/painter";
 import type { Host } from "../host";
-
 import type { Highlight, RenderState } from "../state/render-state";
+import { keyOfRows, keyOfScale } from "./legend";
 import { NodePanel } from "./node-panel";
 import type { Context } from "./panel";
 import { fillPoints, fillSurface } from "./scene-fill";
@@ -58,6 +58,15 @@ export class ScenePanel extends NodePanel {
     return closest(this.screen, point, 16);
   }
 
+  protected override keys(): HTMLElement[] {
+    const { state } = this;
+    if (!state) return [];
+    const { scale, layer } = state;
+    const name = `surface: ${layer.caption}`;
+    const surface = scale ? keyOfScale(name, scale) : h("span.sw-muted", {}, name);
+    return [h("div.sw-legend", {}, surface), keyOfRows(this.context.session, state)];
+  }
+
   protected draw(painter: Painter, state: RenderState, highlight: Highlight): void {
     const scene = this.#scene;
     const { snapshot, layer } = state;
@@ -69,6 +78,7 @@ export class ScenePanel extends NodePanel {
     if (!scene) return;
     const height = layer.scalar ? layer.caption : "distance to neighbours";
     setText(this.#caption, relief ? `height: ${height}` : "drag to turn, click and scroll to zoom");
+    this.#caption.classList.toggle("sw-on-screen", !relief);
     this.#orbit.setHome(...((relief ? [0.4, 0.75] : [0.55, 0.3]) as Point));
 
     const slope = Math.tan(scene.fieldOfView / 2);
@@ -84,19 +94,23 @@ export class ScenePanel extends NodePanel {
       painter.theme,
     );
     if (reshaped || !this.#shape) this.#shape = relief ? asRelief(state) : inCloud(state);
-    if (this.#viewChanged(this.#orbit.key, painter.width, painter.height) || reshaped) {
+    if (
+      this.#viewChanged(this.#orbit.key, painter.width, painter.height, painter.ratio) ||
+      reshaped
+    ) {
       const shape = this.#shape;
       const [x, y, z] = this.#orbit.eye;
+      const screenRatio = globalThis.devicePixelRatio || 1;
       const render = (detail: number) => {
         fillSurface(scene, state, highlight, shape, painter.theme, detail);
-        fillPoints(scene, state, highlight, shape, painter.theme, detail * painter.ratio);
+        fillPoints(scene, state, highlight, shape, painter.theme, detail * screenRatio);
         scene.render(detail * painter.width, detail * painter.height, [
           x * distance,
           y * distance,
           z * distance,
         ]);
       };
-      render(1);
+      render(painter.ratio / screenRatio);
       // Antialiasing would halve the frame rate without a GPU, so only an idle scene is smoothed.
       clearTimeout(this.#smoothing);
       if (graphics() === "software" && painter.ratio < 2)

@@ -1,5 +1,5 @@
 import { button, changeDetector, h, opener, setText, swatch, table } from "../dom";
-import { count, date, exactPercent, number, pair, percent } from "../format";
+import { count, datePair, exactPercent, number, pair, percent } from "../format";
 import type { Explanation, RankedFeature } from "../protocol";
 import { waiting } from "../state/layers";
 import { rankByPrototypes } from "../state/prototype-ranking";
@@ -53,8 +53,10 @@ export class SelectionPanel extends Panel {
     }
 
     const { snapshot } = state;
-    const rows = nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0);
-    setText(this.title, `Selection: ${count(rows, "row")} on ${count(nodes.length, "node")}`);
+    const { value: hits, note } = snapshot.hits();
+    const rows = nodes.reduce((sum, node) => sum + hits[node], 0);
+    const size = `${count(rows, "row")} on ${count(nodes.length, "node")}`;
+    setText(this.title, `Selection: ${size} ${note}`.trim());
     this.#showMix(state, nodes);
     const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
     this.#show(found, heading, reason, snapshot.data.exact ? rows : 0);
@@ -108,7 +110,7 @@ export class SelectionPanel extends Panel {
     this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
   }
 
-  #showMix({ mix, snapshot }: RenderState, nodes: number[]): void {
+  #showMix({ mix, snapshot, layer }: RenderState, nodes: number[]): void {
     const counts = mix?.over(nodes) ?? [];
     const total = counts.reduce((sum, rows) => sum + rows, 0);
     const ranked = [...counts.entries()].filter(([, rows]) => rows).sort((a, b) => b[1] - a[1]);
@@ -121,8 +123,10 @@ export class SelectionPanel extends Panel {
     const words = ranked
       .slice(0, 3)
       .map(([position, rows]) => `${mix?.names[position]}: ${percent(rows / total)}`);
-    if (total && total < nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0))
-      words.push("drawn rows only");
+    const { labels } = snapshot.data;
+    const shown = layer.mix ? layer.column : labels;
+    const isDrawnOnly = shown && snapshot.summary(shown).note;
+    if (total && isDrawnOnly) words.push("drawn rows only");
     this.#mix.replaceChildren(
       ...(total
         ? [
@@ -139,8 +143,10 @@ export class SelectionPanel extends Panel {
 function cells(feature: RankedFeature, selected: number): string[] {
   const { kind, inside, outside, effect, rows = selected } = feature;
   const name = feature.name + (rows < 0.8 * selected ? ` (${count(rows, "row")})` : "");
-  const format = { category: exactPercent, date }[kind as string];
-  const means = format ? [format(inside), format(outside)] : pair(inside, outside);
+  const means =
+    kind === "category"
+      ? [inside, outside].map(exactPercent)
+      : (kind === "date" ? datePair : pair)(inside, outside);
   return [name, ...means, signed(effect) + (isMasked(feature) ? "*" : "")];
 }
 

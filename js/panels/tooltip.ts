@@ -1,6 +1,6 @@
 import { h, swatch } from "../dom";
 import type { Point } from "../draw/geometry";
-import { count, number } from "../format";
+import { count, number, whole } from "../format";
 import { describe } from "../state/layers";
 import { describeValue } from "../state/prototypes";
 import type { RenderState } from "../state/render-state";
@@ -50,27 +50,35 @@ export class Tooltip {
 }
 
 function lines(
-  { snapshot, layer, mix }: RenderState,
+  { snapshot, layer, mix, scale }: RenderState,
   node: number,
   withLayer: boolean,
 ): HTMLElement[] {
-  const { run, frame, step } = snapshot;
+  const { run, step } = snapshot;
   const line = (...parts: (string | Node)[]) => h("div", {}, ...parts);
   const cols = run.lattice.grid?.[1];
   const place = cols ? ` (row ${Math.floor(node / cols)}, col ${node % cols})` : "";
   const found = [line(h("b", {}, `Node ${node}`), place)];
-  const said = describe(layer, node);
+  const said = describe(layer, node, scale);
   if (said && withLayer) found.push(line(said));
   if (step) return [...found, line(`moved by ${number(step.moves[node])}`)];
 
   const counts = Array.from(mix?.on(node) ?? []);
   const counted = counts.reduce((sum, rows) => sum + rows, 0);
-  const sampled = mix && counted !== frame.hits[node] ? `, ${counted} drawn` : "";
-  found.push(line(count(frame.hits[node], "row") + sampled));
+  const { value: hits, note } = snapshot.hits();
+  const drawn = mix && counted !== hits[node] && `${whole(counted)} drawn`;
+  found.push(
+    line([`${count(hits[node], "row")} ${note}`.trim(), drawn].filter(Boolean).join(", ")),
+  );
   const ranked = [...counts.entries()].filter(([, rows]) => rows).sort((a, b) => b[1] - a[1]);
   for (const [position, rows] of mix ? ranked.slice(0, 3) : []) {
     const color = mix?.colors[position].css ?? "";
-    found.push(line(swatch(color), `${mix?.names[position]}: ${rows}`));
+    found.push(line(swatch(color), `${mix?.names[position]}: ${whole(rows)}`));
+  }
+  const arrows = layer.arrows ?? [];
+  for (let i = 0; i < arrows.length; i += 3) {
+    if (arrows[i] === node)
+      found.push(line(`→ node ${arrows[i + 1]}: ${count(arrows[i + 2], "time")}`));
   }
   return found;
 }

@@ -1,6 +1,6 @@
 /** Turning values into the colours that Python's figures use too. */
 
-import { date, pair } from "../format";
+import { datePair, pair } from "../format";
 import type { Column, RangeRule, ScaleName, Setup } from "../protocol";
 
 export interface Color {
@@ -25,6 +25,14 @@ type IsWild = (index: number) => boolean;
 export function fromHex(css: string): Color {
   const channel = (at: number) => Number.parseInt(css.slice(at, at + 2), 16);
   return { rgb: [channel(1), channel(3), channel(5)], css };
+}
+
+/** Colours from triples of red, green and blue between 0 and 1; null where one is missing. */
+export function fromShares(shares: ArrayLike<number>): (Color | null)[] {
+  const byte = (share: number) => Math.round(255 * Math.max(0, Math.min(1, share)));
+  return Array.from({ length: shares.length / 3 }, (_, i) =>
+    Number.isNaN(shares[3 * i]) ? null : fromRgb([0, 1, 2].map((k) => byte(shares[3 * i + k]))),
+  );
 }
 
 function fromRgb([r, g, b]: Iterable<number>): Color {
@@ -130,6 +138,6 @@ export function colorOf(scale: Scale, value: number): Color | null {
 export function endLabels({ low, high, clipped, isDate }: Scale): string[] {
   // What rounding leaves of a zero is shown as zero.
   const [from, to] = [low, high].map((end) => (Math.abs(end) < 1e-6 * (high - low) ? 0 : end));
-  const labels = isDate ? [date(from), date(to)] : pair(from, to);
+  const labels = (isDate ? datePair : pair)(from, to);
   return labels.map((text, end) => (clipped[end] ? "≤≥"[end] : "") + text);
 }

@@ -1,7 +1,8 @@
 /** The things that a map can be coloured by. */
 
-import { count, date, number } from "../format";
+import { count, date, number, whole } from "../format";
 import type { Answers, Column, Frame, Indices, ScaleName, TrainedColumn } from "../protocol";
+import type { Range } from "./colors";
 import { columnPlane, isCategory, levelNames } from "./prototypes";
 import type { Session } from "./session";
 import type { Snapshot } from "./snapshot";
@@ -22,6 +23,8 @@ export interface Layer {
   planes?: Float32Array;
   glyphs?: Float32Array;
   arrows?: Indices;
+  /** Each node's own red, green and blue. */
+  rgb?: ArrayLike<number>;
   /** The column that the rows take their colours from, in place of the labels. */
   column?: Column;
 }
@@ -34,7 +37,10 @@ const scalar = (caption: string, values: ArrayLike<number>, scale: ScaleName): L
 });
 const umatrix = (snapshot: Snapshot) =>
   scalar("distance to neighbours", snapshot.umatrix, "umatrix");
-const hits = (snapshot: Snapshot) => scalar("rows per node", snapshot.frame.hits, "counts");
+const hits = (snapshot: Snapshot): Layer => {
+  const { value, note } = snapshot.hits();
+  return { ...scalar("rows per node", value, "counts"), note };
+};
 
 const LAYERS: Record<string, [title: string, make: Maker]> = {
   umatrix: ["U-Matrix", umatrix],
@@ -50,6 +56,7 @@ const LAYERS: Record<string, [title: string, make: Maker]> = {
   prototypes: ["Prototypes", (snapshot, session) => codebook("glyphs", snapshot, session)],
   dwell: ["Dwell time", ({ frame }) => scalar("mean stay, in rows", frame.dwell ?? [], "counts")],
   transitions: ["Transitions", transitions],
+  colors: ["Own colours", ownColors],
 };
 
 /** The layers on offer, as [value, title]: first those of the map, then the columns. */
@@ -58,6 +65,7 @@ export function layerChoices(session: Session): [string, string][][] {
   const absent = [
     ...(data?.labels ? [] : ["labels"]),
     ...(data?.sequence ? [] : ["dwell", "transitions"]),
+    ...(data?.ownColors ? [] : ["colors"]),
   ];
   const own = Object.keys(LAYERS).filter((name) => !absent.includes(name));
   const clashes = (name: string) => Object.hasOwn(LAYERS, name) || name.startsWith("column:");
@@ -81,13 +89,14 @@ export function layerOf(snapshot: Snapshot, session: Session): Layer {
 }
 
 /** What a layer says about one node, for the tooltip. */
-export function describe(layer: Layer, node: number): string | null {
+export function describe(layer: Layer, node: number, scale: Range | null): string | null {
   if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
   if (layer.levels && layer.column?.kind === "category")
     return `${layer.caption}: ${layer.column.categories[layer.levels[node]] ?? "a rarer level"}`;
   if (!layer.scalar) return null;
   const { values, isDate } = layer.scalar;
-  return `${layer.caption}: ${(isDate ? date : number)(values[node])}`;
+  const step = isDate && scale ? (scale.high - scale.low) / 30 : Infinity;
+  return `${layer.caption}: ${isDate ? date(values[node], step) : number(values[node])}`;
 }
 
 function errors(snapshot: Snapshot): Layer {
@@ -97,7 +106,36 @@ function errors(snapshot: Snapshot): Layer {
 
 function transitions(snapshot: Snapshot): Layer {
   const arrows = snapshot.frame.transitions ?? undefined;
-  return { ...hits(snapshot), arrows, note: "arrows: commonest moves" };
+  if (!arrows?.length) return { ...hits(snapshot), note: "no row moves to another node" };
+  const [most, fewest] = [arrows[2], arrows[arrows.length - 1]];
+  const made =
+    most === fewest
+      ? `each made ${count(most, "time")}`
+      : `made ${whole(fewest)} (thin) to ${whole(most)} times (thick)`;
+  return {
+    ...hits(snapshot),
+    arrows,
+    note: `arrows: ${arrows.length / 3} commonest moves, ${made}`,
+  };
+}
+
+function ownColors(snapshot: Snapshot): Layer {
+  const { run, frame, data, nodes } = snapshot;
+  const prototypes =
+    run.ownUnits && run.features.join() === "red,green,blue" && snapshot.prototypes();
+  if (prototypes)
+    return { caption: "each prototype's own colour", rgb: prototypes.value, note: prototypes.note };
+  const sums = new Float64Array(3 * nodes);
+  const rows = new Float64Array(nodes);
+  frame.winners.forEach((node, row) => {
+    if (node < 0) return;
+    rows[node]++;
+    for (let k = 0; k < 3; k++) sums[3 * node + k] += data.ownColors?.[3 * row + k] ?? 0;
+  });
+  return {
+    caption: "mean colour of a node's drawn rows",
+    rgb: sums.map((sum, i) => sum / rows[Math.floor(i / 3)]),
+  };
 }
 
 function summary(snapshot: Snapshot, column: Column): Layer {
@@ -163,7 +201,7 @@ function clusters(snapshot: Snapshot, session: Session): Layer {
   return {
     caption,
     clusters: found,
-    column: clusterColumn(snapshot.frame, found, session.store.setup?.palette.categories ?? []),
+    column: clusterColumn(snapshot.last, found, session.store.setup?.palette.categories ?? []),
     note: snapshot.final ? "" : "final map",
   };
 }

@@ -1,3 +1,4 @@
+import { date } from "../format";
 import type { Data } from "../protocol";
 
 const TRAIL_ROWS = 40;
@@ -8,6 +9,20 @@ export function rowAt({ times }: NonNullable<Data["sequence"]>, time: number): n
     0,
     times.findLastIndex((at) => at <= time),
   );
+}
+
+/** A row's own time, if rows have one, finely enough to tell it from one `apart` rows away. */
+export function timeOf(
+  sequence: NonNullable<Data["sequence"]>,
+  time: number,
+  apart = 1,
+): string | null {
+  const { clock, times, parts } = sequence;
+  if (!clock) return null;
+  const value = clock.values[rowAt(sequence, time)];
+  if (!clock.isDate) return Number.isNaN(value) ? "–" : String(Number(value.toPrecision(14)));
+  const last = parts.lastIndexOf(0);
+  return date(value, (apart * (clock.values[last] - clock.values[0])) / times[last] || Infinity);
 }
 
 /** The drawn rows that lead up to `time` within its sequence, oldest first. */

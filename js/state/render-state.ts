@@ -1,8 +1,9 @@
 /** Everything that the panels draw for one run in one animation frame. */
 
-import type { Column, Overlay } from "../protocol";
-import { type Color, colorOf, fromHex, Palette, type Scale, share } from "./colors";
+import type { Column, Data, Overlay } from "../protocol";
+import { type Color, colorOf, fromHex, fromShares, Palette, type Scale, share } from "./colors";
 import { type Layer, layerOf } from "./layers";
+import { sameUnits } from "./pinning";
 import type { Session } from "./session";
 import { Snapshot } from "./snapshot";
 import type { CategoryCounts } from "./summaries";
@@ -36,7 +37,7 @@ export class RenderStates {
   pinned: RenderState | null = null;
   #revision = -1;
   #palette?: Palette;
-  #rows = new WeakMap<Column, RenderState["rows"]>();
+  #rows = new WeakMap<Column | Float32Array, RenderState["rows"]>();
 
   update(session: Session): void {
     if (this.#revision === session.revision) return;
@@ -53,8 +54,13 @@ export class RenderStates {
     [this.current, this.pinned] = parts.map((part) => {
       if (!part) return null;
       const { snapshot, layer } = part;
-      // Two runs side by side share one scale.
-      const alike = parts.filter((other) => other?.layer.caption === layer.caption);
+      // Two runs side by side share one scale, unless it shows distances in unlike units.
+      const isDistance = ["umatrix", "errors"].includes(layer.scalar?.scale ?? "");
+      const isApart = isDistance && current && pinned && !sameUnits(current.run, pinned.run);
+      if (isApart) layer.note = [layer.note, "own units and scale"].filter(Boolean).join(", ");
+      const alike = isApart
+        ? [part]
+        : parts.filter((other) => other?.layer.caption === layer.caption);
       const scale = commonScale(
         palette,
         alike.filter((other) => other !== null),
@@ -63,6 +69,8 @@ export class RenderStates {
       const reliefScale = scale ?? palette.scale("umatrix", relief, snapshot.wild());
       const column = layer.column ?? data.labels;
       if (column && !this.#rows.has(column)) this.#rows.set(column, palette.rows(column));
+      const own = layer.column || layer.mix ? null : this.#ownColors(data, palette);
+      const labels = data.labels?.kind === "category" ? snapshot.mix(data.labels).value : null;
       return {
         snapshot,
         layer,
@@ -70,13 +78,24 @@ export class RenderStates {
         scale,
         colors: nodeColors(snapshot.nodes, layer, scale, palette),
         heights: new Float32Array(snapshot.nodes).map((_, i) => share(reliefScale, relief[i]) || 0),
-        column,
-        rows: (column && this.#rows.get(column)) ?? null,
-        mix:
-          layer.mix ?? (data.labels?.kind === "category" ? snapshot.mix(data.labels).value : null),
+        column: own ? null : column,
+        rows: own ?? (column && this.#rows.get(column)) ?? null,
+        // One colour has one meaning: the labels give theirs up while the rows show something else.
+        mix: layer.mix ?? (layer.column ? labels?.inGrey() : labels) ?? null,
         overlay: overlay?.run === snapshot.run.id ? overlay : null,
       };
     });
+  }
+
+  #ownColors({ ownColors }: Data, { missing }: Palette): RenderState["rows"] {
+    if (!ownColors) return null;
+    const known = this.#rows.get(ownColors);
+    const rows = known ?? {
+      colors: fromShares(ownColors).map((one) => one ?? missing),
+      scale: null,
+    };
+    this.#rows.set(ownColors, rows);
+    return rows;
   }
 }
 
@@ -117,6 +136,7 @@ function commonScale(
 
 function nodeColors(nodes: number, layer: Layer, scale: Scale | null, palette: Palette) {
   const { scalar, clusters, mix, levels, column } = layer;
+  if (layer.rgb) return fromShares(layer.rgb);
   const ofLevel = levels && column?.kind === "category" ? column.colors.map(fromHex) : [];
   return Array.from({ length: nodes }, (_, node) => {
     if (scalar && scale) return colorOf(scale, scalar.values[node]);

@@ -3,6 +3,7 @@
 import type { Link } from "../link";
 import { type Packet, unpack } from "../protocol";
 import { FrameScheduler } from "./frame-scheduler";
+import { KernelWatch } from "./kernel-watch";
 import { Questions } from "./questions";
 import { Store } from "./store";
 import { Timeline } from "./timeline";
@@ -22,7 +23,10 @@ export class Session {
   readonly store = new Store();
   readonly timeline = new Timeline(this.store);
   readonly questions: Questions;
+  readonly kernelWatch: KernelWatch;
   hover: Hover | null = null;
+  /** Which component planes are shown, when not all of them fit. */
+  planePage = 0;
   /** The nodes inside a lasso that is still being drawn. */
   lassoed: number[] | null = null;
   /** How far the nodes have moved in the online step shown, from 0 to 1. */
@@ -38,8 +42,16 @@ export class Session {
   #resendTimer?: ReturnType<typeof setTimeout>;
 
   constructor(link: Link) {
-    this.link = link;
-    this.questions = new Questions(link);
+    this.kernelWatch = new KernelWatch(
+      () => link.send({ type: "ping" }),
+      () => this.repaint(),
+    );
+    const send: Link["send"] = (command) => {
+      if (link.kernel() === "live") this.kernelWatch.expect();
+      link.send(command);
+    };
+    this.link = { ...link, send };
+    this.questions = new Questions(this.link);
     this.#receive(link.get("_replay"));
     // Whatever was under way when the page loaded may have lost messages.
     if (this.store.training) this.#askToResend();
@@ -77,6 +89,7 @@ export class Session {
 
   /** A setting has changed: hold playback briefly, to let the new run through sooner. */
   expectRun(): void {
+    this.kernelWatch.expect();
     if (this.timeline.playing) this.#scheduler.hold(HOLD_MS);
   }
 
@@ -118,12 +131,19 @@ export class Session {
     );
   }
 
+  /** Select the nodes of a cluster. Clusters are the final map's, so the timeline goes there. */
+  selectCluster(nodes: number[], extend: boolean): void {
+    const last = this.store.current?.frames.at(-1)?.epoch ?? 0;
+    if (this.timeline.epoch < last) this.seek(last);
+    this.select(nodes, extend);
+  }
+
   close(): void {
     this.#views.clear();
     // A page never unloads a module, so whatever it still points to would stay for good.
     this.store.current = this.store.pinned = null;
     this.questions.close();
-
+    this.kernelWatch.close();
     clearTimeout(this.#pauseTimer);
     clearTimeout(this.#resendTimer);
   }
@@ -131,11 +151,15 @@ export class Session {
   #receive(packet: Packet): void {
     const { store, timeline } = this;
     const [runBefore, stepBefore] = [store.current?.run.id, store.step];
-    for (const message of unpack(packet)) {
+    const messages = unpack(packet);
+    for (const message of messages) {
       if (message.type === "answer") this.questions.receive(message);
+      else if (message.type === "pong") this.kernelWatch.answered();
+      else if (message.type === "picture") this.link.savePicture(message.bundle);
       else if (message.type === "play") this.#play();
       else store.apply(message);
     }
+    if (messages.every(({ type }) => type === "pong" || type === "picture")) return;
     if (store.current && store.current.run.id !== runBefore) this.#startRun();
     if (store.step && store.step !== stepBefore) {
       timeline.pauseAt(store.step.epoch - 1);

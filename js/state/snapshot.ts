@@ -1,6 +1,17 @@
 /** One run at the timeline's epoch, with whatever Python has added about that epoch. */
 
-import type { Answers, Categories, Column, Data, Frame, Question, Run, Step } from "../protocol";
+import { whole } from "../format";
+import type {
+  Answers,
+  Categories,
+  Column,
+  Data,
+  Frame,
+  Indices,
+  Question,
+  Run,
+  Step,
+} from "../protocol";
 import type { Session } from "./session";
 import { between, type Recording } from "./store";
 import { CategoryCounts, summarize } from "./summaries";
@@ -22,21 +33,21 @@ export class Snapshot {
   /** Whether the run has ended, and whether its last frame is the one shown. */
   readonly ended: boolean;
   readonly final: boolean;
+  readonly last: Frame;
   #session: Session;
-  #last: Frame;
 
   constructor(session: Session, data: Data, { run, frames }: Recording) {
     const { store, timeline } = session;
     const [before, after, share] = between(frames, timeline.epoch);
     this.#session = session;
-    this.#last = frames[frames.length - 1];
+    this.last = frames[frames.length - 1];
     this.run = run;
     this.data = data;
     this.nodes = run.lattice.positions.length / 2;
     this.frame = share <= 0.5 ? before : after;
     this.step = run.pinned ? null : store.step;
     this.ended = run.pinned || store.status?.state === "done";
-    this.final = this.ended && this.frame === this.#last && !this.step;
+    this.final = this.ended && this.frame === this.last && !this.step;
     this.umatrix = blend(before.umatrix, after.umatrix, share);
     this.positions = this.step
       ? blend(this.step.before, this.step.after, session.stepProgress)
@@ -57,7 +68,7 @@ export class Snapshot {
     return this.#session.questions.ask(this.question("column", { name, epoch: undefined }));
   }
 
-  summary(column: Column): WithNote<Float32Array> {
+  summary(column: Column): WithNote<Float64Array> {
     const name = column === this.data.labels ? null : column.name;
     return this.#overAllRows(
       () => this.ask("summary", { name }),
@@ -79,6 +90,15 @@ export class Snapshot {
     return wild.size ? (index) => wild.has(Math.floor(index / width)) : undefined;
   }
 
+  /** Each node's rows. An early epoch of a large fit knows a sample's, until Python has counted. */
+  hits(): WithNote<Indices> {
+    const { sample, hits } = this.frame;
+    const all = sample ? this.ask("hits") : hits;
+    return all
+      ? { value: all, note: "" }
+      : { value: hits, note: `in a sample of ${whole(sample ?? 0)}` };
+  }
+
   errors(): WithNote<Float32Array> {
     return this.#overAllRows(
       () => this.ask("errors"),
@@ -89,14 +109,11 @@ export class Snapshot {
   prototypes(): WithNote<Float32Array> | null {
     const own = this.frame.prototypes ?? this.ask("prototypes");
     if (own) return { value: own, note: "" };
-    const final = this.ended ? this.#last.prototypes : null;
+    const final = this.ended ? this.last.prototypes : null;
     return final && { value: final, note: "final map" };
   }
 
-  #overAllRows(
-    exact: () => Float32Array | null,
-    drawn: () => Float32Array,
-  ): WithNote<Float32Array> {
+  #overAllRows<Value>(exact: () => Value | null, drawn: () => Value): WithNote<Value> {
     const sampled = this.data.drawn < this.data.rows;
     const value = sampled && this.data.exact ? exact() : null;
     return value ? { value, note: "" } : { value: drawn(), note: sampled ? "drawn rows only" : "" };

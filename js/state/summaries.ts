@@ -3,11 +3,13 @@
 import type { Categories, Column, Indices } from "../protocol";
 import { type Color, fromHex } from "./colors";
 
+const GREYS = ["#59616e", "#c3c9d2", "#7f8896"];
+
 /** Each node's mean value, or its count of each category with the missing ones last. */
-export function summarize(column: Column, winners: Indices, nodes: number): Float32Array {
+export function summarize(column: Column, winners: Indices, nodes: number): Float64Array {
   if (column.kind === "category") {
     const width = column.categories.length + 1;
-    const counts = new Float32Array(nodes * width);
+    const counts = new Float64Array(nodes * width);
     winners.forEach((node, row) => {
       if (node >= 0) counts[node * width + ((column.codes[row] + width) % width)]++;
     });
@@ -20,7 +22,7 @@ export function summarize(column: Column, winners: Indices, nodes: number): Floa
     sums[node] += column.values[row];
     seen[node]++;
   });
-  return Float32Array.from(sums, (sum, node) => sum / seen[node]);
+  return Float64Array.from(sums, (sum, node) => sum / seen[node]);
 }
 
 /** Counts of categories on every node. */
@@ -29,16 +31,20 @@ export class CategoryCounts {
   readonly name: string;
   readonly names: string[];
   readonly colors: Color[];
-  #counts: Float32Array;
+  #counts: Float64Array;
 
-  constructor({ name, categories, colors }: Categories, counts: Float32Array, missing: string) {
+  constructor(
+    { name, categories, colors }: Pick<Categories, "name" | "categories" | "colors">,
+    counts: Float64Array,
+    missing: string,
+  ) {
     this.colors = [...colors, missing].map(fromHex);
     this.name = name;
     this.names = [...categories, "missing"];
     this.#counts = counts;
   }
 
-  on(node: number): Float32Array {
+  on(node: number): Float64Array {
     return this.#counts.subarray(node * this.names.length, (node + 1) * this.names.length);
   }
 
@@ -47,6 +53,22 @@ export class CategoryCounts {
     const counts = this.on(node);
     const most = Math.max(...counts);
     return most > 0 ? counts.indexOf(most) : -1;
+  }
+
+  /** The nodes on which a category is the commonest; if those miss most of it, all that hold any. */
+  nodesOf(position: number): number[] {
+    const all = Array.from({ length: this.#counts.length / this.names.length }, (_, node) => node);
+    const holding = all.filter((node) => this.on(node)[position] > 0);
+    const won = holding.filter((node) => this.commonest(node) === position);
+    return 2 * this.over(won)[position] >= this.over(holding)[position] ? won : holding;
+  }
+
+  /** The same counts in greys, for when the colours on screen mean something else. */
+  inGrey(): CategoryCounts {
+    const categories = this.names.slice(0, -1);
+    const colors = categories.map((_, i) => GREYS[i % GREYS.length]);
+    const column = { name: this.name, categories, colors };
+    return new CategoryCounts(column, this.#counts, this.colors[categories.length].css);
   }
 
   over(nodes: number[]): number[] {

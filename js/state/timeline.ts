@@ -30,10 +30,17 @@ export class Timeline {
     return training ? own : Math.max(own, pinned?.frames.at(-1)?.epoch ?? 0);
   }
 
-  /** The last epoch that there will be. */
+  /** The last epoch that there will be, or that a stopped run was meant to have. */
   get end(): number {
-    const { current, training } = this.#store;
-    return training ? (current?.run.epochs ?? 0) : this.reached;
+    const { current, status } = this.#store;
+    return status?.state === "done"
+      ? this.reached
+      : Math.max(current?.run.epochs ?? 0, this.reached);
+  }
+
+  /** Whether the run was cut short, by an error or by the loss of its kernel. */
+  get stopped(): boolean {
+    return !this.#store.training && this.#store.status?.state !== "done";
   }
 
   /** The epoch to draw: `position`, on a frame unless playing. */
@@ -51,7 +58,7 @@ export class Timeline {
   }
 
   play(): void {
-    const atEnd = this.position >= this.end;
+    const atEnd = this.position >= (this.stopped ? this.reached : this.end);
     this.position = atEnd ? this.start : this.epoch;
     this.playing = true;
     this.fastForward = false;

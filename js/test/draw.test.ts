@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { Cells } from "../draw/cells";
 import { beyondSides, cellAt, encloses, extent, nodeTowards, polygonsOf } from "../draw/geometry";
 import { Orbit } from "../draw/orbit";
-import { date, exactPercent, number, pair, percent, ticks } from "../format";
+import { date, datePair, exactPercent, number, pair, percent, ticks } from "../format";
 import { lattice } from "./fixtures";
 
 const BOX = { x: 10, y: 20, width: 300, height: 200 };
@@ -98,4 +98,9 @@ test("numbers are short, and two close ones stay distinct", () => {
   assert.deepEqual(ticks(1, 1, 4), []);
   assert.deepEqual([1, 0.999, 1e-5].map(exactPercent), ["100%", ">99%", "<0.1%"]);
   assert.equal(date(1970 + 19553.5 / 365.2425), "2023-07-15");
+  for (let day = 0; day < 30_000; day += 37)
+    assert.equal(date(1970 + day / 365.2425), new Date(day * 864e5).toISOString().slice(0, 10));
+  const morning = [6, 9].map((hour) => 1970 + (19553 + hour / 24) / 365.2425);
+  assert.deepEqual(datePair(morning[0], morning[1]), ["2023-07-15 06:00", "2023-07-15 09:00"]);
+  assert.equal(number(20240000001), "20,240,000,001");
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { type Categories, type Command, type Question, type Run, unpack } from "../protocol";
-import { colorRange } from "../state/colors";
+import { colorRange, endLabels } from "../state/colors";
 import { rankByPrototypes } from "../state/prototype-ranking";
 import { columnValue, describeValue } from "../state/prototypes";
 import { Questions } from "../state/questions";
@@ -84,7 +84,7 @@ test("of a flood of questions, only the first and the last are sent", async () =
 
 test("summaries skip rows without a node, and count missing categories last", () => {
   const winners = Int16Array.of(0, 0, 0, -1, 2);
-  const values = Float32Array.of(1, 3, Number.NaN, 100, 5);
+  const values = Float64Array.of(1, 3, Number.NaN, 100, 5);
   assert.deepEqual(
     [...summarize({ kind: "number", name: "", values, isDate: false }, winners, 3)],
     [2, Number.NaN, 5],
@@ -141,4 +141,21 @@ test("without a kernel, prototypes stand for their rows", () => {
     features.map(({ name, inside, outside }) => [name, inside, outside]),
     [["rising", 20, 2.5]],
   );
+});
+
+test("a run that lost its kernel keeps its planned length, and plays again from the start", () => {
+  const store = storeOf(run(1, 1000), frames(1, 0, [0, 196]), status(1, "training", 2));
+  const timeline = new Timeline(store);
+  store.disconnected = true;
+  timeline.pauseAt(196);
+  assert.deepEqual([timeline.epoch, timeline.end, timeline.stopped], [196, 1000, true]);
+  timeline.play();
+  assert.equal(timeline.epoch, 0);
+});
+
+test("a column of zeros and ones has a colour bar from 0 to 1", () => {
+  assert.deepEqual(endLabels({ low: -1.1e-8, high: 1, clipped: [false, false], colors: [] }), [
+    "0",
+    "1",
+  ]);
 });

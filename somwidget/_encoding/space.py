@@ -221,13 +221,28 @@ class Space:
                 "other values to compute distances. If it marks a gap, replace it with NaN."
             )
         gaps = np.isnan(self.widen(values))
-        if gaps.any() and not self.metric.takes_gaps:
-            where = expansion.describe(int(expansion.column_of[gaps.any(axis=0).argmax()]))
-            raise ValueError(
-                f"metric={self.metric.name!r} cannot take missing values (NaN), and {where} has "
-                "some. Fill them, for example with df.interpolate(axis=1), or use another metric."
-            )
+        if not self.metric.takes_gaps:
+            # A row without any value is compared with nothing: it gets no node.
+            self._refuse_gaps(gaps[~np.isnan(values).all(axis=1)])
         return bool(gaps.any())
+
+    def _refuse_gaps(self, gaps: Array) -> None:
+        if not gaps.any():
+            return
+        expansion = self.encoding.expansion
+        column = int(expansion.column_of[gaps.any(axis=0).argmax()])
+        fix = "df.fillna(df.median(numeric_only=True))"
+        if expansion.schema.levels:
+            fix += ".fillna(df.mode().iloc[0])"
+        elif self.metric.aligns:
+            fix += (
+                " or, along a signal, with "
+                "df.fillna(df.select_dtypes('number').interpolate(axis=1, limit_direction='both'))"
+            )
+        raise ValueError(
+            f"metric={self.metric.name!r} cannot take missing values (NaN), and "
+            f"{expansion.describe(column)} has some. Use another metric, or fill them with {fix}."
+        )
 
 
 def _blank_zero_rows(rows: Array) -> None:

@@ -161,14 +161,17 @@ class Trajectory:
         Returns
         -------
         list of (source, target, count)
-            The commonest first; ties are in order of source and target.
+            The commonest first; ties are in order of source and target. Where only some of a tie
+            fit, a fixed random draw picks them, so that no part of the map is favoured.
         """
         if isinstance(k, bool) or not isinstance(k, Integral) or k < 0:
             raise ValueError(f"k must be a whole number of at least 0, got {k!r}.")
         found = np.column_stack(self._transitions)
         if moves_only:
             found = found[found[:, 0] != found[:, 1]]
-        commonest = found[np.argsort(-found[:, 2], kind="stable")[:k]]
+        lots = np.random.default_rng(0).permutation(len(found))
+        kept = found[np.sort(np.lexsort((lots, -found[:, 2]))[:k])]
+        commonest = kept[np.argsort(-kept[:, 2], kind="stable")]
         return [Transition(*transition) for transition in commonest.tolist()]
 
     def hits(self) -> Ints:

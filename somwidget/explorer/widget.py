@@ -122,9 +122,10 @@ class SOMExplorer(ControllerWidget):
         Parameters
         ----------
         label : optional
-            Select the nodes on which this label is the commonest, at `epoch`.
+            Select the nodes on which this label is the commonest, at `epoch`. If those miss most
+            of its rows, select every node that holds one.
         cluster : int, optional
-            Select this one of the final map's `n_clusters` clusters.
+            Select this one of the final map's `n_clusters` clusters, and go to the last epoch.
         """
         self._controller.select(label=label, cluster=cluster)
 

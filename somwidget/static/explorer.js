@@ -4,14 +4,16 @@ var GONE = ["dead", "restarting", "autorestarting", "terminating"];
 var Host = class {
   #model;
   #own;
+  #id = "";
   #refused = false;
+  #wasConnected = false;
   constructor(model) {
     this.#model = model;
   }
   link() {
     const model = this.#model;
     return {
-      kernel: () => this.#isLive() ? "live" : "dead",
+      kernel: () => this.#isLive() ? this.#isCutOff() ? "lost" : "live" : "dead",
       get: (name) => model.get(name),
       set: (name, value) => {
         model.set(name, value);
@@ -22,7 +24,11 @@ var Host = class {
         "msg:custom",
         ({ messages }, buffers) => listener({ messages, buffer: buffers?.[0] ?? new ArrayBuffer(0) })
       ),
-      send: (command) => this.#reach(() => model.send(command))
+      send: (command) => this.#reach(() => model.send(command)),
+      savePicture: (data) => {
+        for (const [outputs, index] of this.#pictures())
+          outputs.set(index, { output_type: "display_data", data, metadata: {} });
+      }
     };
   }
   /**
@@ -39,6 +45,12 @@ var Host = class {
       own.comm?.on_msg((message) => base._handle_comm_msg.call(own, message));
       onRecovered();
     });
+  }
+  /** Whether the notebook already holds this widget's static picture, as after a reload. */
+  async hasPicture(id) {
+    this.#id = id;
+    await this.#model.widget_manager?.context?.ready;
+    return this.#pictures().length > 0;
   }
   /** Show the named child in `slot` until `signal` aborts. Rejects with a one-line reason. */
   async mount(name, slot, signal, settings = {}) {
@@ -63,6 +75,21 @@ var Host = class {
     await attached(slot, signal);
     view.luminoWidget.constructor.attach(view.luminoWidget, slot);
     return view;
+  }
+  #pictures() {
+    const mark = `<div class="somwidget-picture-${this.#id}">`;
+    const found = [];
+    for (const { outputs } of this.#model.widget_manager?.context?.model?.cells ?? []) {
+      for (let i = 0; outputs && i < outputs.length; i++)
+        if (String(outputs.get(i).data["text/html"]).startsWith(mark)) found.push([outputs, i]);
+    }
+    return found;
+  }
+  /** Only a host that has once reported a connection can be trusted to report its loss. */
+  #isCutOff() {
+    const isConnected = this.#model.widget_manager?.kernel?.connectionStatus === "connected";
+    this.#wasConnected ||= isConnected;
+    return this.#wasConnected && !isConnected;
   }
   #isLive() {
     const kernel = this.#model.widget_manager?.kernel;
@@ -108,12 +135,19 @@ function detachedLink(traits) {
     onPacket() {
     },
     send() {
+    },
+    savePicture() {
     }
   };
 }
 
 // js/protocol.ts
-var ARRAYS = { float32: Float32Array, int16: Int16Array, int32: Int32Array };
+var ARRAYS = {
+  float32: Float32Array,
+  float64: Float64Array,
+  int16: Int16Array,
+  int32: Int32Array
+};
 function unpack({ messages, buffer }) {
   const bytes = ArrayBuffer.isView(buffer) ? new Uint8Array(buffer.buffer, buffer.byteOffset, buffer.byteLength) : new Uint8Array(buffer);
   const revive = (value) => {
@@ -173,6 +207,47 @@ var FrameScheduler = class {
       if (this.#wanted) this.soon();
     });
     this.#paint(time);
+  }
+};
+
+// js/state/kernel-watch.ts
+var PING_MS = 350;
+var PATIENCE_MS = 400;
+var KernelWatch = class {
+  waiting = false;
+  #ping;
+  #changed;
+  #timer;
+  constructor(ping, changed) {
+    this.#ping = ping;
+    this.#changed = changed;
+  }
+  /** Something has been sent that the kernel must act on. */
+  expect() {
+    this.#timer ??= setTimeout(() => {
+      this.#ping();
+      this.#timer = setTimeout(() => this.#wait(8 * PATIENCE_MS), PATIENCE_MS);
+    }, PING_MS);
+  }
+  /** The kernel has come to the ping, and so to everything sent before it. */
+  answered() {
+    this.close();
+    if (!this.waiting) return;
+    this.waiting = false;
+    this.#changed();
+  }
+  close() {
+    clearTimeout(this.#timer);
+    this.#timer = void 0;
+  }
+  /** The answer may have been lost, so ask again, ever less often. */
+  #wait(delay) {
+    this.waiting = true;
+    this.#changed();
+    this.#timer = setTimeout(() => {
+      this.#ping();
+      this.#wait(2 * delay);
+    }, delay);
   }
 };
 
@@ -249,8 +324,8 @@ var Questions = class {
     if (this.#answers.size > REMEMBERED) this.#answers.delete(oldest);
   }
 };
-function keyOf({ kind, run, epoch, name, k, nodes }) {
-  return JSON.stringify([kind, run, epoch, name, k, nodes]);
+function keyOf({ kind, run, epoch, name, names, k, nodes }) {
+  return JSON.stringify([kind, run, epoch, name, names, k, nodes]);
 }
 function channelOf({ kind, pinned }) {
   return `${kind} ${pinned}`;
@@ -361,10 +436,14 @@ var Timeline = class {
     const own = current?.frames.at(-1)?.epoch ?? 0;
     return training ? own : Math.max(own, pinned?.frames.at(-1)?.epoch ?? 0);
   }
-  /** The last epoch that there will be. */
+  /** The last epoch that there will be, or that a stopped run was meant to have. */
   get end() {
-    const { current, training } = this.#store;
-    return training ? current?.run.epochs ?? 0 : this.reached;
+    const { current, status } = this.#store;
+    return status?.state === "done" ? this.reached : Math.max(current?.run.epochs ?? 0, this.reached);
+  }
+  /** Whether the run was cut short, by an error or by the loss of its kernel. */
+  get stopped() {
+    return !this.#store.training && this.#store.status?.state !== "done";
   }
   /** The epoch to draw: `position`, on a frame unless playing. */
   get epoch() {
@@ -377,7 +456,7 @@ var Timeline = class {
     this.position = epoch;
   }
   play() {
-    const atEnd = this.position >= this.end;
+    const atEnd = this.position >= (this.stopped ? this.reached : this.end);
     this.position = atEnd ? this.start : this.epoch;
     this.playing = true;
     this.fastForward = false;
@@ -416,7 +495,10 @@ var Session = class {
   store = new Store();
   timeline = new Timeline(this.store);
   questions;
+  kernelWatch;
   hover = null;
+  /** Which component planes are shown, when not all of them fit. */
+  planePage = 0;
   /** The nodes inside a lasso that is still being drawn. */
   lassoed = null;
   /** How far the nodes have moved in the online step shown, from 0 to 1. */
@@ -430,8 +512,16 @@ var Session = class {
   #pauseTimer;
   #resendTimer;
   constructor(link) {
-    this.link = link;
-    this.questions = new Questions(link);
+    this.kernelWatch = new KernelWatch(
+      () => link.send({ type: "ping" }),
+      () => this.repaint()
+    );
+    const send = (command) => {
+      if (link.kernel() === "live") this.kernelWatch.expect();
+      link.send(command);
+    };
+    this.link = { ...link, send };
+    this.questions = new Questions(this.link);
     this.#receive(link.get("_replay"));
     if (this.store.training) this.#askToResend();
     else this.timeline.pauseAt(link.get("_paused_epoch") ?? this.timeline.reached);
@@ -462,6 +552,7 @@ var Session = class {
   }
   /** A setting has changed: hold playback briefly, to let the new run through sooner. */
   expectRun() {
+    this.kernelWatch.expect();
     if (this.timeline.playing) this.#scheduler.hold(HOLD_MS);
   }
   /** Stop at `epoch`. Python hears of it once the timeline has rested briefly. */
@@ -497,21 +588,32 @@ var Session = class {
       [...chosen].sort((a, b) => a - b)
     );
   }
+  /** Select the nodes of a cluster. Clusters are the final map's, so the timeline goes there. */
+  selectCluster(nodes, extend) {
+    const last = this.store.current?.frames.at(-1)?.epoch ?? 0;
+    if (this.timeline.epoch < last) this.seek(last);
+    this.select(nodes, extend);
+  }
   close() {
     this.#views.clear();
     this.store.current = this.store.pinned = null;
     this.questions.close();
+    this.kernelWatch.close();
     clearTimeout(this.#pauseTimer);
     clearTimeout(this.#resendTimer);
   }
   #receive(packet) {
     const { store, timeline } = this;
     const [runBefore, stepBefore] = [store.current?.run.id, store.step];
-    for (const message of unpack(packet)) {
+    const messages = unpack(packet);
+    for (const message of messages) {
       if (message.type === "answer") this.questions.receive(message);
+      else if (message.type === "pong") this.kernelWatch.answered();
+      else if (message.type === "picture") this.link.savePicture(message.bundle);
       else if (message.type === "play") this.#play();
       else store.apply(message);
     }
+    if (messages.every(({ type }) => type === "pong" || type === "picture")) return;
     if (store.current && store.current.run.id !== runBefore) this.#startRun();
     if (store.step && store.step !== stepBefore) {
       timeline.pauseAt(store.step.epoch - 1);
@@ -642,13 +744,20 @@ function changeDetector() {
 
 // js/bars/controls.ts
 var INVITATION = "Move a slider to retrain. Point at one to read what it does.";
+function kernelNotice({ link, kernelWatch }) {
+  if (link.kernel() === "dead")
+    return "The kernel is gone. Replay still works; run the cell again to train.";
+  if (link.kernel() === "lost")
+    return "The connection to the kernel is lost. Replay still works; training needs it back.";
+  return kernelWatch.waiting ? "Waiting for the kernel, which is busy. The panels do not show your last change yet." : "";
+}
 var Controls = class {
   el;
   #context;
   #host;
   #main = h("div.sw-sliders");
   #more = h("div.sw-sliders.sw-more");
-  #hint = h("p.sw-hint");
+  #hint = h("p.sw-hint", { role: "status" });
   #help = "";
   #failure = "";
   #placed = /* @__PURE__ */ new Set();
@@ -667,7 +776,7 @@ var Controls = class {
       if (wanted && !this.#placed.has(control.name)) this.#place(control);
     }
     this.#main.inert = this.#more.inert = link.kernel() !== "live";
-    const warning = this.#failure || store.notice || store.current?.run.caveat;
+    const warning = kernelNotice(this.#context.session) || this.#failure || store.notice || store.current?.run.caveat;
     setText(
       this.#hint,
       warning || this.#help || store.data?.description || (this.#main.inert ? "" : INVITATION)
@@ -695,6 +804,7 @@ var Controls = class {
     this.#host.mount(name, slot, signal).then(
       (view) => {
         slot.querySelector("[role=slider]")?.setAttribute("aria-label", `${label}. ${help}`);
+        slot.querySelector(".widget-readout")?.setAttribute("contenteditable", "false");
         view.listenTo(view.model, "change:index", () => session.expectRun());
       },
       (error) => {
@@ -707,7 +817,6 @@ var Controls = class {
 
 // js/bars/footer.ts
 var MOST_CHIPS = 200;
-var KERNEL_DEAD = "The kernel is gone. Replay still works; run the cell again to train.";
 var Footer = class {
   el;
   #context;
@@ -747,8 +856,8 @@ var Footer = class {
     const { store, link } = this.#context.session;
     const run = store.current?.run;
     const dead = link.kernel() === "dead";
-    setText(this.#summary, dead ? KERNEL_DEAD : store.status?.summary ?? "");
-    this.#summary.classList.toggle("sw-alert", dead);
+    const summary2 = store.status?.summary ?? "";
+    setText(this.#summary, summary2 && store.pinned ? `Current run: ${summary2}` : summary2);
     if (store.data && this.#dataChanged(store.data)) this.#listColumns(store.data);
     if (!this.#statusChanged(store.status, run, dead)) return;
     this.#notes.replaceChildren(...(store.status?.notes ?? []).map((note) => h("li", {}, note)));
@@ -781,9 +890,25 @@ var Footer = class {
 };
 
 // js/draw/painter.ts
+var pictureRatio = 0;
+function pixelRatio() {
+  return pictureRatio || globalThis.devicePixelRatio || 1;
+}
+function asPicture(ratio, draw) {
+  pictureRatio = ratio;
+  try {
+    return draw();
+  } finally {
+    pictureRatio = 0;
+  }
+}
+var FONT_SIZE = 11.5;
+var font = (size) => `${size}px system-ui, sans-serif`;
+var SMALLEST_FONT = 4;
 var Painter = class {
   ctx;
-  ratio = globalThis.devicePixelRatio || 1;
+  ratio = pixelRatio();
+  isPicture = pictureRatio > 0;
   width;
   height;
   theme;
@@ -799,12 +924,14 @@ var Painter = class {
     this.ctx = canvas.getContext("2d", { willReadFrequently: true });
     this.ctx.setTransform(this.ratio, 0, 0, this.ratio, 0, 0);
     this.ctx.clearRect(0, 0, width, height);
-    this.ctx.font = "11.5px system-ui, sans-serif";
+    this.ctx.font = font(FONT_SIZE);
     this.ctx.textBaseline = "middle";
     this.ctx.lineJoin = this.ctx.lineCap = "round";
   }
   /** Write `text`, shortened to `room` pixels if need be. */
   text(text, [x, y], align, room = Infinity, color = "") {
+    const excess = this.isPicture ? this.ctx.measureText(text).width / room : 0;
+    if (excess > 1) this.ctx.font = font(Math.max(SMALLEST_FONT, 0.96 * FONT_SIZE / excess));
     let shown = text;
     for (let kept = Math.min(text.length - 1, 120); kept > 0; kept--) {
       if (shown.length <= 121 && this.ctx.measureText(shown).width <= room) break;
@@ -813,6 +940,7 @@ var Painter = class {
     this.ctx.textAlign = align;
     this.ctx.fillStyle = color || this.theme.muted;
     this.ctx.fillText(shown, x, y);
+    if (excess > 1) this.ctx.font = font(FONT_SIZE);
   }
   stroke(color, width, trace, alpha = 1) {
     Object.assign(this.ctx, { strokeStyle: color, lineWidth: width, globalAlpha: alpha });
@@ -924,7 +1052,7 @@ function number(value) {
   if (value === null || value === void 0 || !Number.isFinite(value)) return "\u2013";
   const size = Math.abs(value);
   let text = String(Number(value.toPrecision(3)));
-  if (size >= 1e9 || size > 0 && size < 1e-3) text = value.toExponential(1);
+  if (size >= 1e15 || size > 0 && size < 1e-3) text = value.toExponential(1);
   else if (size >= 1e4) text = GROUPED.format(value);
   else if (size >= 100) text = value.toFixed(0);
   return text.replace(/^-/, "\u2212");
@@ -936,9 +1064,16 @@ function pair(a, b) {
   return [write(a), write(b)];
 }
 var MS_PER_YEAR = 365.2425 * 24 * 3600 * 1e3;
-function date(years) {
-  const time = new Date((years - 1970) * MS_PER_YEAR);
-  return Number.isNaN(time.getTime()) ? "\u2013" : time.toISOString().slice(0, 10);
+function date(years, step = Infinity) {
+  const time = new Date(1e3 * Math.round((years - 1970) * MS_PER_YEAR / 1e3));
+  if (Number.isNaN(time.getTime())) return "\u2013";
+  const minutes = step * MS_PER_YEAR / 6e4;
+  const length = minutes < 0.99 ? 19 : minutes < 23 * 60 ? 16 : 10;
+  return time.toISOString().slice(0, length).replace("T", " ");
+}
+function datePair(a, b) {
+  const step = Math.abs(a - b) / 3 || Infinity;
+  return [date(a, step), date(b, step)];
 }
 function percent(share2) {
   if (share2 === null) return "\u2013";
@@ -962,6 +1097,47 @@ function ticks(low, high, wanted) {
   const first = Math.ceil(low / step);
   const length = Math.floor(high / step) - first + 1;
   return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+}
+
+// js/state/pinning.ts
+var SAME_UNITS = new Set(
+  `shape topology toroidal init schedule adaptive sigma learning_rate algorithm shuffle neighborhood
+  epochs tol subsample backend n_jobs random_state context_weight context_influence`.split(/\s+/)
+);
+function differences({ settings: own }, { settings: other }) {
+  return Object.keys(own).filter((name) => own[name] !== other[name]);
+}
+function sameUnits(a, b) {
+  return JSON.stringify(a.features) === JSON.stringify(b.features) && differences(a, b).every((name) => SAME_UNITS.has(name));
+}
+function sharedColumns(current, pinned) {
+  const [own, other] = [current, pinned].map(({ columns }) => columns.map(({ name }) => name));
+  const others = new Set(other);
+  const both = own.filter((name) => others.has(name));
+  return both.length ? both : [...own, ...other];
+}
+
+// js/state/readings.ts
+var ERRORS = "QE: the mean distance from a row to its node. TE: the share of rows whose two best nodes are not neighbours.";
+function readings(current, pinned) {
+  const isAlike = !pinned || sameUnits(current.run, pinned.run);
+  const names = pinned && !isAlike ? sharedColumns(current.run, pinned.run) : [];
+  const unlike = ` The runs measure distance in different units, so QE cannot be compared. Variance explained is the share of a column's variance that lies between nodes, averaged over ${count(names.length, "column")}.`;
+  return (pinned ? [pinned, current] : [current]).map((snapshot) => {
+    const { sigma, rate, qe, te, sample } = snapshot.frame;
+    const figures = [
+      `\u03C3 ${number(sigma)}`,
+      !pinned && `\u03B7 ${number(rate)}`,
+      !isAlike && `variance explained ${percent(snapshot.ask("explained", { names }))}`,
+      isAlike && `QE ${number(qe)}`,
+      `TE ${percent(te)}${sample ? ` (sample of ${whole(sample)})` : ""}`
+    ];
+    return {
+      run: pinned ? snapshot === pinned ? "Pinned" : "Current" : "",
+      text: figures.filter(Boolean).join("   "),
+      help: ERRORS + (isAlike ? "" : unlike)
+    };
+  });
 }
 
 // js/bars/transport.ts
@@ -988,6 +1164,7 @@ var Transport = class {
   #epoch = h("span.sw-epoch");
   #measures = h("span.sw-readings");
   #playingChanged = changeDetector();
+  #readingsChanged = changeDetector();
   constructor(context) {
     const { session, host } = context;
     const { timeline, link, store } = session;
@@ -1048,7 +1225,7 @@ var Transport = class {
     }
     const { start, end, reached } = timeline;
     const snapshot = states.current?.snapshot;
-    const pinned = states.pinned?.snapshot.frame;
+    const pinned = states.pinned?.snapshot;
     const epoch = Math.max(snapshot?.frame.epoch ?? 0, Math.floor(timeline.epoch));
     Object.assign(this.#slider, { min: start, max: end, value: epoch });
     for (const control of this.el.querySelectorAll(".sw-playback > *"))
@@ -1057,17 +1234,17 @@ var Transport = class {
     this.#slider.style.setProperty("--sw-shown", along(timeline.epoch));
     this.#slider.style.setProperty("--sw-reached", along(reached));
     const { step } = store;
+    const stopped = timeline.stopped ? ", stopped" : "";
     const within2 = step && `epoch ${step.epoch}, row ${whole(step.position + 1)} of ${whole(store.data?.rows ?? 0)}`;
-    setText(this.#epoch, snapshot ? within2 ?? `epoch ${epoch}/${end}` : "");
-    const measure2 = (name, format) => snapshot && `${name} ${format(snapshot.frame)}${pinned ? ` (${format(pinned)})` : ""}`;
-    const measures = [
-      snapshot && `\u03C3 ${number(snapshot.frame.sigma)}`,
-      !pinned && measure2("\u03B7", ({ rate }) => number(rate)),
-      measure2("QE", ({ qe }) => number(qe)),
-      measure2("TE", ({ te }) => percent(te))
-    ];
-    setText(this.#measures, step ? "" : measures.filter(Boolean).join("   "));
-    this.#measures.title = pinned ? "The pinned run's values are in brackets" : "";
+    setText(this.#epoch, snapshot ? within2 ?? `epoch ${epoch}/${end}${stopped}` : "");
+    this.#epoch.classList.toggle("sw-alert", timeline.stopped);
+    const lines2 = snapshot && !step ? readings(snapshot, pinned) : [];
+    if (this.#readingsChanged(JSON.stringify(lines2))) {
+      const spans = lines2.map(
+        ({ run, text, help }) => h("span", { title: help }, run && h("b", {}, `${run}  `), text)
+      );
+      this.#measures.replaceChildren(...spans);
+    }
     setPressed(this.#pin, store.pinned !== null);
     setText(this.#pin, store.pinned ? "Unpin" : "Pin");
     setText(this.#step, step ? "Next row" : "Step by row");
@@ -1136,6 +1313,31 @@ function within(points, bounds) {
   return Float32Array.from(kept.length ? kept : bounds);
 }
 
+// js/escape.ts
+var OPEN = ['.sw-button[aria-expanded="true"]', '[data-action="enlarge"][aria-pressed="true"]'];
+function dismiss(root, session, event) {
+  const { link } = session;
+  const focused = event.target;
+  if (focused.matches("textarea, input:not([type=range], [type=checkbox])")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  const open = OPEN.flatMap((selector) => [...root.querySelectorAll(selector)]).filter(
+    (button2) => button2.offsetParent
+  );
+  const closer = open.find((button2) => button2 === focused) ?? open[0];
+  const hasPath = link.get("time") !== null;
+  if (hasPath && focused.matches('[data-control="time"]')) link.set("time", null);
+  else if (closer) closer.click();
+  else if (link.get("selected_nodes").length) session.select([]);
+  else if (hasPath) link.set("time", null);
+  else {
+    focused.blur();
+    root.closest(".jp-Cell")?.focus({ preventScroll: true });
+    return;
+  }
+  if (closer && !focused.offsetParent) closer.focus({ preventScroll: true });
+}
+
 // js/panels/chart.ts
 var Chart = class {
   el = h("div.sw-slot");
@@ -1173,18 +1375,46 @@ function scaleOf(mark, axis) {
 }
 
 // js/draw/picture.ts
-var SCALE = 2;
-async function savePicture(element, name) {
-  const { offsetWidth: width, offsetHeight: height } = element;
+var LEAST_WIDTH = 1600;
+var CONTROLS = ".sw-tools, .sw-tooltip, .sw-on-screen, .bqplot button, input, label:has(input)";
+function pictureScale(panel) {
+  return Math.max(2, Math.min(6, Math.ceil(LEAST_WIDTH / panel.offsetWidth)));
+}
+function sheetOf(panel, keys) {
+  const sheet = panel.cloneNode(true);
+  const twins = [...sheet.querySelectorAll("*")];
+  panel.querySelectorAll("*").forEach((part, i) => {
+    const twin = twins[i];
+    if (part instanceof HTMLSelectElement) twin.replaceWith(part.selectedOptions[0]?.text ?? "");
+    if (part instanceof HTMLCanvasElement && part.width && part.height) {
+      const image = h("img", { src: part.toDataURL() });
+      const { offsetWidth: width, offsetHeight: height } = part;
+      image.style.cssText = `position:absolute;inset:0;width:${width}px;height:${height}px`;
+      twin.replaceWith(image);
+    }
+    if (part.matches(".sw-body, .sw-bars"))
+      twin.style.cssText = `min-width:${part.clientWidth}px;min-height:${part.clientHeight}px`;
+  });
+  for (const control of sheet.querySelectorAll(CONTROLS)) control.remove();
+  sheet.querySelector(".sw-foot")?.append(...keys);
+  sheet.className = "sw-panel sw-picture";
+  return sheet;
+}
+async function savePicture(sheet, root, scale, name) {
+  root.append(sheet);
+  const { offsetWidth: width, offsetHeight: height } = sheet;
+  const styled = copy(sheet);
+  sheet.remove();
+  styled.style.position = "static";
   const page = svg(
     "svg",
-    { width, height },
-    svg("foreignObject", { width, height }, copy(element))
+    { width: scale * width, height: scale * height, viewBox: `0 0 ${width} ${height}` },
+    svg("foreignObject", { width, height }, styled)
   );
   const image = new Image();
   image.src = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(page))}`;
   await image.decode();
-  const canvas = h("canvas", { width: SCALE * width, height: SCALE * height });
+  const canvas = h("canvas", { width: scale * width, height: scale * height });
   canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
   const link = h("a", { download: `${name}.png`, href: canvas.toDataURL(), hidden: "" });
   document.body.append(link);
@@ -1193,13 +1423,10 @@ async function savePicture(element, name) {
 }
 function copy(node) {
   if (!(node instanceof HTMLElement || node instanceof SVGElement)) return node.cloneNode();
-  let twin = node.cloneNode();
-  if (node instanceof HTMLCanvasElement) twin = h("img", { src: node.toDataURL() });
-  else if (node instanceof HTMLSelectElement) twin = h("span", {}, node.selectedOptions[0]?.text);
-  else twin.append(...Array.from(node.childNodes, copy));
+  const twin = node.cloneNode();
+  twin.append(...Array.from(node.childNodes, copy));
   const style = getComputedStyle(node);
   for (const key of style) twin.style.setProperty(key, style.getPropertyValue(key));
-  if (node.matches(".sw-tools, .sw-tooltip")) twin.style.opacity = "0";
   return twin;
 }
 
@@ -1226,7 +1453,7 @@ var Panel = class {
       this.body,
       this.foot
     );
-    const save = () => savePicture(this.el, `som-${name}`);
+    const save = () => this.#save(`som-${name}`);
     this.tools.append(button("save", icon("save"), "Save this panel as PNG", save));
     const observer = new ResizeObserver(([{ contentRect }]) => {
       [this.width, this.height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
@@ -1234,6 +1461,19 @@ var Panel = class {
     });
     observer.observe(this.body);
     context.signal.addEventListener("abort", () => observer.disconnect());
+  }
+  /** What a picture of this panel needs beneath it, since on screen another panel says it. */
+  keys() {
+    return [];
+  }
+  #save(name) {
+    const scale = pictureScale(this.el);
+    const sheet = asPicture(scale, () => {
+      this.paint();
+      return sheetOf(this.el, this.keys());
+    });
+    this.paint();
+    savePicture(sheet, this.el.closest(".somwidget") ?? this.el, scale, name);
   }
   /** Say in one line why the panel is empty; "" takes the line away. */
   explain(reason) {
@@ -1258,7 +1498,7 @@ var REDRAW_MS = 300;
 var FEED_DELAY_MS = 40;
 var ConvergencePanel = class extends Panel {
   #chart;
-  #cursor = h("div.sw-cursor");
+  #cursor = h("div.sw-cursor.sw-on-screen");
   #legend = h("div.sw-legend");
   #curvesChanged = changeDetector();
   #legendChanged = changeDetector();
@@ -1286,13 +1526,19 @@ var ConvergencePanel = class extends Panel {
     const across = this.width - margin.left - margin.right;
     const left = margin.left + across * session.timeline.epoch / end;
     this.#cursor.style.cssText = `top:${margin.top}px;bottom:${margin.bottom}px;translate:${left}px`;
-    if (this.#legendChanged(Boolean(pinned))) {
+    const isUnlike = pinned && !sameUnits(current.run, pinned.run);
+    const sampled = current.frames.findLast(({ sample }) => sample)?.epoch;
+    const notes = [
+      pinned && `dashed: pinned${isUnlike ? ", whose QE is in other units" : ""}`,
+      sampled !== void 0 && `on a sample to epoch ${sampled}`
+    ].filter((note) => typeof note === "string");
+    if (this.#legendChanged(notes.join())) {
       const entries = chart.curves.map(
         ({ symbol, help, color }) => h("span", { title: help }, swatch(color), symbol)
       );
       this.#legend.replaceChildren(
         ...entries,
-        pinned ? h("span.sw-muted", {}, "dashed: pinned") : ""
+        ...notes.map((note) => h("span.sw-muted", {}, note))
       );
     }
     const wait = this.#drawnAt + REDRAW_MS - performance.now();
@@ -1305,6 +1551,7 @@ var ConvergencePanel = class extends Panel {
       return;
     this.#drawnAt = performance.now();
     const runs = curvesOf(chart, [current, pinned]);
+    if (isUnlike) runs[1].ys[0] = [];
     const highest = chart.headroom * Math.max(...runs.flatMap(({ ys }) => ys[0])) || 1;
     if (figure) setTimeout(() => feed(figure, chart, runs, end, highest), FEED_DELAY_MS);
     else if (!host) this.#chart.el.replaceChildren(this.#drawSvg(chart, runs, end, highest));
@@ -1363,9 +1610,9 @@ function feed(figure, { curves }, runs, end, highest) {
     for (const [i, side] of ["left", "right"].entries()) {
       const mark = marks[2 * run + i];
       const y = ys.filter((_, curve) => curves[curve].side === side);
-      if (x.length)
-        mark.set({ x: Float64Array.from(x), y: y.map((one) => Float64Array.from(one)) });
-      mark.set({ visible: x.length > 0 });
+      const visible = y[0].length > 0;
+      if (visible) mark.set({ x: Float64Array.from(x), y: y.map((one) => Float64Array.from(one)) });
+      mark.set({ visible });
     }
   });
 }
@@ -1467,6 +1714,25 @@ function encloses(polygon, x, y) {
   }
   return inside;
 }
+function isThin(polygon) {
+  let [area, perimeter] = [0, 0];
+  for (let i = 0, j = polygon.length - 2; i < polygon.length; j = i, i += 2) {
+    area += (polygon[j] * polygon[i + 1] - polygon[i] * polygon[j + 1]) / 2;
+    perimeter += Math.hypot(polygon[i] - polygon[j], polygon[i + 1] - polygon[j + 1]);
+  }
+  const reach = Math.hypot(polygon[0] - (polygon.at(-2) ?? 0), polygon[1] - (polygon.at(-1) ?? 0));
+  return Math.abs(area) < 3 * perimeter && reach > 0.4 * perimeter;
+}
+function pointsAlong(path) {
+  const points = [];
+  for (let i = 2; i < path.length; i += 2) {
+    const [dx, dy] = [path[i] - path[i - 2], path[i + 1] - path[i - 1]];
+    const steps = Math.ceil(Math.hypot(dx, dy) / 2) || 1;
+    for (let k = 0; k <= steps; k++)
+      points.push([path[i - 2] + dx * k / steps, path[i - 1] + dy * k / steps]);
+  }
+  return points;
+}
 function closest(screen, [x, y], reach) {
   let found = -1;
   let best = Infinity;
@@ -1509,6 +1775,13 @@ function scatter(index) {
 function fromHex(css) {
   const channel = (at2) => Number.parseInt(css.slice(at2, at2 + 2), 16);
   return { rgb: [channel(1), channel(3), channel(5)], css };
+}
+function fromShares(shares) {
+  const byte = (share2) => Math.round(255 * Math.max(0, Math.min(1, share2)));
+  return Array.from(
+    { length: shares.length / 3 },
+    (_, i) => Number.isNaN(shares[3 * i]) ? null : fromRgb([0, 1, 2].map((k) => byte(shares[3 * i + k])))
+  );
 }
 function fromRgb([r, g, b]) {
   return { rgb: [r, g, b], css: `rgb(${r},${g},${b})` };
@@ -1589,7 +1862,7 @@ function colorOf(scale, value) {
 }
 function endLabels({ low, high, clipped, isDate }) {
   const [from, to] = [low, high].map((end) => Math.abs(end) < 1e-6 * (high - low) ? 0 : end);
-  const labels = isDate ? [date(from), date(to)] : pair(from, to);
+  const labels = (isDate ? datePair : pair)(from, to);
   return labels.map((text, end) => (clipped[end] ? "\u2264\u2265"[end] : "") + text);
 }
 
@@ -1672,12 +1945,12 @@ function drawColorBar(painter, box, scale) {
 // js/draw/marks.ts
 var MOST_CROSSES = 1500;
 var MOST_BOLD_TWISTS = 80;
-function mostlyDead({ hits: hits2 }) {
-  return hits2.filter((rows) => rows === 0).length > MOST_CROSSES;
+function mostlyDead(snapshot) {
+  return snapshot.hits().value.filter((rows) => rows === 0).length > MOST_CROSSES;
 }
-function drawTrust(painter, frame, node, size) {
-  const { hits: hits2, twists } = frame;
-  for (const [i, rows] of mostlyDead(frame) ? [] : hits2.entries()) {
+function drawTrust(painter, snapshot, node, size) {
+  const { twists } = snapshot.frame;
+  for (const [i, rows] of mostlyDead(snapshot) ? [] : snapshot.hits().value.entries()) {
     if (rows === 0)
       painter.bold(painter.theme.ink, Math.min(1.2, size / 3), () => painter.cross(node(i), size));
   }
@@ -1742,6 +2015,14 @@ function rowAt({ times }, time) {
     times.findLastIndex((at2) => at2 <= time)
   );
 }
+function timeOf(sequence, time, apart = 1) {
+  const { clock, times, parts } = sequence;
+  if (!clock) return null;
+  const value = clock.values[rowAt(sequence, time)];
+  if (!clock.isDate) return Number.isNaN(value) ? "\u2013" : String(Number(value.toPrecision(14)));
+  const last = parts.lastIndexOf(0);
+  return date(value, apart * (clock.values[last] - clock.values[0]) / times[last] || Infinity);
+}
 function trail({ sequence }, time) {
   if (!sequence || time === null) return [];
   const last = rowAt(sequence, time);
@@ -1796,7 +2077,10 @@ var scalar = (caption, values, scale) => ({
   scalar: { values, scale }
 });
 var umatrix = (snapshot) => scalar("distance to neighbours", snapshot.umatrix, "umatrix");
-var hits = (snapshot) => scalar("rows per node", snapshot.frame.hits, "counts");
+var hits = (snapshot) => {
+  const { value, note } = snapshot.hits();
+  return { ...scalar("rows per node", value, "counts"), note };
+};
 var LAYERS = {
   umatrix: ["U-Matrix", umatrix],
   hits: ["Hits", hits],
@@ -1809,13 +2093,15 @@ var LAYERS = {
   planes: ["Component planes", (snapshot, session) => codebook("planes", snapshot, session)],
   prototypes: ["Prototypes", (snapshot, session) => codebook("glyphs", snapshot, session)],
   dwell: ["Dwell time", ({ frame }) => scalar("mean stay, in rows", frame.dwell ?? [], "counts")],
-  transitions: ["Transitions", transitions]
+  transitions: ["Transitions", transitions],
+  colors: ["Own colours", ownColors]
 };
 function layerChoices(session) {
   const { data } = session.store;
   const absent = [
     ...data?.labels ? [] : ["labels"],
-    ...data?.sequence ? [] : ["dwell", "transitions"]
+    ...data?.sequence ? [] : ["dwell", "transitions"],
+    ...data?.ownColors ? [] : ["colors"]
   ];
   const own = Object.keys(LAYERS).filter((name) => !absent.includes(name));
   const clashes = (name) => Object.hasOwn(LAYERS, name) || name.startsWith("column:");
@@ -1836,13 +2122,14 @@ function layerOf(snapshot, session) {
   if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](snapshot, session);
   return columnLayer(name.replace(/^column:/, ""), snapshot, session);
 }
-function describe(layer, node) {
+function describe(layer, node, scale) {
   if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
   if (layer.levels && layer.column?.kind === "category")
     return `${layer.caption}: ${layer.column.categories[layer.levels[node]] ?? "a rarer level"}`;
   if (!layer.scalar) return null;
   const { values, isDate } = layer.scalar;
-  return `${layer.caption}: ${(isDate ? date : number)(values[node])}`;
+  const step = isDate && scale ? (scale.high - scale.low) / 30 : Infinity;
+  return `${layer.caption}: ${isDate ? date(values[node], step) : number(values[node])}`;
 }
 function errors(snapshot) {
   const { value, note } = snapshot.errors();
@@ -1850,7 +2137,31 @@ function errors(snapshot) {
 }
 function transitions(snapshot) {
   const arrows = snapshot.frame.transitions ?? void 0;
-  return { ...hits(snapshot), arrows, note: "arrows: commonest moves" };
+  if (!arrows?.length) return { ...hits(snapshot), note: "no row moves to another node" };
+  const [most, fewest] = [arrows[2], arrows[arrows.length - 1]];
+  const made = most === fewest ? `each made ${count(most, "time")}` : `made ${whole(fewest)} (thin) to ${whole(most)} times (thick)`;
+  return {
+    ...hits(snapshot),
+    arrows,
+    note: `arrows: ${arrows.length / 3} commonest moves, ${made}`
+  };
+}
+function ownColors(snapshot) {
+  const { run, frame, data, nodes } = snapshot;
+  const prototypes = run.ownUnits && run.features.join() === "red,green,blue" && snapshot.prototypes();
+  if (prototypes)
+    return { caption: "each prototype's own colour", rgb: prototypes.value, note: prototypes.note };
+  const sums = new Float64Array(3 * nodes);
+  const rows = new Float64Array(nodes);
+  frame.winners.forEach((node, row) => {
+    if (node < 0) return;
+    rows[node]++;
+    for (let k = 0; k < 3; k++) sums[3 * node + k] += data.ownColors?.[3 * row + k] ?? 0;
+  });
+  return {
+    caption: "mean colour of a node's drawn rows",
+    rgb: sums.map((sum, i) => sum / rows[Math.floor(i / 3)])
+  };
 }
 function summary(snapshot, column) {
   if (column.kind === "category") {
@@ -1910,7 +2221,7 @@ function clusters(snapshot, session) {
   return {
     caption,
     clusters: found,
-    column: clusterColumn(snapshot.frame, found, session.store.setup?.palette.categories ?? []),
+    column: clusterColumn(snapshot.last, found, session.store.setup?.palette.categories ?? []),
     note: snapshot.final ? "" : "final map"
   };
 }
@@ -1949,10 +2260,11 @@ function waiting(session) {
 }
 
 // js/state/summaries.ts
+var GREYS = ["#59616e", "#c3c9d2", "#7f8896"];
 function summarize(column, winners, nodes) {
   if (column.kind === "category") {
     const width = column.categories.length + 1;
-    const counts = new Float32Array(nodes * width);
+    const counts = new Float64Array(nodes * width);
     winners.forEach((node, row) => {
       if (node >= 0) counts[node * width + (column.codes[row] + width) % width]++;
     });
@@ -1965,9 +2277,9 @@ function summarize(column, winners, nodes) {
     sums[node] += column.values[row];
     seen[node]++;
   });
-  return Float32Array.from(sums, (sum, node) => sum / seen[node]);
+  return Float64Array.from(sums, (sum, node) => sum / seen[node]);
 }
-var CategoryCounts = class {
+var CategoryCounts = class _CategoryCounts {
   /** The column's name. */
   name;
   names;
@@ -1988,6 +2300,20 @@ var CategoryCounts = class {
     const most = Math.max(...counts);
     return most > 0 ? counts.indexOf(most) : -1;
   }
+  /** The nodes on which a category is the commonest; if those miss most of it, all that hold any. */
+  nodesOf(position) {
+    const all = Array.from({ length: this.#counts.length / this.names.length }, (_, node) => node);
+    const holding = all.filter((node) => this.on(node)[position] > 0);
+    const won = holding.filter((node) => this.commonest(node) === position);
+    return 2 * this.over(won)[position] >= this.over(holding)[position] ? won : holding;
+  }
+  /** The same counts in greys, for when the colours on screen mean something else. */
+  inGrey() {
+    const categories = this.names.slice(0, -1);
+    const colors = categories.map((_, i) => GREYS[i % GREYS.length]);
+    const column = { name: this.name, categories, colors };
+    return new _CategoryCounts(column, this.#counts, this.colors[categories.length].css);
+  }
   over(nodes) {
     return this.names.map((_, i) => nodes.reduce((sum, node) => sum + this.on(node)[i], 0));
   }
@@ -2005,20 +2331,20 @@ var Snapshot = class {
   /** Whether the run has ended, and whether its last frame is the one shown. */
   ended;
   final;
+  last;
   #session;
-  #last;
   constructor(session, data, { run, frames }) {
     const { store, timeline } = session;
     const [before, after, share2] = between(frames, timeline.epoch);
     this.#session = session;
-    this.#last = frames[frames.length - 1];
+    this.last = frames[frames.length - 1];
     this.run = run;
     this.data = data;
     this.nodes = run.lattice.positions.length / 2;
     this.frame = share2 <= 0.5 ? before : after;
     this.step = run.pinned ? null : store.step;
     this.ended = run.pinned || store.status?.state === "done";
-    this.final = this.ended && this.frame === this.#last && !this.step;
+    this.final = this.ended && this.frame === this.last && !this.step;
     this.umatrix = blend(before.umatrix, after.umatrix, share2);
     this.positions = this.step ? blend(this.step.before, this.step.after, session.stepProgress) : blend(before.positions, after.positions, share2);
   }
@@ -2052,6 +2378,12 @@ var Snapshot = class {
     const wild = new Set(this.frame.wild);
     return wild.size ? (index) => wild.has(Math.floor(index / width)) : void 0;
   }
+  /** Each node's rows. An early epoch of a large fit knows a sample's, until Python has counted. */
+  hits() {
+    const { sample, hits: hits2 } = this.frame;
+    const all = sample ? this.ask("hits") : hits2;
+    return all ? { value: all, note: "" } : { value: hits2, note: `in a sample of ${whole(sample ?? 0)}` };
+  }
   errors() {
     return this.#overAllRows(
       () => this.ask("errors"),
@@ -2061,7 +2393,7 @@ var Snapshot = class {
   prototypes() {
     const own = this.frame.prototypes ?? this.ask("prototypes");
     if (own) return { value: own, note: "" };
-    const final = this.ended ? this.#last.prototypes : null;
+    const final = this.ended ? this.last.prototypes : null;
     return final && { value: final, note: "final map" };
   }
   #overAllRows(exact, drawn) {
@@ -2096,7 +2428,10 @@ var RenderStates = class {
     [this.current, this.pinned] = parts.map((part) => {
       if (!part) return null;
       const { snapshot, layer } = part;
-      const alike = parts.filter((other) => other?.layer.caption === layer.caption);
+      const isDistance = ["umatrix", "errors"].includes(layer.scalar?.scale ?? "");
+      const isApart = isDistance && current && pinned && !sameUnits(current.run, pinned.run);
+      if (isApart) layer.note = [layer.note, "own units and scale"].filter(Boolean).join(", ");
+      const alike = isApart ? [part] : parts.filter((other) => other?.layer.caption === layer.caption);
       const scale = commonScale(
         palette,
         alike.filter((other) => other !== null)
@@ -2105,6 +2440,8 @@ var RenderStates = class {
       const reliefScale = scale ?? palette.scale("umatrix", relief, snapshot.wild());
       const column = layer.column ?? data.labels;
       if (column && !this.#rows.has(column)) this.#rows.set(column, palette.rows(column));
+      const own = layer.column || layer.mix ? null : this.#ownColors(data, palette);
+      const labels = data.labels?.kind === "category" ? snapshot.mix(data.labels).value : null;
       return {
         snapshot,
         layer,
@@ -2112,12 +2449,23 @@ var RenderStates = class {
         scale,
         colors: nodeColors(snapshot.nodes, layer, scale, palette),
         heights: new Float32Array(snapshot.nodes).map((_, i) => share(reliefScale, relief[i]) || 0),
-        column,
-        rows: (column && this.#rows.get(column)) ?? null,
-        mix: layer.mix ?? (data.labels?.kind === "category" ? snapshot.mix(data.labels).value : null),
+        column: own ? null : column,
+        rows: own ?? (column && this.#rows.get(column)) ?? null,
+        // One colour has one meaning: the labels give theirs up while the rows show something else.
+        mix: layer.mix ?? (layer.column ? labels?.inGrey() : labels) ?? null,
         overlay: overlay?.run === snapshot.run.id ? overlay : null
       };
     });
+  }
+  #ownColors({ ownColors: ownColors2 }, { missing }) {
+    if (!ownColors2) return null;
+    const known = this.#rows.get(ownColors2);
+    const rows = known ?? {
+      colors: fromShares(ownColors2).map((one) => one ?? missing),
+      scale: null
+    };
+    this.#rows.set(ownColors2, rows);
+    return rows;
   }
 };
 function highlightOf({ snapshot }, { hover, lassoed, link }) {
@@ -2146,6 +2494,7 @@ function commonScale(palette, parts) {
 }
 function nodeColors(nodes, layer, scale, palette) {
   const { scalar: scalar2, clusters: clusters2, mix, levels, column } = layer;
+  if (layer.rgb) return fromShares(layer.rgb);
   const ofLevel = levels && column?.kind === "category" ? column.colors.map(fromHex) : [];
   return Array.from({ length: nodes }, (_, node) => {
     if (scalar2 && scale) return colorOf(scale, scalar2.values[node]);
@@ -2186,31 +2535,36 @@ var Legend = class {
     this.el.replaceChildren(...entries);
   }
   #entries({ column, palette, rows }) {
-    if (!column) return [];
-    if (rows?.scale) {
-      const { colors } = rows.scale;
-      const [low, high] = endLabels(rows.scale);
-      const ramp = swatch(`linear-gradient(90deg, ${colors.map(({ css }) => css).join()})`);
-      ramp.classList.add("sw-ramp");
-      return [h("span", {}, `${column.name} ${low} `, ramp, high)];
-    }
+    if (!column) return rows ? [h("span.sw-muted", {}, "rows in their own colours")] : [];
+    if (rows?.scale) return [keyOfScale(column.name, rows.scale)];
     if (column.kind !== "category") return [];
     const names = column.missing ? [...column.categories, "missing"] : column.categories;
     return names.map((name, position) => {
       const color = column.colors[position] ?? palette.missing.css;
       const content = h("span", {}, swatch(color), name);
-      const help = `${name}: select the nodes on which it is the commonest`;
+      const help = `${name}: select its nodes`;
       return button("legend", content, help, (event) => this.#select(position, event.shiftKey));
     });
   }
   #select(position, extend) {
     const { mix, snapshot, layer } = this.#state ?? {};
     if (!snapshot || snapshot.run.pinned) return;
-    const groupOf = (node) => (layer?.clusters?.groups ?? layer?.levels)?.[node] ?? mix?.commonest(node);
-    const nodes = nodesWhere(snapshot.nodes, (node) => groupOf(node) === position);
-    this.#session.select(nodes, extend);
+    const groups = layer?.clusters?.groups ?? layer?.levels;
+    const nodes = groups ? nodesWhere(snapshot.nodes, (node) => groups[node] === position) : mix?.nodesOf(position) ?? [];
+    if (nodes.length) this.#session[layer?.clusters ? "selectCluster" : "select"](nodes, extend);
   }
 };
+function keyOfRows(session, state) {
+  const legend = new Legend(session);
+  legend.paint(state);
+  return legend.el;
+}
+function keyOfScale(name, scale) {
+  const [low, high] = endLabels(scale);
+  const ramp = swatch(`linear-gradient(90deg, ${scale.colors.map(({ css }) => css).join()})`);
+  ramp.classList.add("sw-ramp");
+  return h("span", {}, `${name} `, h("span.sw-scale", {}, `${low} `, ramp, high));
+}
 
 // js/panels/gestures.ts
 var CLICK_SLACK = 4;
@@ -2280,7 +2634,6 @@ function press({ key, shiftKey }, on) {
   const { orbit } = on;
   const arrow = ARROWS[key];
   if (key === "Enter" && !shiftKey || key === " ") on.choose(key === " ");
-  else if (key === "Escape") on.clear();
   else if (arrow && (!orbit || shiftKey)) on.walk(...arrow);
   else if (!orbit) return false;
   else {
@@ -2325,23 +2678,31 @@ var Tooltip = class {
     return view.right - panel.right > el.offsetWidth + 4 ? width + 4 : void 0;
   }
 };
-function lines({ snapshot, layer, mix }, node, withLayer) {
-  const { run, frame, step } = snapshot;
+function lines({ snapshot, layer, mix, scale }, node, withLayer) {
+  const { run, step } = snapshot;
   const line = (...parts) => h("div", {}, ...parts);
   const cols = run.lattice.grid?.[1];
   const place = cols ? ` (row ${Math.floor(node / cols)}, col ${node % cols})` : "";
   const found = [line(h("b", {}, `Node ${node}`), place)];
-  const said = describe(layer, node);
+  const said = describe(layer, node, scale);
   if (said && withLayer) found.push(line(said));
   if (step) return [...found, line(`moved by ${number(step.moves[node])}`)];
   const counts = Array.from(mix?.on(node) ?? []);
   const counted = counts.reduce((sum, rows) => sum + rows, 0);
-  const sampled = mix && counted !== frame.hits[node] ? `, ${counted} drawn` : "";
-  found.push(line(count(frame.hits[node], "row") + sampled));
+  const { value: hits2, note } = snapshot.hits();
+  const drawn = mix && counted !== hits2[node] && `${whole(counted)} drawn`;
+  found.push(
+    line([`${count(hits2[node], "row")} ${note}`.trim(), drawn].filter(Boolean).join(", "))
+  );
   const ranked = [...counts.entries()].filter(([, rows]) => rows).sort((a, b) => b[1] - a[1]);
   for (const [position, rows] of mix ? ranked.slice(0, 3) : []) {
     const color = mix?.colors[position].css ?? "";
-    found.push(line(swatch(color), `${mix?.names[position]}: ${rows}`));
+    found.push(line(swatch(color), `${mix?.names[position]}: ${whole(rows)}`));
+  }
+  const arrows = layer.arrows ?? [];
+  for (let i = 0; i < arrows.length; i += 3) {
+    if (arrows[i] === node)
+      found.push(line(`\u2192 node ${arrows[i + 1]}: ${count(arrows[i + 2], "time")}`));
   }
   return found;
 }
@@ -2407,7 +2768,8 @@ var NodePanel = class extends Panel {
       session.hover,
       session.lassoed,
       this.#pointer === null,
-      this.#orbit?.key
+      this.#orbit?.key,
+      pixelRatio()
     ];
     if (!width || !height || !this.#changed(...inputs, theme, width, height)) return;
     const painter = new Painter(this.canvas, width, height, theme);
@@ -2439,10 +2801,11 @@ var NodePanel = class extends Panel {
       click: (place, extend) => this.choose(nodeAt(place), extend),
       lasso: (polygon, finished, extend) => {
         const kept = extend ? session.link.get("selected_nodes") : [];
-        const nodes = [.../* @__PURE__ */ new Set([...kept, ...this.nodesIn(polygon)])];
+        const found = isThin(polygon) ? pointsAlong(polygon).map(nodeAt).filter((node) => node >= 0) : this.nodesIn(polygon);
+        const nodes = [.../* @__PURE__ */ new Set([...kept, ...found])];
         this.#lasso = finished ? null : polygon;
         session.lassoed = finished ? null : nodes;
-        if (finished) session.select(nodes);
+        if (finished && found.length) session.select(nodes);
         session.repaint();
       },
       walk: (right, down) => {
@@ -2452,7 +2815,6 @@ var NodePanel = class extends Panel {
         point(nodeTowards(this.state.snapshot.run.lattice, from, [right, down]));
       },
       choose: (extend) => session.hover && this.choose(session.hover.node, extend),
-      clear: () => session.select([]),
       turned: () => session.repaint()
     });
   }
@@ -2493,7 +2855,16 @@ var GridPanel = class extends NodePanel {
     this.#legend.paint(state);
     const { theme, width, height } = painter;
     const { points, axes } = snapshot.run;
-    if (this.#backdropChanged(points, axes.join(), state.rows, this.#orbit.key, theme, width, height)) {
+    if (this.#backdropChanged(
+      points,
+      axes.join(),
+      state.rows,
+      this.#orbit.key,
+      theme,
+      width,
+      height,
+      painter.ratio
+    )) {
       this.#fit(snapshot.run, box);
       this.#drawBackdrop(new Painter(this.#backdrop, width, height, theme), state, box);
     }
@@ -2512,7 +2883,7 @@ var GridPanel = class extends NodePanel {
     if (highlight.selected)
       this.#drawRows(painter, state, (row) => highlight.selected?.[winners[row]] === 1, 1);
     this.#drawLattice(painter, state, highlight);
-    if (link.get("trust") && !snapshot.step) drawTrust(painter, snapshot.frame, node, 2.5);
+    if (link.get("trust") && !snapshot.step) drawTrust(painter, snapshot, node, 2.5);
     if (overlay) {
       const places = this.#project(overlay.points);
       drawNewRows(painter, overlay.scores, (row) => keptIn(box, at(places, row)));
@@ -2531,12 +2902,9 @@ var GridPanel = class extends NodePanel {
   #title() {
     const { current, pinned } = this.context.session.store;
     if (!pinned || !current) return "Grid";
-    const [own, other] = (this.pinned ? [pinned, current] : [current, pinned]).map(
-      ({ run }) => run.settings
-    );
-    const changes = Object.keys(own).filter((name) => own[name] !== other[name]);
-    const listed = changes.map((name) => `${name} ${own[name]}`).join(", ");
-    this.title.title = listed;
+    const { settings } = (this.pinned ? pinned : current).run;
+    const changes = differences(current.run, pinned.run);
+    const listed = changes.map((name) => `${name}\xA0${settings[name]}`).join(", ");
     return (this.pinned ? "Pinned" : "Current") + (listed && `: ${listed}`);
   }
   /** Fill `box` with the rows, on one scale for both directions. */
@@ -2598,8 +2966,9 @@ var GridPanel = class extends NodePanel {
       }
     };
     ctx.lineCap = "butt";
-    const strength = Math.min(0.6, 9 / Math.sqrt(snapshot.nodes)) * Math.sqrt(painter.ratio);
-    painter.stroke(theme.ink, 1 / painter.ratio, trace, strength);
+    const fineness = painter.isPicture ? 1.5 : painter.ratio;
+    const strength = Math.min(0.6, 9 / Math.sqrt(snapshot.nodes)) * Math.sqrt(fineness);
+    painter.stroke(theme.ink, 1 / fineness, trace, strength);
     ctx.lineCap = "round";
     const radius = Math.max(1, Math.min(4, painter.height / 16 / Math.sqrt(snapshot.nodes)));
     for (let node = 0; node < snapshot.nodes; node++) {
@@ -2864,11 +3233,12 @@ var LayerControls = class {
     this.#k.value = String(k);
     const parts = [caption, layer.note];
     if (link.get("trust") && !snapshot.step) {
-      const { hits: hits2, twists } = snapshot.frame;
+      const { twists } = snapshot.frame;
+      const { value: hits2, note } = snapshot.hits();
       const dead = hits2.filter((rows) => rows === 0).length;
       const among = snapshot.data.drawn < snapshot.data.rows ? " among drawn rows" : "";
       const marks = [
-        `${mostlyDead(snapshot.frame) ? "blank:" : "\xD7"} ${count(dead, "dead node")}`,
+        `${mostlyDead(snapshot) ? "blank:" : "\xD7"} ${count(dead, "dead node")}${note && ` ${note}`}`,
         `\u2571 ${count(twists.length / 2, "twist")}`
       ];
       parts.push(marks.map((mark) => mark.replaceAll(" ", "\xA0")).join(" \xB7 ") + among);
@@ -2880,15 +3250,28 @@ var LayerControls = class {
 
 // js/panels/map.ts
 var BAR_HEIGHT = 20;
-var SMALLEST_PLANE = 34;
+var SMALLEST_PLANE = 68;
 var MapPanel = class extends NodePanel {
   /** One copy of the lattice, or one for each component plane. */
   #tiles = [];
   #controls;
+  #pager = h("span.sw-on-screen");
+  #pages = 1;
+  #firstPlane = 0;
   constructor(context, pinned = false) {
     super(context, { name: "map", title: "Map", pinned });
     this.#controls = new LayerControls(context.session, pinned);
     this.foot.append(this.#controls.foot);
+    const turn = (by) => () => {
+      const { session } = context;
+      session.planePage = (session.planePage % this.#pages + by + this.#pages) % this.#pages;
+      session.changed();
+    };
+    this.#pager.append(
+      button("planes-back", "\u2039", "Show the planes before these", turn(-1)),
+      button("planes-forward", "\u203A", "Show the next planes", turn(1))
+    );
+    if (!pinned) this.#controls.foot.prepend(this.#pager);
     if (pinned) this.title.replaceChildren("Pinned map");
     else {
       this.title.replaceChildren(this.#controls.menu);
@@ -2899,7 +3282,11 @@ var MapPanel = class extends NodePanel {
     return Math.max(-1, ...this.#tiles.map((cells2) => cells2.nodeAt(point)));
   }
   columnAt(point) {
-    return this.state?.layer.planes ? this.#tiles.findIndex((cells2) => cells2.nodeAt(point) >= 0) : -1;
+    const tile2 = this.#tiles.findIndex((cells2) => cells2.nodeAt(point) >= 0);
+    return this.state?.layer.planes && tile2 >= 0 ? this.#firstPlane + tile2 : -1;
+  }
+  keys() {
+    return this.state?.layer.column ? [keyOfRows(this.context.session, this.state)] : [];
   }
   nodesIn(polygon) {
     const begun = this.#tiles.filter((cells2) => cells2.nodeAt([polygon[0], polygon[1]]) >= 0);
@@ -2914,7 +3301,7 @@ var MapPanel = class extends NodePanel {
     if (!groups || node < 0 || this.pinned) super.choose(node, extend);
     else {
       const cluster = nodesWhere(groups.length, (other) => groups[other] === groups[node]);
-      this.context.session.select(cluster, extend);
+      this.context.session.selectCluster(cluster, extend);
     }
   }
   draw(painter, state, highlight) {
@@ -2922,6 +3309,7 @@ var MapPanel = class extends NodePanel {
     const box = { x: 8, y: 4, width: painter.width - 16, height: painter.height - 8 };
     const caption = layer.planes ? this.#drawPlanes(painter, box, state, highlight, layer.planes) : this.#drawLayer(painter, box, state, highlight);
     this.#controls.paint(state, caption);
+    this.#pager.hidden = !layer.planes || this.#pages === 1;
     const { selected, hover } = highlight;
     for (const cells2 of this.#tiles) {
       const weight = Math.min(2, 0.8 + cells2.size / 12);
@@ -2948,9 +3336,9 @@ var MapPanel = class extends NodePanel {
     const legible = cells2.size >= LEGIBLE_CELL;
     const blank = legible && (layer.glyphs || layer.mix);
     const strong = selected ?? (layer.arrows ? new Uint8Array(snapshot.nodes) : null);
-    const { frame, step } = snapshot;
-    const hideDead = this.context.session.link.get("trust") && !step && mostlyDead(frame);
-    const shown = (node) => !blank && !(hideDead && frame.hits[node] === 0);
+    const isTrusting = this.context.session.link.get("trust") && !snapshot.step;
+    const hits2 = isTrusting && mostlyDead(snapshot) ? snapshot.hits().value : null;
+    const shown = (node) => !blank && hits2?.[node] !== 0;
     cells2.paint(
       painter,
       state.colors.map((color, node) => shown(node) ? color : null),
@@ -2985,7 +3373,7 @@ var MapPanel = class extends NodePanel {
     }
     if (layer.arrows) drawArrows(painter, layer.arrows, center);
     if (link.get("trust") && !snapshot.step)
-      drawTrust(painter, snapshot.frame, center, Math.min(4, cells2.size / 6));
+      drawTrust(painter, snapshot, center, Math.min(4, cells2.size / 6));
     if (overlay) drawNewRows(painter, overlay.scores, (row) => near(overlay.winners[row], row));
     const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
@@ -2996,9 +3384,14 @@ var MapPanel = class extends NodePanel {
   /** One small map for each column. Returns the caption. */
   #drawPlanes(painter, box, state, highlight, prototypes) {
     const { run } = state.snapshot;
-    const room = Math.floor(box.width / SMALLEST_PLANE) * Math.floor(box.height / SMALLEST_PLANE);
-    const columns = run.columns.slice(0, Math.max(1, room));
-    const { across, width, height } = tile(columns.length, box);
+    const fitting = (length) => Math.max(1, Math.floor(length / SMALLEST_PLANE));
+    const room = Math.min(run.columns.length, fitting(box.width) * fitting(box.height));
+    this.#pages = Math.ceil(run.columns.length / room);
+    this.#firstPlane = this.context.session.planePage % this.#pages * room;
+    const columns = run.columns.slice(this.#firstPlane, this.#firstPlane + room);
+    const { across, width, height } = tile(room, box);
+    const { labels } = state.snapshot.data;
+    const taken = labels?.kind === "category" ? labels.colors.length : 0;
     const barHeight = width > 100 && height > 76 ? 16 : 0;
     this.#tiles = columns.map((column, i) => {
       const x = box.x + i % across * width;
@@ -3010,12 +3403,12 @@ var MapPanel = class extends NodePanel {
       const values = columnPlane(run, column, prototypes);
       const { palette, snapshot } = state;
       if (isCategory(column)) {
-        const colors = values.map((level) => level < 0 ? null : palette.cluster(level));
+        const colors = values.map((level) => level < 0 ? null : palette.cluster(taken + level));
         cells2.paint(painter, colors, highlight.selected);
         const names = levelNames(run, column);
         const entries = commonestFirst(values).map((level) => [
           names[level],
-          palette.cluster(level).css
+          palette.cluster(taken + level).css
         ]);
         if (barHeight) drawKey(painter, key, entries);
       } else {
@@ -3028,13 +3421,13 @@ var MapPanel = class extends NodePanel {
       painter.text(column.name, top, "center", width - 4, painter.theme.ink);
       return cells2;
     });
-    if (columns.length < run.columns.length)
-      return `first ${columns.length} of ${count(run.columns.length, "column")}; enlarge for more`;
+    const range = `${whole(this.#firstPlane + 1)}\u2013${whole(this.#firstPlane + columns.length)}`;
+    const which = this.#pages > 1 ? `${range} of ${count(run.columns.length, "column")} \xB7 ` : "";
     const meanings = [
       !columns.every(isCategory) && "values from dark (low) to bright (high)",
       columns.some(isCategory) && "likeliest levels"
     ];
-    return `prototypes: ${meanings.filter(Boolean).join(", and ")}`;
+    return `${which}prototypes: ${meanings.filter(Boolean).join(", and ")}`;
   }
 };
 function commonestFirst(levels) {
@@ -3265,6 +3658,14 @@ var ScenePanel = class extends NodePanel {
   nodeAt(point) {
     return closest(this.screen, point, 16);
   }
+  keys() {
+    const { state } = this;
+    if (!state) return [];
+    const { scale, layer } = state;
+    const name = `surface: ${layer.caption}`;
+    const surface = scale ? keyOfScale(name, scale) : h("span.sw-muted", {}, name);
+    return [h("div.sw-legend", {}, surface), keyOfRows(this.context.session, state)];
+  }
   draw(painter, state, highlight) {
     const scene = this.#scene;
     const { snapshot, layer } = state;
@@ -3276,6 +3677,7 @@ var ScenePanel = class extends NodePanel {
     if (!scene) return;
     const height = layer.scalar ? layer.caption : "distance to neighbours";
     setText(this.#caption, relief ? `height: ${height}` : "drag to turn, click and scroll to zoom");
+    this.#caption.classList.toggle("sw-on-screen", !relief);
     this.#orbit.setHome(...relief ? [0.4, 0.75] : [0.55, 0.3]);
     const slope = Math.tan(scene.fieldOfView / 2);
     const distance = Math.max(1, painter.height / painter.width) / slope / this.#orbit.zoom;
@@ -3289,19 +3691,20 @@ var ScenePanel = class extends NodePanel {
       painter.theme
     );
     if (reshaped || !this.#shape) this.#shape = relief ? asRelief(state) : inCloud(state);
-    if (this.#viewChanged(this.#orbit.key, painter.width, painter.height) || reshaped) {
+    if (this.#viewChanged(this.#orbit.key, painter.width, painter.height, painter.ratio) || reshaped) {
       const shape = this.#shape;
       const [x, y, z] = this.#orbit.eye;
+      const screenRatio = globalThis.devicePixelRatio || 1;
       const render = (detail) => {
         fillSurface(scene, state, highlight, shape, painter.theme, detail);
-        fillPoints(scene, state, highlight, shape, painter.theme, detail * painter.ratio);
+        fillPoints(scene, state, highlight, shape, painter.theme, detail * screenRatio);
         scene.render(detail * painter.width, detail * painter.height, [
           x * distance,
           y * distance,
           z * distance
         ]);
       };
-      render(1);
+      render(painter.ratio / screenRatio);
       clearTimeout(this.#smoothing);
       if (graphics() === "software" && painter.ratio < 2)
         this.#smoothing = setTimeout(() => this.state && render(2), IDLE_MS);
@@ -3432,8 +3835,10 @@ var SelectionPanel = class extends Panel {
       return;
     }
     const { snapshot } = state;
-    const rows = nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0);
-    setText(this.title, `Selection: ${count(rows, "row")} on ${count(nodes.length, "node")}`);
+    const { value: hits2, note } = snapshot.hits();
+    const rows = nodes.reduce((sum, node) => sum + hits2[node], 0);
+    const size = `${count(rows, "row")} on ${count(nodes.length, "node")}`;
+    setText(this.title, `Selection: ${size} ${note}`.trim());
     this.#showMix(state, nodes);
     const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
     this.#show(found, heading, reason, snapshot.data.exact ? rows : 0);
@@ -3483,7 +3888,7 @@ var SelectionPanel = class extends Panel {
       this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
     this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
   }
-  #showMix({ mix, snapshot }, nodes) {
+  #showMix({ mix, snapshot, layer }, nodes) {
     const counts = mix?.over(nodes) ?? [];
     const total = counts.reduce((sum, rows) => sum + rows, 0);
     const ranked = [...counts.entries()].filter(([, rows]) => rows).sort((a, b) => b[1] - a[1]);
@@ -3493,8 +3898,10 @@ var SelectionPanel = class extends Panel {
       return part;
     });
     const words = ranked.slice(0, 3).map(([position, rows]) => `${mix?.names[position]}: ${percent(rows / total)}`);
-    if (total && total < nodes.reduce((sum, node) => sum + snapshot.frame.hits[node], 0))
-      words.push("drawn rows only");
+    const { labels } = snapshot.data;
+    const shown = layer.mix ? layer.column : labels;
+    const isDrawnOnly = shown && snapshot.summary(shown).note;
+    if (total && isDrawnOnly) words.push("drawn rows only");
     this.#mix.replaceChildren(
       ...total ? [
         h("span.sw-mix-name", {}, mix?.name),
@@ -3507,8 +3914,7 @@ var SelectionPanel = class extends Panel {
 function cells(feature, selected) {
   const { kind, inside, outside, effect, rows = selected } = feature;
   const name = feature.name + (rows < 0.8 * selected ? ` (${count(rows, "row")})` : "");
-  const format = { category: exactPercent, date }[kind];
-  const means = format ? [format(inside), format(outside)] : pair(inside, outside);
+  const means = kind === "category" ? [inside, outside].map(exactPercent) : (kind === "date" ? datePair : pair)(inside, outside);
   return [name, ...means, signed(effect) + (isMasked(feature) ? "*" : "")];
 }
 function isMasked({ effect, robustEffect }) {
@@ -3584,6 +3990,7 @@ var StepPanel = class extends Panel {
 var LABEL_BAND = 7;
 var AXIS = 17;
 var INSET = 10;
+var EVENT = 3;
 var StripPanel = class extends Panel {
   #canvas = h("canvas.sw-canvas");
   #slider = h("input.sw-scrubber", {
@@ -3593,13 +4000,19 @@ var StripPanel = class extends Panel {
     "aria-label": "Time"
   });
   #caption = h("span.sw-caption");
+  #usage = h("span.sw-caption.sw-on-screen", {}, "\xB7 drag along the strip to follow the path");
+  #clear;
   #changed = changeDetector();
   constructor(context) {
     super(context, "strip", "Time");
     this.body.append(this.#canvas, this.#slider);
-    this.title.after(h("div.sw-legend", {}, this.#caption));
+    this.title.after(h("div.sw-legend", {}, this.#caption, this.#usage));
     const { link } = context.session;
     this.#slider.addEventListener("input", () => link.set("time", this.#slider.valueAsNumber));
+    const clear = () => link.set("time", null);
+    this.#slider.addEventListener("dblclick", clear);
+    this.#clear = button("clear-path", "Clear", "Take the path away (Escape)", clear);
+    this.tools.prepend(this.#clear);
   }
   paint() {
     const { session, states, theme } = this.context;
@@ -3607,7 +4020,8 @@ var StripPanel = class extends Panel {
     const sequence = session.store.data?.sequence;
     this.el.hidden = !sequence;
     if (!sequence || !this.width) return;
-    if (!this.#changed(state, session.hover, session.lassoed, theme, this.width)) return;
+    if (!this.#changed(state, session.hover, session.lassoed, theme, this.width, pixelRatio()))
+      return;
     const painter = new Painter(this.#canvas, this.width, this.height, theme);
     if (!state) return;
     const highlight = highlightOf(state, session);
@@ -3615,8 +4029,17 @@ var StripPanel = class extends Panel {
     const x = (time2) => INSET + (painter.width - 2 * INSET) * time2 / rows;
     const bottom = painter.height - AXIS;
     this.#drawRows(painter, state, highlight);
-    for (const at2 of ticks(0, rows - 1, painter.width / 110).filter(Number.isInteger)) {
-      if (x(at2) < painter.width - 24) painter.text(whole(at2), [x(at2), bottom + 9], "center");
+    const marks = ticks(0, rows - 1, painter.width / 130).filter(Number.isInteger);
+    for (const at2 of marks) {
+      const text = timeOf(sequence, at2, marks[1]) ?? whole(at2);
+      const half = painter.ctx.measureText(text).width / 2;
+      const middle = Math.max(half + 2, Math.min(painter.width - half - 2, x(at2 + 0.5)));
+      painter.stroke(
+        theme.muted,
+        1,
+        () => painter.line([x(at2 + 0.5), bottom], [x(at2 + 0.5), bottom + 2])
+      );
+      painter.text(text, [middle, bottom + 10], "center");
     }
     if ((sequence.parts.at(-1) ?? 0) < painter.width / 6) {
       painter.stroke(theme.paper, 1.5, () => {
@@ -3631,19 +4054,28 @@ var StripPanel = class extends Panel {
     this.#slider.value = String(time ?? 0);
     const lit = highlight.selected || highlight.hover >= 0;
     const words = [lit ? "bars: share of rows on the lit nodes" : "each row in its node's colour"];
-    if (time === null) words.push("drag along the strip to follow the path");
-    else {
+    this.#usage.hidden = time !== null;
+    this.#clear.hidden = time === null;
+    if (time !== null) {
       const row = rowAt(sequence, time);
       const node = state.snapshot.frame.winners[row];
-      words.push(
-        `row ${whole(sequence.times[row])} ${node < 0 ? "has no node" : `is on node ${node}`}`
-      );
+      const own = timeOf(sequence, time, 1);
+      const name = `row ${whole(sequence.times[row])}`;
+      const place = node < 0 ? "has no node" : `is on node ${node}`;
+      words.push(`${own ? `${own} (${name})` : name} ${place}`);
       painter.bold(theme.alert, 2, () => painter.line([x(time + 0.5), 1], [x(time + 0.5), bottom]));
     }
     setText(this.#caption, words.join(" \xB7 "));
   }
-  /** One column of pixels at a time, since it may stand for many rows. */
-  #drawRows(painter, { snapshot, colors, rows }, { selected, hover }) {
+  keys() {
+    const { states, session } = this.context;
+    const state = states.current;
+    if (!state) return [];
+    const scale = state.scale && keyOfScale(state.layer.caption, state.scale);
+    return [h("div.sw-legend", {}, scale), keyOfRows(session, state)];
+  }
+  /** One column of pixels at a time. The rows that it stands for share its height. */
+  #drawRows(painter, { snapshot, colors, rows, column: labels }, { selected, hover }) {
     const { winners } = snapshot.frame;
     const across = painter.width - 2 * INSET;
     const top = rows ? LABEL_BAND + 2 : 0;
@@ -3653,13 +4085,32 @@ var StripPanel = class extends Panel {
       const first = Math.floor(column * winners.length / across);
       const last = Math.max(first + 1, Math.floor((column + 1) * winners.length / across));
       const band = (color, y, tall2, alpha = 1) => painter.fill(color, () => painter.ctx.rect(INSET + column, y, 1, tall2), alpha);
-      if (rows) band(rows.colors[first].css, 0, LABEL_BAND);
-      band(colors[winners[first]]?.css ?? painter.theme.empty, top, height, lit ? 0.2 : 1);
+      const stack = (colorOf2, from, tall2, alpha = 1) => {
+        const counts = /* @__PURE__ */ new Map();
+        for (let row = first; row < last; row++)
+          counts.set(colorOf2(row), (counts.get(colorOf2(row)) ?? 0) + 1);
+        let y = from;
+        for (const [color, n] of [...counts].sort()) {
+          band(color, y, tall2 * n / (last - first), alpha);
+          y += tall2 * n / (last - first);
+        }
+      };
+      if (rows) stack((row) => rows.colors[row].css, 0, LABEL_BAND);
+      stack((row) => colors[winners[row]]?.css ?? painter.theme.empty, top, height, lit ? 0.2 : 1);
       if (!lit) continue;
       const active = winners.subarray(first, last).filter((node) => node >= 0 && (selected?.[node] || node === hover));
       const tall = active.length && Math.max(3, height * active.length / (last - first));
       band(painter.theme.ink, top + height - tall, tall);
     }
+    if (!rows || labels?.kind !== "category") return;
+    const sizes = /* @__PURE__ */ new Map();
+    for (const code of labels.codes) sizes.set(code, (sizes.get(code) ?? 0) + 1);
+    const width = across / winners.length;
+    labels.codes.forEach((code, row) => {
+      if (width >= EVENT || (sizes.get(code) ?? 0) * width > 3 * EVENT) return;
+      const left = Math.round(INSET + (row + 0.5) * width - EVENT / 2);
+      painter.fill(rows.colors[row].css, () => painter.ctx.rect(left, 0, EVENT, LABEL_BAND));
+    });
   }
 };
 
@@ -3729,12 +4180,16 @@ function showView(el, session, host) {
     target.toggleAttribute("data-lm-suppress-shortcuts", !forHost);
   };
   addEventListener("keydown", claimKey, { capture: true, signal: removal.signal });
+  view.el.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.defaultPrevented) dismiss(view.el, session, event);
+  });
   const poll = () => {
     const theme = el.isConnected ? themeBehind(el) : context.theme;
     if (theme.name === view.el.dataset.theme && session.link.kernel() === view.el.dataset.kernel)
       return;
     context.theme = theme;
     applyTheme(view.el, theme);
+    if (view.el.dataset.kernel === "lost") session.link.send({ type: "resend" });
     view.el.dataset.kernel = session.link.kernel();
     session.changed();
   };
@@ -3830,6 +4285,7 @@ var widget_default = () => {
       session = new Session(host.link());
       const id = session.store.setup?.id;
       if (id) host.adopt(id, () => session.link.send({ type: "resend" }));
+      if (id) host.hasPicture(id).then((has) => has && host.link().send({ type: "send_pictures" }));
       return () => session.close();
     },
     render: ({ el }) => showView(el, session, host)

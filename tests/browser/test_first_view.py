@@ -9,7 +9,7 @@ from tests.browser.view import View
 
 
 def test_sliders_retrain_and_follow_python(notebook):
-    view = View.open(notebook, "'penguins', epochs=4")
+    view = View.open(notebook, "'penguins_raw', epochs=4")
     for name, value in [("metric", "manhattan"), ("topology", "square"), ("init", "random")]:
         run, grid = view.run, view.picture("grid")
         view.slider(name).press("ArrowRight")

@@ -7,7 +7,7 @@ from tests.browser.view import View
 
 def test_the_gallery_opens_data_sets_and_lessons(notebook):
     view = View.open(notebook, "")
-    for name, words, init in [("too_few_epochs", "Three epochs", "random"), ("torus", "", "pca")]:
+    for name, words, init in [("too_few_epochs", "Two epochs", "random"), ("torus", "", "pca")]:
         run, card = view.run, view.root.locator(f'[data-example="{name}"]')
         card.click()
         expect(card).to_have_attribute("aria-pressed", "true")

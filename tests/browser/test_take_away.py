@@ -10,6 +10,16 @@ from tests.browser.view import View
 BOLD, SCRIPT = "<b>x</b>", "</script><img src=x onerror=alert(1)>"
 HOSTILE = f"""pd.DataFrame(np.sin(np.arange(180)).reshape(90, 2), columns={[BOLD, SCRIPT]!r})
     .assign(kind={[BOLD, SCRIPT]!r} * 45).set_axis([{BOLD!r}] * 90), "kind", epochs=3"""
+# A picture is laid out in the view for a moment, before it is turned into pixels.
+NOTE_PICTURES = """(root) => new MutationObserver(([{ addedNodes: [sheet] }]) => {
+  const width = ({ src }) => new DataView(
+    Uint8Array.from(atob(src.slice(22, 62)), (c) => c.charCodeAt(0)).buffer).getUint32(16);
+  window.lastPicture = {
+    text: sheet.textContent,
+    controls: sheet.querySelectorAll("input, select, button:not([data-action=legend])").length,
+    widths: [...sheet.querySelectorAll("img")].map(width),
+  };
+}).observe(root, { childList: true })"""
 
 
 def expect_text_only(view):
@@ -41,17 +51,25 @@ def test_markup_stays_text_and_the_copied_code_runs(notebook, page):
 
 
 def test_every_panel_saves_as_a_picture(notebook):
-    view = View.open(notebook, "'penguins', epochs=5, selected_nodes=[0, 1, 2]")
+    view = View.open(notebook, "'penguins', epochs=5, selected_nodes=[0, 1, 2], layer='labels'")
     view.webgl().wait_for()
     view.panel("selection").locator(".bqplot rect.bar").first.wait_for()
+    view.root.evaluate(NOTE_PICTURES)
+    before = view.picture("map")
     for name in ("grid", "scene", "map", "convergence", "selection"):
         with view.page.expect_download() as download:
             view.button("save", name).click()
         assert download.value.suggested_filename == f"som-{name}.png"
         picture = np.asarray(Image.open(download.value.path()).convert("RGB"))
-        assert abs(picture.shape[1] - 2 * view.panel(name).bounding_box()["width"]) <= 2
+        assert picture.shape[1] >= 1590
         # Titles and borders are grey; only the data has colour.
         assert (np.ptp(picture[80:], axis=2) > 40).mean() > 0.003
+        sheet = view.page.evaluate("window.lastPicture")
+        assert (sheet["controls"], "drag" in sheet["text"]) == (0, False)
+        if name in ("grid", "scene", "map"):
+            assert "AdelieChinstrapGentoo" in sheet["text"]
+            assert min(sheet["widths"]) > 0.98 * picture.shape[1]  # drawn anew, not stretched
+    assert view.picture("map") == before
 
 
 def test_the_static_picture_is_saved_but_hidden_while_the_widget_shows(notebook):

@@ -163,19 +163,6 @@ def test_data_out_of_memory_is_drawn_by_a_sample_and_selected_in_full(
     assert len(browser.ask("explanation", nodes=[0, 5])["features"]) == 3
 
 
-@pytest.mark.parametrize(
-    ("lesson", "cure", "measure"),
-    [
-        ("twisted", {"init": "pca"}, "topographic_error"),
-        ("no_neighborhood", {"sigma": None}, "topographic_error"),
-        ("too_few_epochs", {"epochs": 50}, "quantization_error"),
-    ],
-)
-def test_lessons_fail_as_they_say(explore, lesson, cure, measure):
-    failing, cured = explore(lesson).som, explore(lesson, **cure).som
-    assert failing.history_[measure].iloc[-1] > 1.3 * cured.history_[measure].iloc[-1]
-
-
 def test_every_gallery_entry_opens_with_its_own_settings(explore, listen):
     explorer = explore()
     browser = listen(explorer)

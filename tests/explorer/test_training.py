@@ -131,6 +131,7 @@ def test_changes_cancel_the_fit_and_no_stale_frame_follows(explore, listen, rows
 
 
 def test_a_training_error_is_shown_raised_and_recovered_from(explore, listen, penguins):
+    penguins.loc["bird 0", "body_mass_g"] = np.nan
     explorer = explore(penguins, metric="dtw", epochs=2)
     assert "missing values" in listen(explorer).wait("status", state="error")["text"]
     with pytest.raises(ValueError, match="missing values"):

@@ -110,9 +110,10 @@ def test_a_cell_run_thirty_times_keeps_only_its_last_explorers(notebook):
     expect_whole_run(notebook, view)
     view.expect_children()
     view.expect_scene()
-    # IPython names the last three values `_`, `__` and `___`.
-    notebook.wait_for(f"probe.open_widgets() <= {3 * one_explorer}")
-    assert notebook.script(COUNT_MODELS) <= 3 * one_explorer
+    notebook.wait_for(f"probe.open_widgets() <= {one_explorer}")
+    assert notebook.script(COUNT_MODELS) <= one_explorer
+    # IPython's `_`, `__` and `___` would keep the earlier ones, and their fits, going.
+    assert notebook.evaluate("[type(x) is type(explorer) for x in (_, __, ___)]") == [1, 0, 0]
     # The live explorer still paints once or twice as it comes to rest. A leaked loop never stops.
     counts = (notebook.page.evaluate(COUNT_FRAMES) for _ in range(10))
     assert (0, 0) in pairwise(counts)
@@ -174,12 +175,35 @@ def test_a_reload_in_mid_training_loses_no_epoch(notebook, held, go):
     expect_whole_run(notebook, held)
     held.expect_children()
 
+    # The notebook's picture goes on following the map, though the page ignores its display id.
+    picture = notebook.output(0).get_by_alt_text("The trained map")
+    before = picture.get_attribute("src")
+    notebook.execute("explorer.layer = 'hits'")
+    expect(picture).not_to_have_attribute("src", before)
+    saved = notebook.script("return panel.content.model.sharedModel.toJSON().cells[0].outputs;")
+    assert picture.get_attribute("src").endswith(saved[1]["data"]["image/png"])
+
 
 def test_a_dropped_connection_in_mid_training_loses_no_epoch(notebook, held, go):
     notebook.script("kernel.reconnect();")
     go.touch()
     expect_whole_run(notebook, held)
     held.expect(kernel="live")
+
+
+def test_a_lost_connection_is_announced_until_it_is_back(notebook):
+    view = View(notebook.run(SHOW))
+    view.finish()
+    # The socket closes for good, as it does when the server has gone.
+    notebook.script("kernel._clearSocket(); kernel._updateConnectionStatus('disconnected');")
+    try:
+        expect(view.root).to_contain_text("The connection to the kernel is lost")
+        view.expect_replay()
+    finally:
+        notebook.script("await kernel.reconnect();")
+    view.expect(kernel="live")
+    view.move_slider("metric")
+    notebook.wait_for("explorer.metric == 'manhattan'")
 
 
 def test_a_page_that_is_slow_to_load_the_module_loses_no_epoch(notebook, go):
@@ -213,12 +237,14 @@ def test_a_busy_kernel_stops_neither_the_frames_nor_the_replay(notebook, held, g
         expect(held.root.locator(".sw-tooltip:visible")).to_have_count(1)
         run = held.run
         held.slider("metric").press("ArrowRight")
+        expect(held.root).to_contain_text("Waiting for the kernel")
     finally:
         (tmp_path / "idle").touch()
     # The move waited behind the cell, and nothing of the explorer's landed in its output.
     expect(held.root).not_to_have_attribute("data-run", run)
     assert notebook.evaluate("probe.is_plain_fit(explorer, metric='manhattan')")
     expect(busy).to_have_text("busy")
+    expect(held.root).not_to_contain_text("Waiting for the kernel")
 
 
 def test_close_during_a_fit_frees_everything(notebook, held):
@@ -241,6 +267,7 @@ def expect_replay_without_kernel(view, last):
 
 def test_a_restart_in_mid_training_and_a_shutdown_both_leave_the_replay(notebook, held):
     notebook.restart()
+    expect(held.root).to_contain_text(f"epoch {HELD_AT}/{LAST_EPOCH}, stopped")
     expect_replay_without_kernel(held, HELD_AT)
 
     notebook.execute("import probe")

@@ -19,6 +19,8 @@ def training_code(run: Run) -> str:
     rows = "data"
     if input_data.expression:
         loading = [f"data = {input_data.expression}"]
+        if input_data.expression.startswith("pd."):
+            imports.insert(0, "import pandas as pd")
     is_array = input_data.module == "mesh" or not run.table.has_names
     is_by_name = bool(stated.get("transforms")) or hasattr(stated.get("column_weights"), "items")
     if is_array and ("columns" in stated or (is_by_name and run.table.has_names)):

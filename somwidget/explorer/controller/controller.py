@@ -181,7 +181,7 @@ class Controller:
         table = ExplorerTable(example, sequence=self.state.run.table.is_sequence)
         self._new_rows = None
         self.unpin()
-        self._change(layer="umatrix", time=None)
+        self._change(layer=example.layer, time=None)
         self._retrain(table, DEFAULTS | example.settings, ColumnRequest())
 
     def wait(self, epoch: int | None = None) -> tuple[Run, Frame]:
@@ -332,8 +332,10 @@ class Controller:
         if cluster is None:
             nodes = selection.nodes_of_label(*self._shown(), label)
         else:
-            som = self.wait()[1].som
-            nodes = selection.nodes_of_cluster(som, self._values["n_clusters"], cluster)
+            run, last = self.wait()
+            nodes = selection.nodes_of_cluster(last.som, self._values["n_clusters"], cluster)
+            if self._shown()[1] is not last:
+                self.seek(run.epochs)  # at another epoch, other rows lie on these nodes
         self.set_view("selected_nodes", nodes)
 
     def selected_rows(self) -> pd.DataFrame:

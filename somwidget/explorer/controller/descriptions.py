@@ -50,8 +50,10 @@ def notes(run: Run) -> list[str]:
     if len(table.drawn) < table.n_rows:
         found.append(
             f"{len(table.drawn):,} evenly spread rows are drawn. "
-            "Hits, QE, TE and selected_rows cover all rows."
+            "Selections, and the last epochs' hits, QE and TE, cover all rows."
         )
+    if sampled := [frame.epoch for frame in run.frames if frame.fields["sample"]]:
+        found.append(f"Up to epoch {sampled[-1]:,}, QE and TE are those of a growing sample.")
     if run.stride > 1:
         found.append(f"To save memory, the timeline keeps one epoch in {run.stride:,}.")
     return list(dict.fromkeys(found))

@@ -65,7 +65,7 @@ class FrameBuilder:
     def build(self, som: SOM, hits: Ints, measures: dict[str, Any]) -> Frame:
         """Return the frame of `som`, without its codebook."""
         lattice, table = self._lattice, self._table
-        fields = {"dwell": None, "transitions": None, "prototypes": None, **measures}
+        fields = dict.fromkeys(["dwell", "transitions", "prototypes", "sample"]) | measures
         if table.lengths is None:
             best, second, distance = som.match(self.drawn_rows)
         else:

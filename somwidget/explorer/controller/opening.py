@@ -58,6 +58,7 @@ def read_arguments(
         lengths=lengths,
         feature_shape=feature_shape,
     )
+    view.setdefault("layer", table.input_data.layer if feature_shape is None else "prototypes")
     if columns is None and som is not None:
         columns = som.columns
     given = table.input_data.settings if som is None else _parameters_of(som, fitted)

@@ -203,7 +203,11 @@ class Run:
 
     def _frame(self, epoch: Epoch) -> Frame:
         values = epoch.quantization_error, epoch.topographic_error, epoch.sigma, epoch.learning_rate
-        return self._builder.build(self.som.at(epoch), epoch.hits, _measures(epoch.index, values))
+        measures, n_rows = _measures(epoch.index, values), self.table.n_rows
+        # An epoch is measured on the rows that the next one sees. No sample holds over half.
+        if epoch.rows < n_rows and (n_measured := int(epoch.hits.sum())) <= n_rows // 2:
+            measures["sample"] = n_measured
+        return self._builder.build(self.som.at(epoch), epoch.hits, measures)
 
     def _as_last(self, frame: Frame) -> Frame:
         # A copy, since the user is handed `self.som` and may fit it again.

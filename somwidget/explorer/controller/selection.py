@@ -22,15 +22,20 @@ def nodes_of_cluster(som: SOM, n_clusters: int | None, cluster: int) -> Ints:
 
 
 def nodes_of_label(run: Run, frame: Frame, label: Any) -> Ints:
-    """Return the nodes on which `label` is the commonest."""
+    """Return the nodes on which `label` is the commonest.
+
+    If those miss most of its rows, as with a rare label, return all nodes that hold any.
+    """
     labels = run.table.labels
     known = (labels and labels.categories) or []
     if labels is None or label_name(label) not in known:
         raise ValueError(f"There is no label {label!r}. The labels are {known}.")
     counts = labels.by_node(run.loaded_winners(frame), run.lattice.n_nodes)
     counts = counts.reshape(-1, len(known) + 1)
-    is_commonest = counts.argmax(axis=1) == known.index(label_name(label))
-    return np.flatnonzero(is_commonest & counts.any(axis=1))
+    position = known.index(label_name(label))
+    own = counts[:, position]
+    is_commonest = (counts.argmax(axis=1) == position) & (own > 0)
+    return np.flatnonzero(is_commonest if 2 * own[is_commonest].sum() >= own.sum() else own)
 
 
 def rows_on(run: Run, frame: Frame, nodes: Sequence[int]) -> pd.DataFrame:

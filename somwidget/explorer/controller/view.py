@@ -23,7 +23,7 @@ VIEW_DEFAULTS: dict[str, Any] = {
 
 def column_of(layer: str) -> str | None:
     """Return the column that a layer shows, if it shows one."""
-    return None if layer in (*LAYERS, *SEQUENCE_LAYERS) else layer.removeprefix("column:")
+    return None if layer in (*LAYERS, *SEQUENCE_LAYERS, "colors") else layer.removeprefix("column:")
 
 
 def check_view(name: str, value: Any, run: Run) -> Any:
@@ -35,6 +35,7 @@ def _check_layer(_: str, value: Any, run: Run) -> str:
     table, layer = run.table, str(value)
     own = [name for name in LAYERS if name != "labels" or table.labels is not None]
     own += SEQUENCE_LAYERS if table.is_sequence else ()
+    own += ["colors"] if table.input_data.is_rgb else []
     if layer in own:
         return layer
     name = layer.removeprefix("column:")

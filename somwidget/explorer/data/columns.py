@@ -1,5 +1,6 @@
 """Any column in a form that can be drawn: numbers on a scale, or a few coloured categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +25,7 @@ class DrawnColumn:
     @classmethod
     def of(cls, name: str, series: "pd.Series[Any]") -> "DrawnColumn":
         """Read `series`. A few distinct numbers count as categories, as in the figures."""
-        column = read_column(name, series)
+        column = read_column(name, local_time(series))
         if column.kind == "text" or (column.kind == "number" and _has_few_values(column)):
             column = read_levels(name, series)
         if column.kind == "category":
@@ -39,6 +40,35 @@ class DrawnColumn:
         levels = (*self.categories, "missing")
         column = ColumnValues(self.name, "category", self.values % len(levels), levels)
         return summarize([column], winners, n_nodes)[0].sums.ravel()
+
+
+def local_time(series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return a column with any dates as they read in their own time zone."""
+    has_zone = isinstance(series.dtype, pd.DatetimeTZDtype)
+    return series.dt.tz_localize(None) if has_zone else series
+
+
+def find_clock(table: pd.DataFrame, names: Sequence[str], lengths: Ints) -> DrawnColumn | None:
+    """Return what tells the time of a sequence's rows: an index or a date column that rises."""
+    index = table.index
+    candidates = [(name, table.iloc[:, k]) for k, name in enumerate(names)]
+    candidates = [(name, one) for name, one in candidates if one.dtype.kind in "MO"]
+    if index.nlevels == 1:
+        own = str(index.name or "index"), index.to_series()
+        # An index of numbers without a name is most often what is left of a row count.
+        candidates = [own, *candidates] if index.name or index.dtype.kind in "MO" else candidates
+    starts = np.cumsum(lengths)[:-1]
+    for name, series in candidates:
+        kinds = ("date",) if series.dtype.kind == "O" else ("date", "number")
+        if read_column(name, series.head(2000)).kind not in kinds:  # spares reading long texts
+            continue
+        found = read_column(name, local_time(series))
+        if found.kind not in kinds or found.values[0] == found.values[lengths[0] - 1]:
+            continue
+        values = found.values.astype(np.float64)
+        if not np.delete(np.diff(values) < 0, starts - 1).any():
+            return DrawnColumn(name, values, is_date=found.kind == "date")
+    return None
 
 
 def _has_few_values(column: ColumnValues) -> bool:

@@ -22,6 +22,7 @@ class Lesson(NamedTuple):
     description: str
     dataset: str
     settings: dict[str, Any]
+    layer: str = "umatrix"
 
 
 LESSONS = {
@@ -41,21 +42,23 @@ LESSONS = {
     ),
     "unscaled": Lesson(
         "Unscaled columns",
-        "Unscaled, body mass in grams outweighs every other column, and the species mix. "
-        "Compare with the scaling zscore, under More.",
+        "Unscaled, body_mass_g outweighs every other column: the rows lie along one line, and "
+        "Adelies and Chinstraps share nodes. Pin this run, then set scaling to zscore, under More.",
         "penguins",
         {"scaling": "none"},
+        "labels",
     ),
     "too_few_epochs": Lesson(
         "Too few epochs",
-        "Three epochs end before the sheet has reached the data: QE is still falling steeply.",
+        "Two epochs end before the sheet has reached the outer ring, and QE is still falling "
+        "steeply. Raise epochs, under More.",
         "ring",
-        {"shape": 16, "init": "random", "epochs": 3},
+        {"shape": 16, "init": "random", "epochs": 2},
     ),
     "pure_noise": Lesson(
         "Pure noise",
-        "These rows have no structure, yet the U-Matrix shows ridges. Its narrow range of values "
-        "and the high TE give them away.",
+        "These rows have no structure, yet the U-Matrix shows ridges. Its colour bar gives them "
+        "away: the highest is under twice the lowest. Between real clusters it is over four times.",
         "noise",
         {},
     ),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ... import datasets, mesh
@@ -26,7 +27,8 @@ class InputData:
     """Rows, and what is known about them.
 
     `settings` suit them, `module` and `expression` load them again in generated code, and
-    `axis_order` turns three features so that the second points up.
+    `axis_order` turns three features so that the second points up. `layer` is the one to open on,
+    and `is_rgb` says that the first three columns are a colour.
     """
 
     data: Any
@@ -38,6 +40,8 @@ class InputData:
     module: str | None = None
     expression: str | None = None
     axis_order: tuple[int, ...] = (0, 1, 2)
+    layer: str = "umatrix"
+    is_rgb: bool = False
 
 
 def load_input(data: Any) -> InputData:
@@ -50,7 +54,25 @@ def load_input(data: Any) -> InputData:
         return _mesh(data, "Mesh", f"mesh.sample(model, n={MESH_POINTS})")
     if isinstance(data, datasets.Dataset):
         return _dataset(data)
+    if type(data).__name__ == "Bunch" and "data" in data:
+        return _bunch(data)
     return InputData(data)
+
+
+def _bunch(bunch: Any) -> InputData:
+    """Read what a scikit-learn loader returns. Its target gives the labels."""
+    if np.ndim(bunch.data) != 2 or hasattr(bunch.data, "toarray"):
+        raise TypeError("This data set's `data` is not a dense table. Make one of it first.")
+    names = "data.feature_names" if "feature_names" in bunch else None
+    table = pd.DataFrame(bunch.data, columns=bunch.get("feature_names"))
+    expression = f"pd.DataFrame(data.data, columns={names})  # from the data set that was given"
+    target = np.asarray(bunch.get("target"))
+    if target.shape != (len(table),) or "target" in table:
+        return InputData(table, expression=expression)
+    classes = np.asarray(bunch.get("target_names", ()))
+    if target.dtype.kind in "iu" and 0 <= target.min() <= target.max() < len(classes):
+        target = classes[target]
+    return InputData(table.assign(target=target), labels="target", expression=expression)
 
 
 def _example(name: str) -> InputData:
@@ -59,19 +81,21 @@ def _example(name: str) -> InputData:
     code = {"module": "datasets", "expression": f"datasets.load({dataset.name!r}).data"}
     if lesson is None:
         return _dataset(dataset, example=name, **code)
-    texts = {"title": lesson.title, "description": lesson.description}
+    texts = {"title": lesson.title, "description": lesson.description, "layer": lesson.layer}
     settings = {"scaling": dataset.scaling, **lesson.settings}
     return _dataset(dataset, example=name, settings=settings, **code, **texts)
 
 
 def _dataset(dataset: datasets.Dataset, **more: Any) -> InputData:
-    known = {
+    known: dict[str, Any] = {
         "title": dataset.title,
         "description": dataset.description,
         "labels": None if dataset.labels is None else dataset.labels.name,
         "settings": {"scaling": dataset.scaling},
     }
-    return InputData(dataset.table, **known | more)  # type: ignore[arg-type]
+    if dataset.name == "rgb_cube":
+        known |= {"layer": "colors", "is_rgb": True}
+    return InputData(dataset.table, **known | more)
 
 
 def _mesh_file(path: Path) -> InputData:

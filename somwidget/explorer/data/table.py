@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -26,13 +27,14 @@ from ..._input.wording import listing
 from ..._types import Array, Ints
 from ...analysis.summaries import ColumnValues, read_columns
 from ...analysis.trajectory import check_lengths
-from .columns import DrawnColumn
+from .columns import DrawnColumn, local_time
 from .loading import InputData
 
 DRAWN_ROWS = 5000
 DRAWN_STEPS = 20_000
 
 _TRAINABLE_KINDS = ("measurement", "category", "calendar", "result")
+_CHANNEL_COLORS = {"red": "#d7301f", "green": "#1a9850", "blue": "#2166ac"}
 _ids = itertools.count(1)
 
 
@@ -77,11 +79,17 @@ class ExplorerTable:
         self._last_drawn: DrawnColumn | None = None
         self.label_column: str | None = None
         self.labels = self._read_labels(input_data.labels if labels is None else labels)
+        if input_data.is_rgb and self.labels and labels is None:
+            colors = [_CHANNEL_COLORS[name] for name in self.labels.categories or ()]
+            self.labels = replace(self.labels, colors=colors)
 
     @cached_property
     def column_values(self) -> list[ColumnValues]:
         """Every column of `loaded`, ready to be summarized."""
-        return read_columns(self.loaded)
+        table = self.loaded.copy(deep=False)
+        for position in np.flatnonzero([dtype.kind == "M" for dtype in table.dtypes]).tolist():
+            table.isetitem(position, local_time(table.iloc[:, position]).array)
+        return read_columns(table)
 
     @property
     def loaded_array(self) -> Array:

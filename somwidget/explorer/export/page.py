@@ -9,9 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..._persistence.files import write_atomically
 from ..controller.controller import Controller
 from ..controller.descriptions import settings
 from ..controller.events import DisplayState
+from ..controller.pinning import shared_columns
 from ..controller.selection import explain
 from ..controller.view import VIEW_DEFAULTS, column_of
 from ..sync import protocol
@@ -57,7 +59,11 @@ def write_page(controller: Controller, path: str | os.PathLike[str]) -> None:
     state = controller.final_state()
     traits = {name: controller.get(name) for name in VIEW_DEFAULTS}
     traits["_paused_epoch"] = controller.get("paused_epoch")
-    Path(path).write_text(_render(state, traits, column_of(traits["layer"])), "utf-8")
+    page = _render(state, traits, column_of(traits["layer"]))
+    try:
+        write_atomically([page.encode()], Path(path))
+    except ValueError as error:
+        raise ValueError(f"Cannot write {os.fspath(path)!r}: {error}") from None
 
 
 def _render(state: DisplayState, traits: dict[str, Any], column: str | None) -> str:
@@ -70,6 +76,8 @@ def _render(state: DisplayState, traits: dict[str, Any], column: str | None) -> 
     for message in messages:
         if message["type"] == "data":
             message["columns"] = [c for c in message["columns"] if c["name"] in shown]
+            if message["sequence"]:
+                message["sequence"]["clock"] = None  # it is the index, or a column
         elif message["type"] == "run":
             message["code"] = ""  # it may hold a path
             message["settings"] = {name: message["settings"][name] for name in compared}
@@ -99,6 +107,9 @@ def _answers(state: DisplayState, traits: dict[str, Any], column: str | None) ->
             questions.append({"kind": "column", "name": column})
         if table.labels is not None and len(table.drawn) < table.n_rows and not table.is_dask:
             questions.append({"kind": "summary", "name": None, "epoch": run.frames[-1].epoch})
+        if state.pinned:
+            shared = shared_columns(state.run, state.pinned)
+            questions.append({"kind": "explained", "epoch": run.frames[-1].epoch, "names": shared})
         answers += [answer(run, {"run": run.id, **question}) for question in questions]
     if nodes := traits["selected_nodes"]:
         epoch = state.run.frame_at(traits["_paused_epoch"]).epoch

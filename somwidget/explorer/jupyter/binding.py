@@ -109,6 +109,8 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
     def _receive(self, _widget: object, command: Message, _buffers: object) -> None:
         if command.get("type") == "resend":
             self.send_state(["_paused_epoch", *VIEW_DEFAULTS])
+        elif command.get("type") == "send_pictures":
+            self._outputs.copy_pictures_to(self._connection.post)
         self._connection.receive(command)
 
     def _send_packet(self, packet: Message) -> None:

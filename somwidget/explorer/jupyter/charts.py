@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from ipywidgets import Layout
 
-from ..._palette import CATEGORIES
+from ..._palette import MISSING
 from ..sync.protocol import CONVERGENCE_CHART, RANKED_FEATURES
 
 
@@ -51,7 +51,7 @@ def make_charts() -> dict[str, Any]:
         y=np.zeros(RANKED_FEATURES),
         scales=scales,
         orientation="horizontal",
-        colors=[CATEGORIES[0]],
+        colors=[MISSING],  # any other colour would be taken for a label's
         padding=0.4,
         stroke=None,
     )

@@ -61,8 +61,14 @@ def _is_in_a_box(widget: Widget) -> bool:
 
 
 def _forget_as_result(widget: Widget) -> None:
-    """Remove the widget from IPython's ``Out``, where it has a number that no prompt showed."""
+    """Remove the widget from the results that IPython keeps: ``Out``, ``_`` and their like."""
     shell: Any = get_ipython()
+    for name in ("_", "__", "___"):
+        for names in (vars(shell.displayhook), shell.user_ns, shell.user_ns_hidden):
+            if names.get(name) is widget:
+                names[name] = ""  # as in a new shell
+    if getattr(shell.last_execution_result, "result", None) is widget:
+        shell.last_execution_result.result = None
     results = shell.history_manager.output_hist
     for count in [count for count, value in results.items() if value is widget]:
         del results[count]

@@ -46,6 +46,7 @@ class Outputs:
     ) -> None:
         self._controller, self._widget_id, self._send_replay = controller, widget_id, send_replay
         self._pictures: list[tuple[contextvars.Context, Any]] = []
+        self._post: Callable[[dict[str, Any]], None] | None = None
         self._replay_key: object = None
         self._picture_key: object = None
         self._worker = Worker("outputs", controller.threaded)
@@ -72,6 +73,11 @@ class Outputs:
         self._pictures, self._picture_key = [*kept, (contextvars.copy_context(), handle)], None
         self._refresh_later()
         return True
+
+    def copy_pictures_to(self, post: Callable[[dict[str, Any]], None]) -> None:
+        """Also send each picture to the view: a reloaded page ignores updates of its outputs."""
+        self._post, self._picture_key = post, None
+        self._refresh_later()
 
     def close(self) -> None:
         """Refresh nothing more."""
@@ -103,6 +109,8 @@ class Outputs:
             for context, handle in [] if run.cancelled.is_set() else self._pictures:
                 # In the cell's context, the message is filed under that cell and not a later one.
                 context.run(handle.update, bundle, raw=True)
+            if self._post and not run.cancelled.is_set():
+                self._post({"type": "picture", "bundle": bundle})
 
     def _draw(self, run: Run) -> bytes | None:
         return draw_picture(run, *map(self._controller.get, _PICTURE_SETTINGS))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...analysis.summaries import mean_by_group
 from ..controller.frames import Frame
+from ..controller.pinning import explained_variance
 from ..controller.run import Run
 from ..controller.selection import explain
 from . import protocol
@@ -51,7 +52,11 @@ def _column(run: Run, _: Frame, question: Message) -> Any:
 
 def _summary(run: Run, frame: Frame, question: Message) -> Any:
     column = run.table.column(question["name"])
-    return column.by_node(run.loaded_winners(frame), run.lattice.n_nodes)
+    return protocol.Float64(column.by_node(run.loaded_winners(frame), run.lattice.n_nodes))
+
+
+def _hits(run: Run, frame: Frame, _: Message) -> Any:
+    return np.bincount(run.winners(frame) + 1, minlength=run.lattice.n_nodes + 1)[1:]
 
 
 def _errors(run: Run, frame: Frame, _: Message) -> Any:
@@ -95,6 +100,8 @@ _ANSWERS: dict[str, Callable[[Run, Frame, Message], Any]] = {
     "column": _column,
     "summary": _summary,
     "errors": _errors,
+    "hits": _hits,
+    "explained": lambda run, frame, question: explained_variance(run, frame, question["names"]),
     "prototypes": lambda _run, frame, _question: frame.som.prototypes_,
     "clusters": _clusters,
     "explanation": _explanation,

@@ -47,8 +47,14 @@ class Connection:
                 controller.attempt(controller.toggle_column, name)
             case {"type": "open_example", "name": name}:
                 controller.attempt(controller.open_example, name)
+            case {"type": "ping"}:
+                self._publisher.post({"type": "pong"})
             case {"type": "resend"}:
                 self._publisher.resend()
+
+    def post(self, message: Message) -> None:
+        """Send a message that is no part of the controller's state."""
+        self._publisher.post(message)
 
     def close(self) -> None:
         """Send nothing more."""

@@ -6,6 +6,7 @@ The browser sends commands, which `Connection.receive` lists.
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -19,7 +20,7 @@ from ..controller.code import training_code
 from ..controller.descriptions import caveat, notes, settings, summary
 from ..controller.frames import Frame
 from ..controller.run import MEASURES, Run
-from ..data.columns import DrawnColumn
+from ..data.columns import DrawnColumn, find_clock
 from ..data.table import ExplorerTable
 
 Message = dict[str, Any]
@@ -34,13 +35,20 @@ CONVERGENCE_CHART: Message = {
 }
 
 
+@dataclass(frozen=True)
+class Float64:
+    """An array that keeps its precision. In float32, a date could be off by a day."""
+
+    values: Array
+
+
 def pack(messages: Sequence[Message]) -> Message:
     """Return a packet. Floats become float32, and integers the narrower of int16 and int32."""
     buffer = bytearray()
 
     def encode(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            array = _narrow(value)
+        if isinstance(value, np.ndarray | Float64):
+            array = value.values.astype("<f8") if isinstance(value, Float64) else _narrow(value)
             buffer.extend(array.tobytes())
             at = len(buffer) - array.nbytes
             return {"$array": array.dtype.name, "at": at, "bytes": array.nbytes}
@@ -95,10 +103,11 @@ def _colors() -> Message:
 
 def data(table: ExplorerTable) -> Message:
     """Describe the table."""
-    sequence = None
+    sequence, is_rgb = None, table.input_data.is_rgb
     if table.lengths is not None:
         parts = np.searchsorted(np.cumsum(table.lengths), table.drawn, side="right")
-        sequence = {"times": table.drawn, "parts": parts}
+        clock = find_clock(table.loaded, table.names, table.lengths)
+        sequence = {"times": table.drawn, "parts": parts, "clock": clock and column(clock, table)}
     return {
         "type": "data",
         "id": table.id,
@@ -112,6 +121,7 @@ def data(table: ExplorerTable) -> Message:
         "labels": None if table.labels is None else column(table.labels, table),
         "featureShape": table.feature_shape,
         "sequence": sequence,
+        "ownColors": table.loaded.iloc[table.drawn, :3].to_numpy() if is_rgb else None,
     }
 
 
@@ -119,7 +129,8 @@ def column(found: DrawnColumn, table: ExplorerTable) -> Message:
     """Give a column's values in the drawn rows."""
     values = found.values[table.drawn_in_loaded]
     if found.categories is None:
-        return {"kind": "number", "name": found.name, "values": values, "isDate": found.is_date}
+        numbers = {"values": Float64(values), "isDate": found.is_date}
+        return {"kind": "number", "name": found.name, **numbers}
     parts = {
         "categories": found.categories,
         "colors": found.colors,
