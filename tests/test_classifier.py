@@ -8,6 +8,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.datasets import load_digits, load_iris
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
 
 from somwidget import METRICS, SOMClassifier
 from somwidget._core.lattice import Lattice
@@ -85,6 +86,14 @@ def test_a_few_labels_are_enough(metric):
     model = SOMClassifier(metric=metric, epochs=10).fit(X, few)
     assert model.classes_.tolist() == [0, 1, 2]
     assert model.score(X, Y) > 0.75
+
+
+def test_one_label_for_each_class_is_enough():
+    model = SOMClassifier().fit(X, np.where(np.arange(len(Y)) % 50 == 0, Y, np.nan))
+    rows = model.to_training_space(X)
+    nearest = KNeighborsClassifier(1).fit(rows[::50], Y[::50]).score(rows, Y)
+    assert model.score(X, Y) > nearest - 0.05
+    assert SOMClassifier().fit([0.0, 9.0], ["a", "b"]).predict([1, 8]).tolist() == ["a", "b"]
 
 
 def test_an_empty_row_gets_the_class_shares():

@@ -22,7 +22,7 @@ def test_it_beats_nearest_neighbours_where_columns_are_idle():
 def test_several_targets_may_have_their_own_units_and_gaps(tmp_path):
     names, train = ["first", "second"], FRAME[TRAIN].copy()
     train.loc[::2, "first"] = train.loc[::3, "second"] = np.nan
-    model = SOMRegressor().fit(train, names)
+    model = SOMRegressor().fit(train, train.columns[-2:])
     predicted = model.predict(FRAME[TEST])
     assert r2_score(FRAME[names][TEST], predicted, multioutput="raw_values").min() > 0.75
     assert model.node_predictions_.shape == (*model.lattice_.shape, 2)

@@ -327,5 +327,5 @@ def test_ridge_and_its_held_out_predictions_agree_with_scikit_learn(n_terms, mon
 def test_large_maps_get_the_models_that_small_ones_would(monkeypatch):
     expected = SOMRegressor().fit(TABLE, SPEND).predict(NEW)
     monkeypatch.setattr(node_fitting, "_MOST_DENSE_NODES", 0)
-    monkeypatch.setattr(node_fitting, "BLOCK_VALUES", 1000)
+    monkeypatch.setattr(node_fitting, "_DISTANCES_AT_ONCE", 1000)
     assert_allclose(SOMRegressor().fit(TABLE, SPEND).predict(NEW), expected, atol=1e-5)

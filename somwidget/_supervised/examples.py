@@ -13,6 +13,8 @@ from .targets import Target
 
 _MOST_ROWS = (2048, 200_000)
 _MOST_VALUES = 2**22
+_ALWAYS_USED_ROWS = 10_000
+_ROWS_PER_SLOPE = 4
 _SURVEYED_ROWS = 256
 # Repeats are taken for copies if nearly all agree on the target, and the columns' values could
 # form this many times more rows than there are.
@@ -46,16 +48,21 @@ class Examples(NamedTuple):
         return kept, few._replace(weights=few.weights * factors, own=few.own * factors)
 
 
+def most_examples(n_nodes: int, n_features: int, n_outputs: int) -> int:
+    """Return how many examples the nodes' models need, as far as they fit in memory."""
+    needed = max(n_nodes * _ROWS_PER_SLOPE * (n_features + 2), _ALWAYS_USED_ROWS)
+    return int(np.clip(min(needed, _MOST_VALUES // (n_features + n_outputs)), *_MOST_ROWS))
+
+
 def draw_examples(
-    source: Source, keys: Floats, target: Target, columns: Ints, rows: Ints, n_features: int
+    source: Source, keys: Floats, target: Target, columns: Ints, rows: Ints, size: int
 ) -> Examples:
-    """Return examples for the target's `columns`, from the `rows` that have them.
+    """Return up to about `size` examples for the target's `columns`, from the `rows` with them.
 
     `keys` has a number for each row of the source, which depends on its values alone.
     """
-    values = target.values[np.ix_(rows, columns)]
-    order = np.lexsort((keys[rows], *values.T[::-1]))
-    rows, values = rows[order], values[order]
+    rows = _in_own_order(rows, keys, target, columns)
+    values = target.values[:, columns][rows]
     differs = (np.diff(keys[rows]) != 0) | (values[1:] != values[:-1]).any(axis=1)
     starts = np.flatnonzero(np.append(True, differs))
     given = np.ones(len(rows)) if source.weights is None else source.weights[rows]
@@ -65,12 +72,22 @@ def draw_examples(
     else:
         own = _observation_weights(weights, keys[rows], source, rows)
     weights, own = weights / own.mean(), own / own.mean()
-    size = int(np.clip(_MOST_VALUES // (n_features + target.n_outputs), *_MOST_ROWS))
     if len(rows) > size:
         kept, factors = _thin(target.strata(rows), weights, size)
         rows, weights, own = rows[kept], weights[kept] * factors, own[kept] * factors
     encoded = target.encode(rows, columns)
     return Examples(source.take(rows), encoded, weights, own, target.strata(rows))
+
+
+def _in_own_order(rows: Ints, keys: Floats, target: Target, columns: Ints) -> Ints:
+    """Sort rows by class, key and target. Sorting by all at once would take many times as long."""
+    rows = rows[np.argsort(keys[rows])]
+    same = np.diff(keys[rows]) == 0
+    is_tied = np.append(same, False) | np.append(False, same)
+    tied = rows[is_tied]
+    rows[is_tied] = tied[np.lexsort((*target.values[np.ix_(tied, columns)].T, keys[tied]))]
+    strata = target.strata(rows).astype(np.min_scalar_type(target.n_outputs))
+    return rows[np.argsort(strata, kind="stable")]
 
 
 def _observation_weights(repeats: Floats, keys: Floats, source: Source, rows: Ints) -> Floats:

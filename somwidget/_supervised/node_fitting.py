@@ -15,7 +15,7 @@ from scipy.optimize import nnls
 from .._backends import Backend
 from .._backends.protocol import Rows
 from .._core.codebook import Codebook
-from .._input import BLOCK_VALUES, slices
+from .._input import slices
 from .._types import Array, Bools, Floats, Ints
 from .calibration import HeldOut
 from .examples import Examples
@@ -25,9 +25,10 @@ from .ridge import fit_ridge
 
 _MOST_AXES = 12
 _MOST_LOCAL_SLOPES = 2**22
-_MOST_SCORED_ROWS = (1500, 10_000)
-_MOST_SCORED_VALUES = 2**16
+_MOST_SCORED_ROWS = (1500, 5000)
+_MOST_SCORED_VALUES = 2**15
 _MOST_DENSE_NODES = 400
+_DISTANCES_AT_ONCE = 2**18
 # Each neighbourhood has up to a number of nodes, and up to a share of those that have rows.
 _WIDE, _NARROW, _NEAREST = (64, 1.0), (14, 0.25), (8, 0.125)
 # A penalty counts as that many rows that ask for no change.
@@ -37,6 +38,8 @@ _MIX_PENALTY = 3.0
 # A model that rested on fewer observations would give their targets away.
 _FEWEST_OBSERVATIONS = 2
 _FAR_SPACING = 2.5
+# With fewer labels than this to a class, each one has to speak for its part of the map.
+_FEW_LABELS = 20
 # How much freer a slope is along the direction in which the target changes.
 _TREND_FREEDOM = 2.0
 
@@ -44,18 +47,19 @@ _TREND_FREEDOM = 2.0
 class _Neighbors(NamedTuple):
     """Each node's nearest prototypes among those with rows, nearest first, and their distances.
 
-    `observations` has the number on each node.
+    `observations` has the number on each node, and a model needs the `fewest` of them.
     """
 
     nodes: Ints
     distances: Floats
     observations: Floats
+    fewest: float = _FEWEST_OBSERVATIONS
 
     def isolated(self) -> Bools:
         """Return which nodes have a single observation, and lie far from all others."""
         spacing = self.distances[:, :2].max(axis=1)
         is_far = spacing > _FAR_SPACING * np.median(spacing[self.observations > 0])
-        found: Bools = is_far & (self.observations < _FEWEST_OBSERVATIONS)
+        found: Bools = is_far & (self.observations < self.fewest)
         return found
 
     def kernel(self, most_nodes: int, most_share: float) -> Any:
@@ -65,7 +69,7 @@ class _Neighbors(NamedTuple):
         reach = self.distances[:, min(size, n_known - 1), None] * (1 if size < n_known else 1.5)
         nodes, distances = self.nodes[:, :size], self.distances[:, :size]
         strengths = (1 - np.square(distances / (reach * (1 + 1e-3) + 1e-30))) ** 2
-        strengths[(strengths * self.observations[nodes]).sum(axis=1) < _FEWEST_OBSERVATIONS] = 0
+        strengths[(strengths * self.observations[nodes]).sum(axis=1) < self.fewest] = 0
         if n_nodes > _MOST_DENSE_NODES:
             starts = np.arange(n_nodes + 1) * nodes.shape[1]
             return sparse.csr_array((strengths.ravel(), nodes.ravel(), starts), (n_nodes, n_nodes))
@@ -104,6 +108,9 @@ def fit_node_models(
     shared = _fit_shared(features, best, examples._replace(targets=targets), codebook)
     observations: Array = np.bincount(best, examples.weights / examples.own, len(codebook.nodes))
     neighbors = _neighbors(codebook, observations, backend)
+    by_class = np.bincount(examples.strata, examples.weights / examples.own)
+    if len(by_class) > 1 and by_class.mean() < _FEW_LABELS:
+        neighbors = neighbors._replace(fewest=0)
     # A row that lies alone and far from all others would have the models around it to itself.
     counts = ~neighbors.isolated()[best]
     counted = examples._replace(weights=examples.weights * counts, own=examples.own * counts)
@@ -118,7 +125,9 @@ def fit_node_models(
     means, guess = local.means(targets, neighbors.kernel(*_NEAREST))
     guesses.append(guess)
 
-    mix = _best_mix(np.array(guesses), targets[scored], few.weights)
+    # The only row of a class cannot be predicted from the others, so it judges nothing.
+    judges = few.weights * (by_class[few.strata] > 1)
+    mix = _best_mix(np.array(guesses), targets[scored], judges)
     mixed, linear = np.tensordot(mix[:-1], fits, 1), mix[:-1].sum()
     models = NodeModels(
         mean + mixed[:, 0] + mix[-1] * means,
@@ -128,7 +137,7 @@ def fit_node_models(
         mixed[:, 1:],
     )
     predicted = mean + np.tensordot(mix, guesses, 1)
-    return models, HeldOut(few.targets, few.weights, predicted)
+    return models, HeldOut(few.targets, judges, predicted)
 
 
 def _fit_shared(features: Floats, best: Ints, examples: Examples, codebook: Codebook) -> _SharedFit:
@@ -171,10 +180,10 @@ def _neighbors(codebook: Codebook, observations: Floats, backend: Backend) -> _N
     metric, lenders = codebook.space.metric, codebook.nodes[occupied]
     rows = np.ascontiguousarray(metric.normalize(codebook.nodes), np.float32)
     size, found = min(_WIDE[0] + 1, len(occupied)), []
-    for part in slices(len(rows), len(occupied), BLOCK_VALUES):
-        distances = np.nan_to_num(backend.distances(Rows(rows[part], False), lenders, metric))
+    for part in slices(len(rows), len(occupied), _DISTANCES_AT_ONCE):
+        distances = backend.distances(Rows(rows[part], False), lenders, metric)
         nearest = np.argpartition(distances, size - 1, axis=1)[:, :size]
-        distances = np.take_along_axis(distances, nearest, axis=1)
+        distances = np.nan_to_num(np.take_along_axis(distances, nearest, axis=1))
         order = np.argsort(distances, axis=1)
         found.append([np.take_along_axis(x, order, 1) for x in (occupied[nearest], distances)])
     nodes, distances = map(np.concatenate, zip(*found, strict=True))
@@ -247,9 +256,12 @@ def _best_mix(guesses: Floats, targets: Floats, weights: Floats) -> Floats:
     root = np.sqrt(weights)[:, None]
     flat, wanted = (guesses * root).reshape(len(guesses), -1), (targets * root).ravel()
     products, reached = np.einsum("an,bn->ab", flat, flat), flat @ wanted
-    error = max(wanted @ wanted + (products.diagonal() - 2 * reached).min(), 0) / weights.sum()
-    # A slight penalty spreads the shares over guesses that are equally good.
-    penalty = _MIX_PENALTY * error + 1e-12 * products.trace() + 1e-300
+    error = max(wanted @ wanted + (products.diagonal() - 2 * reached).min(), 0) / (
+        weights.sum() or 1
+    )
+    # Where the rows are too few to judge, a penalty leads to the last guess alone.
+    penalty = _MIX_PENALTY * error + 1e-12 * products.trace() + 1e-30
+    reached[-1] += penalty
     lower = np.linalg.cholesky(products + penalty * np.eye(len(flat)))
     mix: Floats = nnls(lower.T, np.linalg.solve(lower, reached))[0]
     return mix

@@ -15,7 +15,7 @@ from .._input.sample_weights import counted_rows
 from .._input.wording import quote
 from .._types import Floats, Ints
 from .calibration import calibrate
-from .examples import Examples, draw_examples
+from .examples import Examples, draw_examples, most_examples
 from .node_fitting import fit_node_models
 from .node_models import NodeModels
 from .predictor import Classes, Predictor
@@ -60,9 +60,10 @@ class Supervision:
                 f"of {MAX_WEIGHTS:,} predictions. Use a smaller shape, or fewer of them."
             )
         keys = np.asarray(source.per_row(fitted.sampler.keys.of_rows, [np.empty(0)], backend)[0])
+        size = most_examples(n_nodes, space.width, target.n_outputs)
         effects = np.zeros(source.schema.n_columns)
         for columns, rows in target.groups():
-            examples = draw_examples(source, keys, target, columns, rows, space.width)
+            examples = draw_examples(source, keys, target, columns, rows, size)
             self._groups.append((columns, examples))
             backend.check_cancelled()
             effects += len(columns) * column_effects(examples, space, backend)

@@ -38,6 +38,7 @@ def pair_target(X: TableLike, y: Any, estimator: str) -> Paired:
     frame = None if is_dask(X) or isinstance(X, Table) else as_frame(X)
     X = X if frame is None else frame
     labels = list(getattr(X, "columns", ()))
+    y = y.tolist() if isinstance(y, pd.Index) and y.dtype.kind in "OU" else y
     if named := _named_columns(y, labels, None if frame is None else len(frame)):
         y = X[named if isinstance(y, list) else named[0]]
         y = y.compute() if is_dask(y) else y
