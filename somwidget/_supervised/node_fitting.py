@@ -37,7 +37,7 @@ _VALUE_PENALTY = 2.0
 _MIX_PENALTY = 3.0
 # A model that rested on fewer observations would give their targets away.
 _FEWEST_OBSERVATIONS = 2
-_FAR_SPACING = 2.5
+_FAR_SPACING = 2.5  # times the usual distance to the next prototype
 # With fewer labels than this to a class, each one has to speak for its part of the map.
 _FEW_LABELS = 20
 # How much freer a slope is along the direction in which the target changes.
