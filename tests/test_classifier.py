@@ -89,10 +89,14 @@ def test_a_few_labels_are_enough(metric):
 
 
 def test_one_label_for_each_class_is_enough():
-    model = SOMClassifier().fit(X, np.where(np.arange(len(Y)) % 50 == 0, Y, np.nan))
-    rows = model.to_training_space(X)
-    nearest = KNeighborsClassifier(1).fit(rows[::50], Y[::50]).score(rows, Y)
-    assert model.score(X, Y) > nearest - 0.05
+    gains = []
+    for first in range(10):  # which three rows are labelled matters more than the method
+        known = np.arange(len(Y)) % 50 == first
+        model = SOMClassifier().fit(X, np.where(known, Y, np.nan))
+        rows = model.to_training_space(X)
+        nearest = KNeighborsClassifier(1).fit(rows[known], Y[known])
+        gains.append(model.score(X, Y) - nearest.score(rows, Y))
+    assert np.mean(gains) > -0.04
     assert SOMClassifier().fit([0.0, 9.0], ["a", "b"]).predict([1, 8]).tolist() == ["a", "b"]
 
 
