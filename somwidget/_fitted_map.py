@@ -23,12 +23,14 @@ from ._input import (
     align_labels,
     is_dask,
     matching_source,
-    read_matching_table,
     to_pandas,
     weighted,
 )
+from ._input.containers import is_container
+from ._input.dask_rows import computed
 from ._input.reading import series_as_frame
 from ._input.sample_weights import read_sample_weight
+from ._shaped_results import prototypes_like, rows_like
 from ._types import Array, Floats, Ints, TableLike
 from .analysis import quality
 from .analysis.clusters import cluster_nodes
@@ -149,7 +151,8 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         0     1    0    1       5.0
         """
         source = self._open_local(X, "assign")
-        node, _, distance = self._matches(source, lengths)
+        matches = self._matches(source, lengths)
+        node, _, distance = computed(matches) if source.is_distributed else matches
         row, col = np.where(node < 0, -1, np.divmod(node, self.lattice_.cols))
         table = {"node": node, "row": row, "col": col, "distance": distance}
         if n_clusters is not None:
@@ -385,7 +388,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         -------
         DataFrame or ndarray
             A table comes back whole, as pandas, with its types and known cells unchanged. A row
-            with no usable value stays empty.
+            with no usable value stays empty. Fields come back in their own shape and type.
 
         Examples
         --------
@@ -397,6 +400,10 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         task = partial(queries.fill_gaps, **self._bind(source, lengths))
         (filled,) = source.per_row(task, [np.empty((0, source.schema.n_columns))], self._backend())
         schema = source.schema
+        if is_container(X) and (schema.names is None or source.index is None):
+            return rows_like(np.asarray(filled), X, schema)
+        if not isinstance(source, ArraySource):
+            raise TypeError("impute returns a table in memory. Pass X.to_memory() or X.compute().")
         if source.index is None and not (schema.levels or schema.formats):
             return filled
         if source.index is None:
@@ -429,6 +436,30 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         raw = expansion.collapse(self.prototypes_.reshape(self.lattice_.n_nodes, -1))
         return to_frame(raw, expansion).rename_axis("node")
 
+    def prototypes_like(self, X: TableLike) -> Any:
+        """Return the prototypes, in the user's units, in the shape and type of `X`.
+
+        Parameters
+        ----------
+        X : table or fields
+            Data like the training rows. Only its shape and labels are read.
+
+        Returns
+        -------
+        DataArray, ndarray, AnnData or DataFrame
+            A DataArray or an array has the lattice's `row` and `col` in place of its first
+            dimension, and the former keeps its coordinates. AnnData has a node for each
+            observation, and the trained variables. A table gives `prototype_table`.
+
+        Examples
+        --------
+        >>> from somwidget import SOM
+        >>> images = np.random.default_rng(0).random((50, 8, 6))
+        >>> SOM((2, 3)).fit(images).prototypes_like(images).shape
+        (2, 3, 8, 6)
+        """
+        return prototypes_like(self, X)
+
     def trajectory(self, X: TableLike, lengths: Any = None) -> Trajectory:
         """Return the path of consecutive rows over the map.
 
@@ -453,13 +484,13 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         source = matching_source(X, self.scaler_.schema)
         return weighted(source, read_sample_weight(X, sample_weight, source))
 
-    def _open_local(self, X: TableLike, method: str) -> ArraySource:
+    def _open_local(self, X: TableLike, method: str) -> Source:
         if is_dask(X):
             raise TypeError(
                 f"{method} returns a table in memory, so it takes no Dask collection. Use "
                 f"X.map_partitions(som.{method}) on a DataFrame, or predict or match."
             )
-        return ArraySource(read_matching_table(X, self.scaler_.schema))
+        return self._open(X)
 
     def _bind(self, source: Source, lengths: Any) -> dict[str, Any]:
         codebook = self._learned.codebook

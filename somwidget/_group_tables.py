@@ -9,6 +9,7 @@ import pandas as pd
 
 from ._input import NumberFormat, align_labels
 from ._input.columns import FrameColumn
+from ._input.containers import row_labels
 from ._input.frames import label_text
 from ._input.wording import listing, quote
 from ._mapped_rows import MappedRows
@@ -18,6 +19,7 @@ from .analysis.profiles import Profile
 
 # A statistic that cannot be added up fetches a Dask collection's columns, this many cells at once.
 _FETCHED_CELLS = 50_000_000
+_MOST_NAMES = 10
 
 Formats = Mapping[int, NumberFormat | None]
 
@@ -58,8 +60,16 @@ def aggregate_rows(rows: MappedRows, of_node: Ints, func: Any) -> pd.DataFrame:
 def count_rows(rows: MappedRows, of_node: Ints, by: Any) -> pd.DataFrame:
     """Return the number of rows for each value of `by` in each group of nodes."""
     is_names = isinstance(by, list) and 0 < len(by) != rows.n_rows
-    is_names = is_names and any(label_text(name) in rows.column_names for name in by)
-    if is_names or pd.api.types.is_scalar(by):
+    is_names = (
+        is_names
+        and rows.container is None
+        and any(label_text(name) in rows.column_names for name in by)
+    )
+    if rows.container is not None and (names := _label_names(rows, by)):
+        found = (row_labels(rows.container, name, "by") for name in names)
+        aligned = (align_labels(one, rows.source.index, rows.n_rows, "by") for one in found)
+        labels = [one.reset_index(drop=True) for one in aligned]
+    elif is_names or pd.api.types.is_scalar(by):
         positions = [_position(rows, name, "by") for name in (by if is_names else [by])]
         frame = _fetch(rows, positions, {}).reset_index(drop=True)
         labels = [column for _, column in frame.items()]
@@ -76,6 +86,14 @@ def count_rows(rows: MappedRows, of_node: Ints, by: Any) -> pd.DataFrame:
         cells = given if is_kept else np.asarray(given)
         labels = [pd.Series(cells, name=getattr(by, "name", None), copy=False)]
     return count_by(labels, rows.groups(of_node), rows.weights, int(of_node.max()) + 1)
+
+
+def _label_names(rows: MappedRows, by: Any) -> list[Hashable]:
+    """Return the `obs` columns or coordinates that `by` names, if it is no list of labels."""
+    if pd.api.types.is_scalar(by):
+        return [by]
+    is_short = isinstance(by, list) and len(by) < min(rows.n_rows, _MOST_NAMES)
+    return by if is_short and all(isinstance(name, str) for name in by) else []
 
 
 def _position(rows: MappedRows, name: Hashable, argument: str) -> int:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ._core import queries
-from ._input import column_names, is_dask, spread_positions, to_pandas
+from ._input import column_names, spread_positions, to_pandas
+from ._input.containers import as_container
 from ._input.dask_rows import DaskRows
 from ._input.reading import series_as_frame
 from ._input.sample_weights import weight_column
@@ -27,6 +28,8 @@ class MappedRows:
     def __init__(
         self, som: Any, X: TableLike, lengths: Any = None, sample_weight: Any = None
     ) -> None:
+        self.container = as_container(X, som.scaler_.schema)
+        X = X if self.container is None else self.container
         self.som, self._X, self.lengths = som, X, lengths
         self.source = som._open(X, sample_weight)
         self.n_rows: int = self.source.n_rows
@@ -78,7 +81,7 @@ class MappedRows:
 
     @cached_property
     def _dask(self) -> DaskRows | None:
-        return DaskRows(self._X) if is_dask(self._X) else None
+        return DaskRows(self._X) if self.source.is_distributed else None
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from ._backends import CancelledError, get_backend
+from ._core.fields import settings_for_fields
 from ._core.loop import Training
 from ._core.metrics import MetricLike
 from ._core.records import Epoch, Step
@@ -256,6 +257,7 @@ class SupervisedSOM(SOM):
         """Return the columns that a fit would train on, with the weights that it would give."""
         (X, y, supervision), settings = self._split(X, y), Settings.of(self)
         chosen = open_training_columns(X, self.columns, settings.encoding, y)
+        settings = settings_for_fields(settings, self.scaling, chosen.source.schema.layout)
         backend = get_backend(settings.backend, self.n_jobs)
         fitted = fit_space(chosen, settings.scaling, settings.metric, backend)
         space = supervision.shape_space(chosen, fitted, backend).space

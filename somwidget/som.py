@@ -14,6 +14,7 @@ from sklearn.utils.metaestimators import available_if
 
 from ._backends import Backend, CancelledError, get_backend
 from ._core.codebook import Codebook, check_size
+from ._core.fields import settings_for_fields
 from ._core.loop import Training, check_trainable
 from ._core.metrics import Metric, MetricLike
 from ._core.records import Epoch, Fit, Step
@@ -86,7 +87,7 @@ class SOM(FittedMap):
         sample. The last epochs always see every row.
     scaling : str
         One of `SCALINGS`. "auto" is "zscore_trimmed" for the Lp and Euclidean metrics and
-        "mahalanobis", else "none".
+        "mahalanobis", else "none". Fields and images share one unit, so it leaves them unscaled.
     columns : list of str, optional
         The columns of a DataFrame to train on. By default, all that hold measurements.
     categories : "auto" or bool
@@ -96,7 +97,7 @@ class SOM(FittedMap):
         From a column to "log", "sqrt", "rank", "asinh", ("asinh", cofactor) or ("cyclic", period).
     column_weights : dict or array, optional
         How much each column counts: 2 equals a second copy of it, and 0 leaves it out. The columns
-        of a tuple as a key share its weight.
+        of a tuple as a key share its weight. An array or a DataArray is broadcast over a field.
     backend : {"auto", "numba", "numpy"}
         "auto" is numba where it is installed.
     n_jobs : int, optional
@@ -490,6 +491,7 @@ class SOM(FittedMap):
         chosen = open_training_columns(X, self.columns, settings.encoding, target, sample_weight)
         temporal = self._temporal(chosen.source, lengths)
         check_trainable(chosen, settings, temporal)
+        settings = settings_for_fields(settings, self.scaling, chosen.source.schema.layout)
         backend = get_backend(settings.backend, self.n_jobs, cancel)
         fitted = fit_space(chosen, settings.scaling, settings.metric, backend)
         fitted = shape_space(chosen, fitted, backend) if shape_space else fitted

@@ -122,7 +122,7 @@ class TemporalSOM(SOM):
         if self._stream is None or self._stream[0] is not fit:
             self._stream = fit, np.full(fit.codebook.space.width, np.nan, np.float32)
         context = TemporalContext(*self._context_parameters(), np.zeros(1, bool), self._stream[1])
-        return int(fit.codebook.winners(source.table.values, self._backend(), context)[0][0])
+        return int(fit.codebook.winners(source.take(np.arange(1)), self._backend(), context)[0][0])
 
     def reset_context(self) -> None:
         """Make the next `step` the first of a new sequence."""

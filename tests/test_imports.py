@@ -20,7 +20,7 @@ LAYERS = [
     {"_core"},
     {"_supervised"},
     {"_fitted_attributes", "_persistence"},
-    {"_code", "_mapped_rows"},
+    {"_code", "_mapped_rows", "_shaped_results"},
     {"_segments", "_group_tables", "_measures"},
     {"segments"},
     {"_group_queries"},

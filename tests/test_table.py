@@ -331,13 +331,9 @@ def test_a_named_date_is_refused_with_a_number_to_derive():
     assert read_training_table(frame.assign(seen=derived), ColumnChoice("seen")).values[0, 0] == 3
 
 
-@pytest.mark.parametrize(
-    "X",
-    [pl.LazyFrame({"a": [1, 5, 2]}), np.ones((3, 2, 2))],
-    ids=lambda X: type(X).__name__,
-)
-def test_the_call_that_a_refused_container_is_given_makes_it_a_table(X):
-    with pytest.raises((TypeError, ValueError)) as error:
+def test_the_call_that_a_lazy_frame_is_given_makes_it_a_table():
+    X = pl.LazyFrame({"a": [1, 5, 2]})
+    with pytest.raises(TypeError) as error:
         read_training_table(X)
     code = re.search(r"X\.\w+\(.*\)", str(error.value))[0]
     assert read_training_table(eval(code, {"X": X})).n_rows == 3
@@ -368,7 +364,7 @@ def test_a_large_last_row_is_no_total():
         (np.zeros((2, 2), "M8[s]"), TypeError, "datetime64"),
         (np.zeros((0, 3)), ValueError, "0 sample"),
         (pd.DataFrame(index=[1]), ValueError, "0 feature"),
-        (np.zeros((2, 2, 2)), ValueError, "reshape"),
+        ([MEASURED, MEASURED], ValueError, r"pandas\.concat"),
         ([[1, 2], [3]], ValueError, "differ in length"),
         ([[1, 2], [3, "oak"]], ValueError, "'oak' in row 1, column 1"),
         (pd.DataFrame({"z": [1j]}), ValueError, "column 'z' holds complex"),

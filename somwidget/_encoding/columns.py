@@ -18,12 +18,15 @@ from .._input import (
     training_source,
     weighted,
 )
-from .._input.frames import as_frame
+from .._input.container_tables import needs_annotations
+from .._input.containers import Container, as_container
+from .._input.frames import as_frame, to_pandas, variable_names
 from .._input.sample_weights import as_repeats, read_sample_weight, weight_column
 from .._input.wording import listing, plural
 from .._types import Floats, TableLike
 from .categories import Indicators
 from .expansion import Expansion
+from .field_weights import LabelledWeights, weights_by_cell
 from .options import EncodingOptions, refuse_no_weight
 
 _ZERO_WEIGHT = "column_weights gives a weight of zero"
@@ -46,6 +49,9 @@ def open_training_columns(
     sample_weight: Any = None,
 ) -> TrainingColumns:
     """Choose the columns of `X`. A copy of the `target`, in the order of the rows, stays out."""
+    if (container := as_container(X)) is not None:
+        is_table = needs_annotations(container, ColumnChoice(columns).columns)
+        X = to_pandas(container) if is_table else container
     frame = None if is_dask(X) or isinstance(X, Table) else as_frame(X)
     X = X if frame is None else frame
     leave_out = _weight_columns(X, columns, sample_weight)
@@ -62,13 +68,14 @@ def open_training_columns(
         notes += ("Rows count by their sample_weight, also in these notes.",)
     expansion = Expansion(source.schema)
     names, named = expansion.column_names, bool(known)
-    if not known:
-        known, by_name = names, _weights_by_name(options, [names], named=False)
-    weights = (
-        np.array([by_name.get(name, 1.0) for name in names]) if by_name else np.ones(len(names))
-    )
+    known, layout = known or names, source.schema.layout
+    weights: Floats = np.ones(len(names))
+    if layout is not None and isinstance(options.weights, np.ndarray | LabelledWeights):
+        weights = weights_by_cell(options.weights, layout)
+    elif by_name := by_name if named else _weights_by_name(options, [names], named=False):
+        weights = np.array([by_name.get(name, 1.0) for name in names])
     refuse_no_weight(weights)
-    if target is not None and source.schema.names is None:
+    if target is not None and (source.schema.names is None or isinstance(X, Container)):
         copies = target_copies(source, target)
         # A lone column is all that there is to learn from.
         if copies and np.delete(weights, copies).any():
@@ -116,6 +123,8 @@ def _all_names(X: TableLike) -> tuple[str, ...]:
     """Return the names of all columns of a table; none for an array."""
     if isinstance(X, Table):
         return (*(X.schema.names or ()), *X.left_out)
+    if isinstance(X, Container):
+        return variable_names(X) or ()
     return column_names(X.columns) if hasattr(X, "columns") else ()
 
 
@@ -123,6 +132,7 @@ def _open_named(
     X: TableLike, names: tuple[str, ...], choice: ColumnChoice, options: EncodingOptions
 ) -> tuple[Source, Mapping[str, float]]:
     """Open a table in which a column that an option names is trained on, unless its weight is 0."""
+    options = _for_table(options)
     include = [*options.transforms_by_name(names, named=True)]
     include += options.weights_by_name(names, named=True)
     choice = replace(choice, include=include)
@@ -139,10 +149,27 @@ def _open_named(
     return source, weights
 
 
+def _for_table(options: EncodingOptions) -> EncodingOptions:
+    """Return the options with weights that suit columns; a DataArray's go by its text labels."""
+    weights = options.weights
+    if isinstance(weights, LabelledWeights):
+        labels = list(weights.coordinates.values())
+        if weights.values.ndim == 1 and labels and labels[0].dtype == object:
+            return replace(options, weights=dict(zip(labels[0], weights.values, strict=True)))
+        weights = weights.values
+    if isinstance(weights, np.ndarray) and weights.ndim > 1:
+        raise TypeError(
+            "column_weights must be None, one number per column, or a dict from column to weight; "
+            f"got the shape {weights.shape}, but X is not a stack of fields."
+        )
+    return replace(options, weights=weights)
+
+
 def _weights_by_name(
     options: EncodingOptions, orders: list[tuple[str, ...]], *, named: bool
 ) -> Mapping[str, float]:
     """Return the weights; an array of them goes with the first of `orders` that is as long."""
+    options = _for_table(options)
     if not isinstance(options.weights, np.ndarray):
         return options.weights_by_name(orders[-1], named=named)
     for names in orders:

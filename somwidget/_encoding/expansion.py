@@ -29,7 +29,8 @@ class Expansion:
     @cached_property
     def column_names(self) -> tuple[str, ...]:
         """The columns' names; "x0", "x1" and so on for an array."""
-        return self.schema.names or tuple(f"x{k}" for k in range(self.schema.n_columns))
+        named = self.schema.names or (self.schema.layout and self.schema.layout.cell_names)
+        return named or tuple(f"x{k}" for k in range(self.schema.n_columns))
 
     @cached_property
     def cyclic(self) -> list[int]:
@@ -74,8 +75,8 @@ class Expansion:
 
     def describe(self, column: int) -> str:
         """Return how a message refers to a column."""
-        names = self.schema.names
-        return f"column {quote(names[column])}" if names else f"column {column}"
+        has_names = self.schema.names or (self.schema.layout and self.schema.layout.dims)
+        return f"column {quote(self.column_names[column])}" if has_names else f"column {column}"
 
     def refuse_infinity(self, raw: Array) -> None:
         """Raise if any raw value is infinite."""

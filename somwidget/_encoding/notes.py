@@ -88,6 +88,8 @@ def _weight_notes(encoding: Encoding, metric: Metric) -> Iterator[str]:
     changed = np.flatnonzero((weights != 1) & (weights > 0))
     if len(changed) and not (encoding.weight_power or "weights" in metric.definition.takes):
         yield "column_weights has no effect under this metric, as a copy of a column has none."
+    elif len(changed) and encoding.schema.layout:
+        yield f"Weighted the cells by {weights[weights > 0].min():.3g} to {weights.max():.3g}."
     elif len(changed):
         yield f"Weighted {_joined([f'{quote(names[k])} by {weights[k]:.3g}' for k in changed])}."
 

@@ -12,6 +12,7 @@ from .._input import ColumnChoice
 from .._input.frames import label_text
 from .._input.wording import listing, quote
 from .._types import Floats
+from .field_weights import LabelledWeights, without_rounding
 from .transforms import Transform
 
 MAX_WEIGHT = 1e12
@@ -21,12 +22,13 @@ MAX_WEIGHT = 1e12
 class EncodingOptions:
     """The three parameters, checked as far as they can be without the data.
 
-    `weights` is None, an array with one per column, or a mapping from columns and layers.
+    `weights` is None, an array by column or to spread over a field, a DataArray's values, or a
+    mapping from columns and layers.
     """
 
     categories: bool | str = "auto"
     transforms: Mapping[Hashable, Transform] = field(default_factory=dict)
-    weights: Floats | Mapping[Hashable, float] | None = None
+    weights: Floats | LabelledWeights | Mapping[Hashable, float] | None = None
 
     @classmethod
     def parse(cls, categories: Any, transforms: Any, weights: Any) -> "EncodingOptions":
@@ -55,26 +57,40 @@ class EncodingOptions:
         return {name: weight / n_sharing for name, weight, n_sharing in resolved}
 
 
-def _parse_weights(given: Any) -> Floats | Mapping[Hashable, float] | None:
+def _parse_weights(given: Any) -> Floats | LabelledWeights | Mapping[Hashable, float] | None:
     if given is None:
         return None
+    if labelled := LabelledWeights.of(given):
+        return labelled.with_values(_weight_array(labelled.values))
     if isinstance(given, Mapping | pd.Series):
         return {key: _weight(quote(key), weight) for key, weight in given.items()}
-    if np.ndim(np.asarray(given, object)) != 1:
+    return _weight_array(given)
+
+
+def _weight_array(given: Any) -> Floats:
+    is_plain = type(given) is np.ndarray and given.dtype.kind in "fiub"
+    cells = given if is_plain else np.ma.filled(np.ma.array(given, object), np.nan)
+    if not cells.ndim:
         raise TypeError(
             "column_weights must be None, one number per column, or a dict from column to "
             f"weight; got {quote(given)}."
         )
-    weights = np.array([_weight(str(position), weight) for position, weight in enumerate(given)])
+    is_real = is_plain or all(isinstance(cell, Real | np.bool_) for cell in cells.flat)
+    weights = without_rounding(cells.astype(np.float64)) if is_real else cells
+    if not (is_real and ((weights >= 0) & (weights <= MAX_WEIGHT)).all()):
+        for place, weight in np.ndenumerate(weights):
+            _weight(str(place if len(place) > 1 else place[0]), weight)
     refuse_no_weight(weights)
     return weights
 
 
 def _weight(column: str, weight: Any) -> float:
     if not isinstance(weight, Real | np.bool_) or not 0 <= float(weight) <= MAX_WEIGHT:
+        is_nan = isinstance(weight, Real) and np.isnan(float(weight))
+        fix = " Use 0 to leave a column out. For area, use cos(latitude), with no root."
         raise ValueError(
             f"column_weights gives column {column} the weight {quote(weight)}. A weight must be a "
-            f"number from 0 to {MAX_WEIGHT:g}, and cannot be negative."
+            f"number from 0 to {MAX_WEIGHT:g}, and cannot be negative.{fix if is_nan else ''}"
         )
     return float(weight)
 
@@ -95,7 +111,9 @@ def _resolve(
     known, seen = set(names) if given else set(), set()
 
     def name_of(label: Hashable) -> str:
-        return f"x{label}" if isinstance(label, Integral) and not named else label_text(label)
+        if named or not isinstance(label, Integral):
+            return label_text(label)
+        return names[int(label)] if 0 <= int(label) < len(names) else f"x{label}"
 
     for key, value in given.items():
         # A tuple is a layer, unless it is a label of the table's MultiIndex.

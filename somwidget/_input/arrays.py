@@ -10,8 +10,8 @@ from .._types import Array
 from .wording import quote
 
 
-def as_array(X: Any, dtype: Any = None) -> Array:
-    """Return `X` as an array of one or two dimensions, whatever its cells hold."""
+def as_array(X: Any, dtype: Any = None, *, is_stack: bool = False) -> Array:
+    """Return `X` as an array, whatever its cells hold. Only a stack has over two dimensions."""
     if isinstance(X, str | os.PathLike):
         raise TypeError(
             f"X must be a table, got the text {quote(os.fspath(X))}. If that is a file's path, "
@@ -39,10 +39,10 @@ def as_array(X: Any, dtype: Any = None) -> Array:
         raise TypeError(
             f"X must be a DataFrame, an array or a list of rows, got {type(X).__name__}."
         )
-    if array.ndim > 2:
+    if array.ndim > 2 and not is_stack:
         raise ValueError(
             f"X must have one row per sample, got {array.ndim} dimensions, shape {array.shape}. "
-            "Flatten each sample with X.reshape(len(X), -1)."
+            "Join tables with pandas.concat(X), or stack fields with numpy.stack(X)."
         )
     return array
 

@@ -72,7 +72,7 @@ class ArraySource:
         if isinstance(table.rows, SparseRows):
             self._row_values = table.rows.values_per_row
         self._n_values = self.n_rows * self._row_values
-        self.in_memory = not isinstance(table.rows, np.memmap) or self._n_values <= BLOCK_VALUES
+        self.in_memory = not table.is_on_disk or self._n_values <= BLOCK_VALUES
 
     @property
     def rows_in_memory(self) -> Array | None:

@@ -1,24 +1,41 @@
 """Taking a few whole rows, text columns and index included, from a Dask collection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._types import Array, Ints
-from .frames import to_pandas
+from .containers import Container
+from .frames import cell_names, labelled_frame, to_pandas
 
 
 class DaskRows:
-    """A Dask array or DataFrame, with the length of each partition."""
+    """A Dask array or DataFrame, or a container around one, with the length of each partition."""
 
     def __init__(self, collection: Any) -> None:
         from .partitions import partition_lengths, partitions_of
 
-        self._parts = partitions_of(collection)
-        self._lengths = np.array(partition_lengths(collection, self._parts))
+        values = collection.values if isinstance(collection, Container) else collection
+        self._parts = partitions_of(values)
+        self._lengths = np.array(partition_lengths(values, self._parts))
         self.n_rows = int(self._lengths.sum())
+        if isinstance(collection, Container):
+            self._parts = self._with_labels(collection)
+
+    def _with_labels(self, container: Container) -> list[Any]:
+        import dask
+
+        names, annotations = (
+            dask.delayed(cell_names(container), traverse=False),
+            container.annotations,
+        )
+        ends = np.cumsum(self._lengths)
+        return [
+            dask.delayed(labelled_frame)(part, names, annotations.iloc[end - length : end])
+            for part, length, end in zip(self._parts, self._lengths, ends, strict=True)
+        ]
 
     def take(self, positions: Ints) -> pd.DataFrame:
         """Return the rows at ascending `positions`."""
@@ -44,6 +61,13 @@ class DaskRows:
             if length
         ]
         return list(dask.compute(*results))
+
+
+def computed(arrays: Iterable[Any]) -> tuple[Array, ...]:
+    """Return lazy arrays in memory, doing the work that they share once."""
+    import dask
+
+    return tuple(dask.compute(*arrays))
 
 
 def _apply(shared: Any, part: Any, *by_row: Array | None) -> Any:

@@ -1,5 +1,6 @@
 """Tables of any library, seen as pandas."""
 
+import math
 import sys
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -8,13 +9,21 @@ import numpy as np
 import pandas as pd
 
 from .arrays import as_array
+from .containers import Container, as_container, is_container
+from .xarrays import is_xarray, refuse_dataset
+
+# pandas 2 copies what it joins unless it is told not to; later releases deprecate the keyword.
+_NO_COPY: dict[str, Any] = {"copy": False} if pd.__version__.startswith("2.") else {}
 
 
 def to_pandas(X: Any) -> pd.DataFrame:
     """Return any table or array as a DataFrame with all its columns, on the user's index.
 
-    The result may share memory with `X`. An array's columns are named ``x0``, ``x1``...
+    The result may share memory with `X`. An array's columns are named ``x0``, ``x1``... AnnData
+    gives its variables and then its `obs`, and a field a column for each cell.
     """
+    if (container := as_container(X)) is not None:
+        return labelled_frame(container.values, cell_names(container), container.annotations)
     frame = as_frame(X)
     if frame is not None:
         return frame
@@ -23,14 +32,48 @@ def to_pandas(X: Any) -> pd.DataFrame:
     return pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])], copy=False)
 
 
+def labelled_frame(
+    values: Any, names: tuple[str, ...] | None, annotations: pd.DataFrame
+) -> pd.DataFrame:
+    """Return a container's values, or a run of their rows, with its annotations beside them."""
+    if values.ndim > 2:
+        values = values.reshape(values.shape[0], math.prod(values.shape[1:]))
+    frame = to_pandas(values)
+    frame.index = annotations.index
+    if names is not None:
+        frame.columns = pd.Index(names)
+    if not annotations.shape[1]:
+        return frame
+    joined: pd.DataFrame = pd.concat([frame, annotations], axis=1, **_NO_COPY)
+    return joined
+
+
+def variable_names(container: Container) -> tuple[str, ...] | None:
+    """Return a distinct name for each of a container's variables; None for fields."""
+    variables = container.variables
+    if variables is None:
+        return None
+    is_plain = variables.is_unique and variables.inferred_type == "string"
+    return tuple(variables.tolist()) if is_plain else column_names(variables)
+
+
+def cell_names(container: Container) -> tuple[str, ...] | None:
+    """Return the names of a container's variables or cells, if it has any."""
+    return variable_names(container) if container.layout is None else container.layout.cell_names
+
+
 def as_frame(X: Any) -> pd.DataFrame | None:
-    """Return `X` as a DataFrame if its columns have names, else None."""
+    """Return `X` as a DataFrame if it is a table with named columns, else None."""
     if isinstance(X, np.ndarray):
         return pd.DataFrame(X) if X.dtype.names else None
     if isinstance(X, pd.DataFrame):
         return X
     if isinstance(X, pd.Series):
         return X.to_frame("x0" if X.name is None else X.name)
+    if is_container(X):
+        if is_xarray(X):
+            refuse_dataset(X)
+        return None
     if isinstance(X, list | tuple):
         return pd.DataFrame(list(X)) if X and isinstance(X[0], Mapping | pd.Series) else None
     if hasattr(X, "nnz"):

@@ -14,6 +14,8 @@ from .._backends import Backend
 from .._types import Array, Floats, Ints
 from .blocks import ArraySource, BlockTask, T, weighted
 from .choice import ColumnChoice, open_chosen_columns
+from .container_tables import Selection, refuse_other_shape
+from .containers import Container
 from .frames import column_names, to_pandas
 from .kinds import summarize_column
 from .misreads import TOP_ROWS
@@ -27,7 +29,7 @@ _FAN_IN = 8
 class DaskSource:
     """The non-empty partitions of a collection, each read as an `ArraySource` where it lives."""
 
-    index = None
+    index: Any = None
     in_memory = False
     is_distributed = True
     is_sparse = False
@@ -63,8 +65,20 @@ class DaskSource:
     @classmethod
     def for_matching(cls, X: Any, schema: Schema) -> "DaskSource":
         """Open `X` as new rows for a fitted map."""
+        if getattr(X, "ndim", 2) > 2:
+            refuse_other_shape(X.shape[1:], schema.layout)
         parts = partitions_of(X)
         return cls(parts, partition_lengths(X, parts), schema)
+
+    @classmethod
+    def of_container(cls, container: Container, selection: Selection) -> "DaskSource":
+        """Open some columns of a container whose values are a Dask array."""
+        values, (positions, chosen) = container.values, selection
+        source = cls.for_matching(
+            values if positions is None else values[:, positions], chosen.schema
+        )
+        source.index, source.notes, source.left_out = container.index, chosen.notes, chosen.left_out
+        return source
 
     def column(self, position: int) -> Array:
         """See `Source.column`."""
@@ -124,18 +138,26 @@ def partitions_of(X: Any) -> list[Any]:
     """Return the delayed parts of a collection, each of whole rows."""
     if not hasattr(X, "chunks"):
         return list(X.to_delayed())
-    if X.ndim > 2:
-        raise ValueError(f"X must have one row per sample, got shape {X.shape}.")
-    whole_rows = X.rechunk({1: -1}) if X.ndim == 2 and X.numblocks[1] > 1 else X
-    return list(whole_rows.to_delayed().ravel())
+    return list(_in_whole_rows(X).to_delayed().ravel())
 
 
 def partition_lengths(X: Any, parts: Sequence[Any]) -> Sequence[int]:
     """Return the number of rows in each part, counting only where Dask does not know it."""
     known = hasattr(X, "chunks") and not np.isnan(X.shape[0])
-    lengths: Sequence[int] = X.chunks[0] if known else dask.compute(*map(dask.delayed(len), parts))
+    lengths: Sequence[int] = (
+        _in_whole_rows(X).chunks[0] if known else dask.compute(*map(dask.delayed(len), parts))
+    )
     _refuse_empty(lengths)
     return lengths
+
+
+def _in_whole_rows(array: Any) -> Any:
+    if max(array.numblocks[1:], default=1) == 1:
+        return array
+    # Fields that are stored in tiles may have all their time steps in one chunk.
+    is_tiled = array.ndim > 2 and not np.isnan(array.shape[0])
+    rows = {0: "auto"} if is_tiled else {}
+    return array.rechunk(dict.fromkeys(range(1, array.ndim), -1) | rows)
 
 
 def _refuse_empty(lengths: Sequence[int]) -> None:

@@ -14,12 +14,19 @@ from . import misreads
 from .arrays import as_array, as_numbers
 from .choice import ColumnChoice, open_chosen_columns
 from .columns import FrameColumn
-from .frames import as_frame, column_names, label_text
+from .container_tables import (
+    needs_annotations,
+    refuse_other_shape,
+    select_for_matching,
+    select_for_training,
+)
+from .containers import as_container
+from .frames import as_frame, column_names, label_text, to_pandas
 from .kinds import summarize_column
+from .refusals import refuse_empty, refuse_missing, refuse_other_width
 from .schema import Schema
 from .sparse import as_sparse_rows, frame_as_sparse_rows, is_sparse_frame, read_sparse_frame
 from .table import ColumnStore, Table
-from .wording import listing, plural
 
 # Up to these sizes, one copy of a frame costs less than a view of each column.
 _SMALL_FRAME = 2**20
@@ -31,10 +38,14 @@ def read_training_table(X: Any, choice: ColumnChoice | None = None) -> Table:
     if isinstance(X, Table):
         return X
     choice = choice or ColumnChoice()
+    if (container := as_container(X)) is not None:
+        if not needs_annotations(container, choice.columns):
+            return select_for_training(container, choice).table(container)
+        X = to_pandas(container)
     frame = as_frame(X)
     if frame is None:
         return _read_training_array(X if issparse(X) else as_array(X), choice)
-    _refuse_empty(frame.shape)
+    refuse_empty(frame.shape)
     names = column_names(frame.columns.tolist())
     if is_sparse_frame(frame):
         _refuse_missing(frame, names, choice.candidates(names), "named in columns=")
@@ -51,6 +62,10 @@ def read_matching_table(X: Any, schema: Schema) -> Table:
     """Read new rows for a fitted map: by name if both sides have names, else by position."""
     if isinstance(X, Table):
         return X
+    if (container := as_container(X, schema)) is not None:
+        if not (schema.levels or needs_annotations(container, schema.names)):
+            return select_for_matching(container, schema).table(container)
+        X = to_pandas(container)
     if isinstance(X, pd.Series) and schema.names:
         X = series_as_frame(X, schema.names)
     frame = as_frame(X)
@@ -65,7 +80,7 @@ def read_matching_table(X: Any, schema: Schema) -> Table:
         table = read_training_table(frame, ColumnChoice(categories=False))
         if table.schema.n_columns == schema.n_columns:
             return table
-    _refuse_other_width(frame.shape[1], schema)
+    refuse_other_width(frame.shape[1], schema)
     return _read_frame(frame, names, replace(schema, names=names))
 
 
@@ -142,17 +157,17 @@ def _read_training_array(array: Any, choice: ColumnChoice) -> Table:
         )
     if issparse(array):
         rows = as_sparse_rows(array)
-        _refuse_empty(rows.shape)
+        refuse_empty(rows.shape)
         return Table(rows, Schema(rows.shape[1]))
     array = array[:, None] if array.ndim == 1 else array
-    _refuse_empty(array.shape)
+    refuse_empty(array.shape)
     return Table(as_numbers(array), Schema(array.shape[1]))
 
 
 def _read_matching_array(X: Any, schema: Schema) -> Table:
     if issparse(X):
         rows = as_sparse_rows(X, schema.n_columns)
-        _refuse_other_width(rows.shape[1], schema)
+        refuse_other_width(rows.shape[1], schema)
         return Table(rows, schema)
     has_text = bool(schema.levels or schema.formats)
     # NumPy would turn the numbers and gaps of a list that also holds text into text.
@@ -164,37 +179,17 @@ def _read_matching_array(X: Any, schema: Schema) -> Table:
                 "Reshape your data: pass a single row as [row]."
             )
         array = array[:, None]
-    _refuse_other_width(array.shape[1], schema)
+    refuse_other_shape(array.shape[1:], schema.layout)
+    refuse_other_width(array.shape[1], schema)
     if not has_text:
         return Table(as_numbers(array), schema)
     table = _read_frame(pd.DataFrame(array, copy=False), schema.names or (), schema)
     return replace(table, index=None)
 
 
-def _refuse_empty(shape: tuple[int, ...]) -> None:
-    for size, unit in zip(shape, ("sample(s)", "feature(s)"), strict=True):
-        if size == 0:
-            raise ValueError(
-                f"X is empty: it has 0 {unit} (shape={shape}) while a minimum of 1 is required."
-            )
-
-
-def _refuse_other_width(width: int, schema: Schema) -> None:
-    if width != schema.n_columns:
-        names = f": {listing(schema.names)}" if schema.names else ""
-        raise ValueError(
-            f"X has {width} features, but SOM is expecting {schema.n_columns} features as "
-            f"input{names}."
-        )
-
-
 def _refuse_missing(
     frame: pd.DataFrame, names: Sequence[str], wanted: Sequence[str], role: str
 ) -> None:
-    present = set(names)
-    if missing := [name for name in wanted if name not in present]:
+    if not set(names).issuperset(wanted):
         misreads.refuse_misread_layout(frame, names)
-        raise ValueError(
-            f"X lacks the {plural('column', missing)} {listing(missing)} {role}. "
-            f"It has {listing(names) or 'no columns'}."
-        )
+        refuse_missing(names, wanted, role)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._types import Floats, Ints, TableLike
 from .blocks import Source
+from .containers import is_container, label_names, row_labels
 from .frames import as_frame, column_names, label_text
 from .sources import is_dask
 from .targets import align_labels
@@ -24,6 +25,8 @@ def weight_column(X: TableLike, sample_weight: Any) -> str | None:
     label = sample_weight if is_name else getattr(sample_weight, "name", None)
     if label is None:
         return None
+    if is_container(X):
+        return label_text(label) if label_text(label) in label_names(X) else None
     table = X if is_dask(X) else as_frame(X)
     names = column_names(getattr(table, "columns", ()))
     if is_name and label_text(label) not in names:
@@ -39,7 +42,9 @@ def read_sample_weight(X: TableLike, sample_weight: Any, source: Source) -> Floa
     """Return a checked weight for each row of `source`, which was opened from `X`."""
     if sample_weight is None:
         return None
-    if pd.api.types.is_scalar(sample_weight):
+    if pd.api.types.is_scalar(sample_weight) and is_container(X):
+        sample_weight = row_labels(X, sample_weight, "sample_weight")
+    elif pd.api.types.is_scalar(sample_weight):
         name = weight_column(X, sample_weight)
         table: Any = X if is_dask(X) else as_frame(X)
         sample_weight = table.iloc[:, [column_names(table.columns).index(str(name))]]

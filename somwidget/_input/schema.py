@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .field_layout import FieldLayout
+
 Level = str | int | float | bool
 
 
@@ -34,10 +36,12 @@ class Schema:
     """The columns that are read, each as one number per row. An array's have no `names`.
 
     `levels` has an entry for each category column, by its position, and `formats` for each column
-    whose numbers are written with a unit or with separators.
+    whose numbers are written with a unit or with separators. Columns that are the cells of a field
+    have a `layout`.
     """
 
     n_columns: int
     names: tuple[str, ...] | None = None
     levels: Mapping[int, Levels] = field(default_factory=dict)
     formats: Mapping[int, NumberFormat] = field(default_factory=dict)
+    layout: FieldLayout | None = None

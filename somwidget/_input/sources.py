@@ -4,6 +4,8 @@ from typing import Any
 
 from .blocks import ArraySource, Source
 from .choice import ColumnChoice
+from .container_tables import needs_annotations, select_for_matching, select_for_training
+from .containers import as_container
 from .reading import read_matching_table, read_training_table
 from .schema import Schema
 
@@ -15,6 +17,12 @@ def is_dask(X: Any) -> bool:
 
 def training_source(X: Any, choice: ColumnChoice) -> Source:
     """Open `X` for training."""
+    if (container := as_container(X)) is not None:
+        X = container
+        if container.is_lazy and not needs_annotations(container, choice.columns):
+            from .partitions import DaskSource
+
+            return DaskSource.of_container(container, select_for_training(container, choice))
     if is_dask(X):
         from .partitions import DaskSource
 
@@ -24,6 +32,12 @@ def training_source(X: Any, choice: ColumnChoice) -> Source:
 
 def matching_source(X: Any, schema: Schema) -> Source:
     """Open `X` as new rows for a fitted map."""
+    if (container := as_container(X, schema)) is not None:
+        X = container
+        if container.is_lazy and not needs_annotations(container, schema.names):
+            from .partitions import DaskSource
+
+            return DaskSource.of_container(container, select_for_matching(container, schema))
     if is_dask(X):
         from .partitions import DaskSource
 

@@ -10,6 +10,7 @@ import pandas as pd
 from .._sparse_rows import SparseRows
 from .._types import Array, Ints
 from .schema import Schema
+from .selected_rows import SelectedRows
 
 
 class RawRows(Protocol):
@@ -82,7 +83,7 @@ class Table:
     rows stay `SparseRows` in every block that is taken.
     """
 
-    rows: Array | ColumnStore | SparseRows
+    rows: Array | ColumnStore | SelectedRows | SparseRows
     schema: Schema
     index: "pd.Index[Any] | None" = None
     notes: tuple[str, ...] = ()
@@ -94,13 +95,19 @@ class Table:
         return len(self.rows)
 
     @property
+    def is_on_disk(self) -> bool:
+        """Whether the rows are read from a file as they are needed."""
+        is_selection = isinstance(self.rows, SelectedRows) and self.rows.is_on_disk
+        return is_selection or isinstance(self.rows, np.memmap)
+
+    @property
     def values(self) -> Array:
         """All rows as one array. Unless they are one already, each call assembles them anew."""
         return self.rows if isinstance(self.rows, np.ndarray) else self.rows[:]
 
     def take(self, rows: slice | Ints) -> Array:
         """Return a run of rows, or those at the given positions."""
-        if isinstance(self.rows, ColumnStore | SparseRows):
+        if not isinstance(self.rows, np.ndarray):
             return self.rows[rows]
         values = np.asarray(self.rows)
         # take is quicker than indexing, but would first copy all rows of any other layout.
@@ -112,6 +119,8 @@ class Table:
         """Return one column of all rows."""
         if isinstance(self.rows, ColumnStore):
             return self.rows.columns[position][:]
+        if isinstance(self.rows, SelectedRows):
+            return self.rows.column(position)
         if isinstance(self.rows, SparseRows):
             return self.rows.columns([position])[:, 0]
         return np.asarray(self.rows[:, position])

@@ -10,6 +10,7 @@ import pandas as pd
 from .._types import Array, Ints
 from .frames import as_frame, label_text
 from .table import RawRows
+from .xarrays import as_pandas
 
 _SCREENED_ROWS = 256
 _MOST_CLASSES = 50
@@ -28,6 +29,7 @@ def align_labels(y: Any, index: "pd.Index[Any] | None", n_rows: int, name: str =
     >>> align_labels(pd.Series([1, 2], ["b", "a"]), pd.Index(["a", "b"]), 2).tolist()
     [2, 1]
     """
+    y = as_pandas(y)
     if hasattr(type(y), "__dask_graph__"):
         y = y.compute()
     own = y.index if isinstance(y, pd.Series | pd.DataFrame) else None

@@ -12,14 +12,17 @@ import pandas as pd
 from .._encoding.categories import Indicators
 from .._encoding.encoding import Encoding
 from .._encoding.expansion import Expansion
+from .._encoding.field_weights import LabelledWeights
 from .._encoding.options import MAX_WEIGHT
 from .._encoding.scaling import COLUMN_SCALINGS, ROW_SCALINGS, Scaling
 from .._encoding.transforms import TRANSFORMS, Transform
 from .._input import Levels, NumberFormat, Schema
+from .._input.field_layout import FieldLayout
 from .._input.frames import label_text
 from .fields import Fields, encode_array
 
 _POSITIVE = (math.ulp(0), math.inf)
+_MOST_DIMENSIONS = 32
 
 
 def describe_encoding(encoding: Encoding) -> dict[str, Any]:
@@ -51,6 +54,7 @@ def describe_encoding(encoding: Encoding) -> dict[str, Any]:
     return {
         "n_features": len(scaling.center),
         "columns": None if schema.names is None else list(schema.names),
+        "field": None if schema.layout is None else _describe_layout(schema.layout),
         "encoding": None if is_plain and (encoding.weights == 1).all() else steps,
         "bounds": None
         if np.isinf(bounds).all()
@@ -73,21 +77,27 @@ def read_encoding(file: Fields, n_features: int) -> Encoding:
         encoding = Encoding(_expansion(steps, len(weights)), encoding.scaling, weights, *rules)
         if len(encoding.expansion.column_of) != n_features:
             raise file.error("encoding", f"must give {n_features} features")
+    n_columns = encoding.schema.n_columns
     if file.is_null("columns"):
         if encoding.schema.levels or encoding.schema.formats:
             raise file.error("columns", "must name the columns of a map that reads text")
-        return encoding
-    names, n_columns = file.texts("columns"), encoding.schema.n_columns
-    if not len(names) == len(set(names)) == n_columns:
-        raise file.error("columns", f"must list {n_columns} different names")
-    schema = replace(encoding.schema, names=names)
+        names = None
+    else:
+        names = file.texts("columns")
+        if not len(names) == len(set(names)) == n_columns:
+            raise file.error("columns", f"must list {n_columns} different names")
+    layout = None if file.is_null("field") else _layout(file.part("field"), n_columns)
+    schema = replace(encoding.schema, names=names, layout=layout)
     return replace(encoding, expansion=replace(encoding.expansion, schema=schema))
 
 
 def describe_encoding_parameter(value: Any) -> Any:
     """Return `transforms` or `column_weights` for JSON, whose own keys can only be texts."""
+    if labelled := LabelledWeights.of(value):
+        return labelled.to_dict()
     if not isinstance(value, Mapping | pd.Series):
-        return encode_array(value, "float64")
+        array = encode_array(value, "float64")
+        return array if np.ndim(value) == 1 else {"ndim": np.ndim(value), "values": array}
     return {"pairs": [[_plain_key(key), _plain_value(given)] for key, given in value.items()]}
 
 
@@ -96,12 +106,55 @@ def read_encoding_parameter(parameters: Fields, name: str) -> Any:
     value = parameters.raw(name)
     if value is None:
         return None
+    if isinstance(value, dict) and "dims" in value:
+        return value
+    if isinstance(value, dict) and "ndim" in value:
+        saved = parameters.part(name)
+        n_dims = min(saved.at_least("ndim", int, 2), _MOST_DIMENSIONS)
+        return saved.array("values", "float64", (None,) * n_dims)
     if not isinstance(value, dict) or "pairs" not in value:
         return parameters.array(name, "float64", (None,)).tolist()
     pairs = parameters.part(name).get("pairs", list)
     if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
         raise parameters.error(name, "must hold pairs of a column and a value")
     return {_as_tuple(key): _as_tuple(given) for key, given in pairs}
+
+
+def _describe_layout(layout: FieldLayout) -> dict[str, Any]:
+    def kind(values: Any, wanted: str) -> bool:
+        return values is not None and values.dtype.kind == wanted
+
+    dimensions = [
+        {
+            "name": name,
+            "numbers": encode_array(values, "float64") if kind(values, "f") else None,
+            "texts": list(values) if values is not None and kind(values, "O") else None,
+        }
+        for name, values in zip(layout.dims, layout.coordinates, strict=True)
+    ]
+    return {"shape": list(layout.shape), "dimensions": dimensions, "label": layout.label}
+
+
+def _layout(saved: Fields, n_columns: int) -> FieldLayout:
+    shape = tuple(saved.array("shape", "int64", (None,), within=(1, n_columns)).tolist())
+    if not 1 <= len(shape) <= _MOST_DIMENSIONS or math.prod(shape) != n_columns:
+        raise saved.error("shape", f"must multiply to {n_columns} cells")
+    entries = saved.parts("dimensions")
+    dims = tuple(entry.get("name", str) for entry in entries)
+    if dims and not len(dims) == len(set(dims)) == len(shape):
+        raise saved.error("dimensions", f"must be empty, or have {len(shape)} different names")
+    coordinates = tuple(map(_coordinate, entries, shape))
+    return FieldLayout(shape, dims, coordinates, saved.get("label", str))
+
+
+def _coordinate(entry: Fields, size: int) -> Any:
+    if not entry.is_null("numbers"):
+        return entry.array("numbers", "float64", (size,), gaps=True)
+    if entry.is_null("texts"):
+        return None
+    if len(texts := entry.texts("texts")) != size:
+        raise entry.error("texts", f"must list {size} labels")
+    return np.array(texts, object)
 
 
 def _plain_key(key: Hashable) -> Any:

@@ -17,6 +17,7 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
     return {
         **document,
         "made_in_version": 1,
+        "field": None,
         "encoding": None,
         "bounds": None,
         "matching": {"needs_direction": False, "fits_gaps": False},

@@ -73,7 +73,7 @@ class Supervision:
         n_used = len(np.unique(space.narrow(space.encoding.expansion.column_of)))
         weights = chosen.weights * weight_factors(self._relevance, n_used, self._strength)
         if space.works_by_row:
-            scaling, metric = self._settings.scaling, self._settings.metric
+            scaling, metric = space.encoding.name, self._settings.metric
             return fit_space(chosen._replace(weights=weights), scaling, metric, backend)
         encoding = replace(space.encoding, weights=weights)
         return fitted._replace(space=space.around(encoding, space.metric, fitted.sample))

@@ -12,6 +12,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from .._input import Table, align_labels, column_names, is_dask
 from .._input.arrays import as_array
+from .._input.containers import Container, as_container, label_names, row_labels
 from .._input.frames import as_frame, label_text
 from .._input.wording import listing, quote
 from .._types import Floats, Ints, TableLike
@@ -35,6 +36,8 @@ def pair_target(X: TableLike, y: Any, estimator: str) -> Paired:
     """Find `y` among the columns of `X` if it names some, or else match it to the rows."""
     if y is None:
         raise ValueError(f"{estimator} requires y to be passed, but the target y is None.")
+    if (container := as_container(X)) is not None:
+        return _pair_with_container(container, y)
     frame = None if is_dask(X) or isinstance(X, Table) else as_frame(X)
     X = X if frame is None else frame
     labels = list(getattr(X, "columns", ()))
@@ -47,6 +50,17 @@ def pair_target(X: TableLike, y: Any, estimator: str) -> Paired:
     if not n_rows:
         raise ValueError("X is empty: it has 0 sample(s), while a minimum of 1 is required.")
     return Paired(X, align_labels(y, None if frame is None else frame.index, n_rows), n_rows, [])
+
+
+def _pair_with_container(X: Container, y: Any) -> Paired:
+    n_rows = X.shape[0]
+    if np.isscalar(y):
+        return Paired(X, align_labels(row_labels(X, y, "y"), X.index, n_rows), n_rows, [y])
+    if named := _named_columns(y, [*dict.fromkeys(label_names(X))], n_rows):
+        return Paired(
+            X, pd.concat([row_labels(X, one, "y") for one in named], axis=1), n_rows, named
+        )
+    return Paired(X, align_labels(y, X.index, n_rows), n_rows, [])
 
 
 def _named_columns(y: Any, labels: list[Hashable], n_rows: int | None) -> list[Hashable]:

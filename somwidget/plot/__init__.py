@@ -19,6 +19,7 @@ from ._maps import hits, node_errors, node_values, umatrix
 from ._meshes import meshes
 from ._names import row_names
 from ._overview import overview
+from ._patterns import patterns
 from ._planes import component_planes
 from ._prediction import prediction
 from ._profiles import profile, prototypes
@@ -41,6 +42,7 @@ __all__ = [
     "node_errors",
     "node_values",
     "overview",
+    "patterns",
     "pmatrix",
     "prediction",
     "profile",

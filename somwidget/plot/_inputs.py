@@ -12,6 +12,7 @@ from .. import _palette
 from .._core.lattice import Lattice
 from .._encoding.decoding import to_frame
 from .._input import align_labels, column_names, is_dask, matching_source, spread_positions
+from .._input.containers import is_container, row_labels
 from .._input.frames import as_frame
 from .._input.wording import listing
 from .._types import Array, Floats, Ints
@@ -52,6 +53,8 @@ def resolve_labels(X: Any, labels: Any, name: str = "labels") -> Any:
     """Return the column of `X` that `labels` names, or else `labels` themselves."""
     if labels is None or not np.isscalar(labels):
         return labels.compute() if is_dask(labels) else labels
+    if is_container(X):
+        return row_labels(X, labels, name)
     frame = X if is_dask(X) else as_frame(X)
     columns = list(getattr(frame, "columns", ()))
     if frame is None or labels not in columns:

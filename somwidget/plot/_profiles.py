@@ -123,7 +123,8 @@ def prototypes(
     som : SOM
         A fitted map.
     shape : (height, width), optional
-        Draw pictures, such as digits or climate fields, instead of small curves.
+        Draw pictures, such as digits or climate fields, instead of small curves. A map that was
+        trained on fields or images knows their shape, and which way up they go.
     relative : bool
         Subtract the mean prototype, which brings out small differences.
     origin : {"upper", "lower"}
@@ -147,11 +148,15 @@ def prototypes(
             f"prototypes draws maps of up to {MAX_TILES:,} nodes, got {lattice.n_nodes:,}. "
             "Use plot.component_planes or plot.profile."
         )
-    scaled = shape is None and has_mixed_features(som)
+    layout, is_mixed = som.scaler_.schema.layout, has_mixed_features(som)
+    cells = layout.picture() if layout and shape is None and not is_mixed else None
+    scaled = shape is None and is_mixed
     every = (som.weights_ if scaled else som.prototypes_).reshape(lattice.n_nodes, -1)
     tame = tame_nodes(som).ravel()
     every = every - every[tame if tame.any() else ~tame].mean(axis=0) if relative else every
     scale = colour_scale(every, tame=tame)
+    if cells is not None:
+        every, shape = every[:, cells.ravel()], (cells.shape[0], cells.shape[1])
     if shape is None:
         return _curves(
             map_axes(one_axes(ax, map_size(lattice, 5)), lattice, ""),
