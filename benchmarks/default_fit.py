@@ -64,7 +64,7 @@ def memmap():
         centers, rng = blobs(10, 16, 0), np.random.default_rng(0)
         for part in np.split(X, 20):
             part[:] = centers[rng.integers(10, size=len(part))]
-            part += 3 * rng.standard_normal(part.shape, np.float32)
+            part[:] += 3 * rng.standard_normal(part.shape, np.float32)
         tracemalloc.start()
         start = time.perf_counter()
         som = SOM(verbose=False).fit(X)

@@ -1,6 +1,6 @@
-"""The engine against itself: its options, one row, compiling, and every method at two sizes.
+"""The engine against itself: its options, one row, compiling, memory and quality.
 
-python benchmarks/engine.py [options] [row] [compiling] [memory] [quality] [methods]
+python benchmarks/engine.py [options] [row] [compiling] [memory] [quality]
 """
 
 import os
@@ -9,7 +9,6 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,8 +16,7 @@ from sklearn.datasets import make_blobs
 from sklearn.preprocessing import StandardScaler
 from timing import best_time, clustered, heading, line, ms, noise
 
-import somwidget
-from somwidget import SOM, SizeSearch, SOMClassifier, TemporalSOM
+from somwidget import SOM, TemporalSOM
 
 OPTIONS = {
     "hex": {"topology": "hex"},
@@ -111,44 +109,6 @@ def quality():
     line(f"{som.quantization_error(held_out):.3f}", *twists)
 
 
-def calls_on(n_rows, folder):
-    X = pd.DataFrame(clustered(n_rows, 16).astype(np.float64)).add_prefix("c")
-    y = np.where(X.c0 > 0, "high", "low")
-    gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
-    som, path = SOM().fit(X), folder / "map.json"
-    temporal = TemporalSOM(epochs=5, verbose=False).fit(X)
-    queries = ["predict", "assign", "quantization_error", "topographic_error", "hits", "score"]
-    queries += ["node_errors", "anomaly_score", "transform"]
-    return {
-        "fit": lambda: SOM().fit(X),
-        **{name: lambda name=name: getattr(som, name)(X) for name in queries},
-        "impute": lambda: som.impute(gappy),
-        "label_nodes": lambda: som.label_nodes(X, y),
-        "umatrix": lambda: som.umatrix(expanded=True),
-        "cluster": som.cluster,
-        "trajectory, summary": lambda: som.trajectory(X).summary(),
-        "save": lambda: som.save(path),
-        "load": lambda: somwidget.load(path),
-        "SOMClassifier.fit": lambda: SOMClassifier().fit(X, y),
-        "SizeSearch.fit": lambda: SizeSearch(SOM()).fit(X),
-        "TemporalSOM.fit, 5 epochs": lambda: temporal.fit(X),
-        "TemporalSOM.predict": lambda: temporal.predict(X),
-    }
-
-
-def methods():
-    heading("Methods on a DataFrame of 16 columns, in ms", "Call", "10,000 rows", "100,000 rows")
-    with tempfile.TemporaryDirectory() as folder:
-        sizes = [calls_on(n_rows, Path(folder)) for n_rows in (10_000, 100_000)]
-        for name in sizes[0]:
-            times = []
-            for calls in sizes:
-                if name == "load":
-                    calls["save"]()
-                times.append(best_time(calls[name], 0.1)[0])
-            line(name, *map(ms, times))
-
-
 if __name__ == "__main__":
     sections = {
         "options": options,
@@ -156,7 +116,6 @@ if __name__ == "__main__":
         "compiling": compiling,
         "memory": memory,
         "quality": quality,
-        "methods": methods,
     }
     for section in sys.argv[1:] or sections:
         sections[section]()

@@ -35,12 +35,13 @@ def real_tables():
     return {name: standardized(X) for name, X in tables.items()}
 
 
-def best_time(call, budget=1.0):
+def best_time(call, budget=1.0, pause=0.15):
     """Return the least seconds of a warm call, and its result.
 
-    The call is repeated for about `budget` seconds, at least twice and at most 200 times.
+    The call is repeated for about `budget` seconds, at least twice and at most 200 times. The
+    `pause` before it lets another library's threads stop spinning.
     """
-    time.sleep(0.15)  # lets another library's threads stop spinning
+    time.sleep(pause)
     times, deadline = [], time.perf_counter() + budget
     while len(times) < 2 or (time.perf_counter() < deadline and len(times) < 200):
         start = time.perf_counter()
