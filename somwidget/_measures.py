@@ -125,7 +125,9 @@ def _neighborhood_measures(rows: MappedRows, n_neighbors: int) -> tuple[float, f
     filled = np.ascontiguousarray(np.where(np.isnan(values), codebook.nodes[nodes], values))
     in_data = backend.distances(Rows(filled, False), filled, codebook.space.metric)
     # Rounding must not break the ties between nodes that are equally far apart.
-    on_map = codebook.lattice.distance(nodes[:, None], nodes).round(6)
+    won, winner_of = np.unique(nodes, return_inverse=True)
+    between = codebook.lattice.distance(won[:, None], won).round(6).astype(np.float32)
+    on_map = between[winner_of][:, winner_of]
     return (
         rank_preservation(on_map, in_data, n_neighbors),
         rank_preservation(in_data, on_map, n_neighbors),

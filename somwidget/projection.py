@@ -1,7 +1,6 @@
 """Principal axes, for the PCA start and for drawing data of any width in three dimensions."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +37,7 @@ def principal_axes(centered: Floats, n_axes: int) -> tuple[Floats, Floats]:
 
     Both have a line per axis. Axes beyond the number of features are zero.
     """
-    with serial_blas() if centered.size > 10_000 else nullcontext():
+    with serial_blas(centered.size):
         axes = _leading_axes(centered, n_axes)
         return axes, axes.astype(centered.dtype) @ centered.T
 

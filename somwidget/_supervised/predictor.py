@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._backends import Backend
+from .._backends import Backend, serial_blas
 from .._backends.protocol import Rows
 from .._core.codebook import Codebook
 from .._input import slices
@@ -79,7 +79,10 @@ class Predictor:
         best = codebook.search(rows, backend).best
         row_size = codebook.space.width + self.models.values.shape[1]
         kept = []
-        for part in slices(max(len(best), 1), row_size):
-            few = Rows(rows.values[part], rows.gaps)
-            kept.append(keep(self.output.finish(self.models.estimate(few, best[part], codebook))))
+        with serial_blas(rows.values.size):
+            for part in slices(max(len(best), 1), row_size):
+                estimates = self.models.estimate(
+                    Rows(rows.values[part], rows.gaps), best[part], codebook
+                )
+                kept.append(keep(self.output.finish(estimates)))
         return np.concatenate(kept)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._backends import Backend
+from .._backends import Backend, serial_blas
 from .._core.codebook import MAX_WEIGHTS, Codebook
 from .._core.settings import Settings, number
 from .._encoding.columns import TrainingColumns
@@ -66,7 +66,8 @@ class Supervision:
             examples = draw_examples(source, keys, target, columns, rows, size)
             self._groups.append((columns, examples))
             backend.check_cancelled()
-            effects += len(columns) * column_effects(examples, space, backend)
+            with serial_blas():
+                effects += len(columns) * column_effects(examples, space, backend)
         self._relevance = to_relevance(effects, space)
         if not self._strength or space.metric.aligns:
             return fitted
@@ -78,6 +79,7 @@ class Supervision:
         encoding = replace(space.encoding, weights=weights)
         return fitted._replace(space=space.around(encoding, space.metric, fitted.sample))
 
+    @serial_blas()
     def predictor(self, codebook: Codebook, backend: Backend) -> Predictor:
         """Return the models for the nodes of a map."""
         fits = [fit_node_models(examples, codebook, backend) for _, examples in self._groups]

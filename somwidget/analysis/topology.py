@@ -14,15 +14,15 @@ def rank_preservation(judged: Floats, reference: Floats, k: int) -> float:
     `reference`. Judging the map gives trustworthiness, and judging the data continuity. Ties,
     as among the rows of one node, give the mean over all ways to break them.
     """
-    n_rows, cost = len(judged), 0.0
-    for row in range(n_rows):
-        near, far = np.delete(judged[row], row), np.delete(reference[row], row)
-        radius = np.partition(near, k - 1)[k - 1]
-        members = np.flatnonzero(near <= radius)
-        is_inside = near[members] < radius
-        chances = np.where(is_inside, 1, (k - is_inside.sum()) / (~is_inside).sum())
-        ordered = np.sort(far)
-        before, last = (np.searchsorted(ordered, far[members], side) for side in ("left", "right"))
+    n_rows, others = len(judged), ~np.eye(len(judged), dtype=bool)
+    near, far = (table[others].reshape(n_rows, -1) for table in (judged, reference))
+    radii, ordered, cost = np.partition(near, k - 1)[:, k - 1], np.sort(far), 0.0
+    for row, radius in enumerate(radii):
+        members = (near[row] <= radius).nonzero()[0]
+        is_inside, values = near[row, members] < radius, far[row, members]
+        n_inside = np.count_nonzero(is_inside)
+        chances = np.where(is_inside, 1, (k - n_inside) / (len(members) - n_inside))
+        before, last = ordered[row].searchsorted(values), ordered[row].searchsorted(values, "right")
         low, high = np.maximum(before - k, 0), np.maximum(last - k, 0)
         cost += chances @ ((high * (high + 1) - low * (low + 1)) / (2 * (last - before)))
     return float(1 - 2 * cost / (n_rows * k * (2 * n_rows - 3 * k - 1)))

@@ -51,8 +51,14 @@ _blas_limits: list[Any] = []  # those in force, outermost first
 
 
 @contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS on one thread. On a busy machine its threads make small products 50× slower."""
+def serial_blas(n_values: int | None = None) -> Iterator[None]:
+    """Keep BLAS on one thread. On a busy machine its threads make small products 50× slower.
+
+    For matrices of only a few `n_values` nothing is done, as BLAS starts no threads for them.
+    """
+    if n_values is not None and n_values <= 10_000:
+        yield
+        return
     with _blas_lock, _blas().limit(limits=1, user_api="blas") as limit:
         limits = _blas_limits
         limits.append(limit)
