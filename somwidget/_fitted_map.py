@@ -28,6 +28,7 @@ from ._input import (
 )
 from ._input.containers import is_container
 from ._input.dask_rows import computed
+from ._input.named_labels import resolve_labels
 from ._input.reading import series_as_frame
 from ._input.sample_weights import read_sample_weight
 from ._shaped_results import prototypes_like, rows_like
@@ -278,7 +279,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         ----------
         X : table
             Rows with the columns that the map was trained on.
-        y : array or Series
+        y : array, Series or the name of a column of X
             A label for each row. A Series is matched to a DataFrame by its index.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
@@ -289,7 +290,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
             None where a node has no labelled row.
         """
         source = self._open(X)
-        y = align_labels(y, source.index, source.n_rows)
+        y = align_labels(resolve_labels(X, y, "y"), source.index, source.n_rows)
         return majority_labels(np.asarray(self._winners(source, lengths)), y, self.lattice_)
 
     def cluster(self, n_clusters: int | None = None, method: str = "auto") -> Ints:
@@ -388,7 +389,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         -------
         DataFrame or ndarray
             A table comes back whole, as pandas, with its types and known cells unchanged. A row
-            with no usable value stays empty. Fields come back in their own shape and type.
+            with no usable value stays empty. Fields and AnnData keep their shape and type.
 
         Examples
         --------
@@ -400,10 +401,9 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         task = partial(queries.fill_gaps, **self._bind(source, lengths))
         (filled,) = source.per_row(task, [np.empty((0, source.schema.n_columns))], self._backend())
         schema = source.schema
-        if is_container(X) and (schema.names is None or source.index is None):
+        if is_container(X):
             return rows_like(np.asarray(filled), X, schema)
-        if not isinstance(source, ArraySource):
-            raise TypeError("impute returns a table in memory. Pass X.to_memory() or X.compute().")
+        assert isinstance(source, ArraySource)
         if source.index is None and not (schema.levels or schema.formats):
             return filled
         if source.index is None:

@@ -39,14 +39,31 @@ def prototypes_like(som: Any, X: TableLike) -> Any:
 
 
 def rows_like(rows: Floats, X: TableLike, schema: Schema) -> Any:
-    """Return flattened fields, which have the map's order, as the container `X` holds its own."""
+    """Return a copy of the container `X` with its gaps taken from rows of the map's columns."""
     container = as_container(X, schema)
     assert container is not None
+    if container.variables is not None:
+        return _filled_variables(rows, container, schema)
     fields = rows.reshape(container.shape)
     if not is_xarray(X):
         return fields
     filled = _in_own_order(container.original.copy(data=fields), X, schema)
     return filled.transpose(*X.dims) if filled.ndim == X.ndim else filled[0]
+
+
+def _filled_variables(rows: Floats, container: Container, schema: Schema) -> Any:
+    original, names = container.original, pd.Index(variable_names(container) or ())
+    values = np.array(container.values)
+    positions = names.get_indexer(pd.Index(schema.names) if schema.names else names)
+    for position, estimates in zip(positions, rows.T, strict=True):
+        if position >= 0:  # a trained column of `obs` is left as it is
+            gaps = np.isnan(values[:, position])
+            values[gaps, position] = estimates[gaps]
+    if not is_anndata(original):
+        return original.copy(data=values.reshape(original.shape))
+    filled = original.to_memory(copy=True)
+    filled.X = values
+    return filled
 
 
 def _like_variables(som: Any, container: Container, raw: Floats) -> Any:

@@ -13,6 +13,8 @@ from ._core.metrics import MetricLike
 from ._core.records import Fit
 from ._core.settings import number
 from ._input import Source
+from ._input.containers import is_anndata
+from ._input.xarrays import is_xarray
 from ._types import Array
 from .analysis.trajectory import check_lengths
 from .som import SOM, Ends
@@ -115,7 +117,10 @@ class TemporalSOM(SOM):
         if isinstance(row, dict):
             row = pd.Series(row)
         named = isinstance(row, pd.Series) and self.scaler_.columns is not None
-        rows = row if named or np.ndim(row) == 2 else np.reshape(row, (1, -1))
+        layout = self.scaler_.schema.layout
+        named = named or is_anndata(row) or bool(is_xarray(row) and layout and layout.dims)
+        is_bare = not named and (np.ndim(row) < 2 or (layout and np.shape(row) == layout.shape))
+        rows = np.asanyarray(row).reshape(1, -1) if is_bare else row
         source, fit = self._open_local(rows, "step"), self._learned
         if source.n_rows != 1:
             raise ValueError(f"step takes one row, got {source.n_rows}. Use predict for many.")

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics import f1_score
 
-from somwidget import SOM, SizeSearch, SOMClassifier, SOMRegressor, load, plot
+from somwidget import SOM, SizeSearch, SOMClassifier, SOMRegressor, TemporalSOM, load, plot
 
 NAMES = ["CD4", "id", "year", "node", "CD8"]
 
@@ -82,6 +82,9 @@ def test_obs_columns_are_weights_targets_and_labels(cells):
     assert_array_equal(classifier.weights_, shuffled.weights_)
     assert classifier.score(cells, "gate") > 0.9
     assert SOMRegressor(4, epochs=8).fit(cells, "CD4").feature_names_ == NAMES[1:]
+    assert_array_equal(
+        weighted.label_nodes(cells, "gate"), weighted.label_nodes(cells.X, list(cells.obs["gate"]))
+    )
     legend = plot.label_map(weighted, cells, "gate").get_legend()
     assert {"T", "B", "NK"} <= {text.get_text() for text in legend.get_texts()}
     with pytest.raises(ValueError, match=r"by='donor' is not a column of X.*'sample'"):
@@ -136,8 +139,15 @@ def test_streams_searches_and_gaps(cells):
     assert SizeSearch(SOM(epochs=4), [2, 3]).fit(cells).best_estimator_.feature_names_ == NAMES
     cells.X[3, 0] = np.nan
     filled = small().fit(cells).impute(cells)
-    assert filled["CD4"].notna().all()
+    assert filled.obs.equals(cells.obs)
+    assert_array_equal(filled.X == cells.X, ~np.isnan(cells.X))
+    assert not np.isnan(filled.X).any()
     assert np.isnan(cells.X[3, 0])
+
+
+def test_a_live_stream_takes_one_cell(cells):
+    som = TemporalSOM(3, epochs=4).fit(cells)
+    assert [som.step(cells[k]) for k in range(9)] == som.labels_[:9].tolist()
 
 
 def test_a_missing_matrix_names_a_fix_that_works(cells):

@@ -13,7 +13,7 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from somwidget import SOM, SizeSearch, SOMClassifier, load, plot
+from somwidget import SOM, SizeSearch, SOMClassifier, TemporalSOM, load, plot
 from somwidget._code import literal
 
 
@@ -252,6 +252,28 @@ def test_streams_and_searches_keep_the_layout(fields):
         assert som.prototypes_like(fields).dims == ("row", "col", "lat", "lon")
 
 
+def test_a_live_stream_takes_one_field(fields):
+    som = TemporalSOM(3, epochs=4).fit(fields)
+    for rows in (fields.transpose("time", "lon", "lat"), fields.values, flat(fields)):
+        som.reset_context()
+        assert [som.step(row) for row in rows[:9]] == som.labels_[:9].tolist()
+
+
+@pytest.mark.parametrize("chunks", [None, 20])
+def test_measures_and_resuming_equal_those_of_the_flat_rows(fields, chunks, tmp_path):
+    X, som = fields.chunk(time=chunks) if chunks else fields, small()
+    [som.at(epoch) for epoch in som.iter_fit(X)][3].save(tmp_path / "map.json")
+    assert_array_equal(load(tmp_path / "map.json").resume(X).weights_, som.weights_)
+    plain = small(scaling="none").fit(flat(fields))
+    assert_allclose(som.quality(X), plain.quality(flat(fields)), rtol=1e-3)
+    nearest = plain.exemplars(flat(fields))["position"]
+    assert_array_equal(som.exemplars(X)["label"], fields["time"][nearest.to_numpy()])
+    cells = [som.feature_names_[int(name[1:])] for name in plain.top_features(1)[0]]
+    assert som.top_features(1)[0].tolist() == cells
+    for name in som.segment(X, 2).names:
+        assert re.match(r"(high|low) \(lat=\S+, lon=\d+\)", name)
+
+
 def test_a_damaged_layout_is_refused(fields, tmp_path):
     small().fit(fields).save(path := tmp_path / "map.json")
     document = json.loads(path.read_text())
@@ -295,6 +317,13 @@ def test_patterns_have_north_up_one_scale_and_frequencies(fields, change):
     assert {panel.collections[0].get_clim() for panel in panels} == {(-reach, reach)}
     assert panels[0].get_title() == f"Node 0: {np.mean(som.labels_ == 0):.1%}"
     assert plot.prototypes(som).images[0].get_array()[0, 0] == pytest.approx(north_west[0])
+
+
+def test_one_extreme_cell_does_not_set_the_scale():
+    fields = np.random.default_rng(0).normal(size=(48, 20, 30))
+    fields[:, 0, 0] *= 100
+    mesh = plot.patterns(small().fit(fields)).axes[0].collections[0]
+    assert mesh.norm.vmax < 5
 
 
 def test_patterns_of_raw_values_lose_their_mean(fields):

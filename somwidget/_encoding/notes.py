@@ -40,7 +40,12 @@ def describe_encoding(
     if expansion.transforms:
         shown = _joined([f"{quote(names[k])} by {t.name}" for k, t in expansion.transforms.items()])
         yield f"Transformed {shown}."
-    if expansion.is_single.any():
+    if encoding.name == "none" and (layout := expansion.schema.layout) and layout.shares_unit:
+        yield (
+            f"Took each row as a field of shape {layout.describe()}, unscaled (scaling='none'), so "
+            "the cells that vary most count most. With scaling='zscore', all count alike."
+        )
+    elif expansion.is_single.any():
         yield _scaling_note(encoding.name)
     yield from _wild_notes(encoding, wild)
     yield from _weight_notes(encoding, metric)

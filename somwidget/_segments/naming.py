@@ -55,6 +55,7 @@ def phrase(trait: Trait, columns: Sequence[ColumnValues]) -> str:
     """Return a trait in a few words."""
     column = columns[trait.column]
     name = shorten(column.name, _LONGEST_WORD)
+    name = f"({name})" if ", " in name else name  # commas part the traits of a name
     if trait.side in ("is", "not"):
         level = shorten(trait.level, _LONGEST_WORD) or "blank"
         return f"{name}: {'not ' * (trait.side == 'not')}{level}"

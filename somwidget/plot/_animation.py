@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from .._input.named_labels import resolve_labels
 from ._axes import Layout, several_axes
 from ._films import film_writer
-from ._inputs import resolve_labels, take_sample
+from ._inputs import take_sample
 from ._overview import PANEL, Panels
 from ._scales import umatrix_scale
 from ._space import Cloud

@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 
 from .. import _palette
 from .._core.lattice import Lattice
+from .._input.named_labels import resolve_labels
 from .._types import Array, Floats, Ints
 from ..analysis.glyphs import cell_centres
 from ..analysis.labels import encode_labels
@@ -31,7 +32,6 @@ from ._inputs import (
     label_title,
     lattice_of,
     ordered_classes,
-    resolve_labels,
 )
 
 if TYPE_CHECKING:

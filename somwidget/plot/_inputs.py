@@ -11,9 +11,8 @@ import pandas as pd
 from .. import _palette
 from .._core.lattice import Lattice
 from .._encoding.decoding import to_frame
-from .._input import align_labels, column_names, is_dask, matching_source, spread_positions
-from .._input.containers import is_container, row_labels
-from .._input.frames import as_frame
+from .._input import align_labels, matching_source, spread_positions
+from .._input.named_labels import resolve_labels
 from .._input.wording import listing
 from .._types import Array, Floats, Ints
 from ..analysis.drawing import MAX_GROUPS, group_labels, label_name
@@ -47,20 +46,6 @@ def count_hits(som: "SOM", X: Any, lengths: Any = None) -> Ints:
         raise ValueError("This map does not know its training rows' nodes. Pass the rows as X.")
     nodes = np.asarray(som.labels_)
     return np.bincount(nodes[nodes >= 0], minlength=lattice.n_nodes).reshape(lattice.shape)
-
-
-def resolve_labels(X: Any, labels: Any, name: str = "labels") -> Any:
-    """Return the column of `X` that `labels` names, or else `labels` themselves."""
-    if labels is None or not np.isscalar(labels):
-        return labels.compute() if is_dask(labels) else labels
-    if is_container(X):
-        return row_labels(X, labels, name)
-    frame = X if is_dask(X) else as_frame(X)
-    columns = list(getattr(frame, "columns", ()))
-    if frame is None or labels not in columns:
-        has = f"It has {listing(column_names(columns))}." if columns else "It has no column names."
-        raise ValueError(f"{name}={labels!r} is not a column of X. {has}")
-    return resolve_labels(X, frame[labels])
 
 
 @dataclass(frozen=True)

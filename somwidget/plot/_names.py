@@ -11,13 +11,14 @@ from matplotlib.text import Text
 
 from .._core.lattice import Lattice
 from .._input import align_labels
+from .._input.named_labels import resolve_labels
 from .._types import Floats
 from ..analysis.drawing import label_name
 from ..analysis.glyphs import cell_centres, glyph_room
 from ._axes import legend, one_axes, plain
 from ._cells import is_wide, map_axes, map_size, paint
 from ._groups import draw_backdrop, resolve_clusters
-from ._inputs import lattice_of, resolve_labels
+from ._inputs import lattice_of
 from ._maps import UMATRIX_LABEL
 from ._scales import umatrix_scale
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..som import SOM
 
 MAX_PATTERNS = 144
+_HEADROOM = 1.25
 _NO_VALUE = "#b3b3b3"  # darker than the middle of the scale
 
 
@@ -101,7 +102,9 @@ def patterns(
     fields = fields if vertical < horizontal else fields.transpose(0, 2, 1)
     fields, y, x = fields[:, np.argsort(y)][..., np.argsort(x)], np.sort(y), np.sort(x)
     known = fields[np.isfinite(fields)]
-    reach = float(np.abs(known - center).max(initial=0)) or 1.0
+    sizes = np.abs(known - center) if known.size else np.zeros(1)
+    # A few extreme cells, as on a coast, would leave all patterns pale.
+    reach = float(min(sizes.max(), _HEADROOM * np.quantile(sizes, 0.995)) or sizes.max()) or 1.0
     scale = limits.apply(Normalize(center - reach, center + reach))
 
     across = lattice.shape[1] if lattice.shape[1] <= 12 else math.ceil(lattice.n_nodes**0.5)
