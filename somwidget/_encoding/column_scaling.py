@@ -25,10 +25,11 @@ Measure = Callable[[Floats, Floats, Sequence[Window]], list[ColumnStatistics]]
 
 
 class WildCells(NamedTuple):
-    """The wild cells on one side of a column: how many, and the most extreme."""
+    """The wild cells on one side of a column: how many, the nearest and the most extreme."""
 
     column: int
     n_cells: int
+    nearest: float
     extreme: float
     is_stray: bool  # a code for a gap or a lone glitch, as opposed to a tail or a group
 
@@ -126,7 +127,7 @@ def _clip_wild(
         is_code = is_gap_code(nearest) & (is_far | (nearest == extreme))
         is_stray = (side.counts > 0) & (is_code | (is_far & (side.counts < _FEWEST_IN_A_GROUP)))
         wild += [
-            WildCells(k, int(side.counts[k]), float(extreme[k]), bool(is_stray[k]))
+            WildCells(k, int(side.counts[k]), nearest[k], extreme[k], bool(is_stray[k]))
             for k in np.flatnonzero(side.counts).tolist()
         ]
         # A stray value is no measurement. It must not shift the mean, or lead a prototype out of

@@ -1,6 +1,8 @@
 """What an encoding does with the user's columns, as sentences for `notes_`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
@@ -63,15 +65,23 @@ def _scaling_note(name: str) -> str:
 
 def _wild_notes(encoding: Encoding, wild: Sequence[WildCells]) -> Iterator[str]:
     expansion, strays, tails = encoding.expansion, [], []
-    for column, n_cells, extreme, is_stray in wild:
-        transform = expansion.transforms.get(column)
-        value = float(transform.invert(np.array(extreme))) if transform else extreme
-        name = quote(expansion.column_names[column])
-        cells = f"{n_cells:,} cell{'s' * (n_cells > 1)}"
+
+    def shown(column: int, values: Iterable[float]) -> list[str]:
+        transform, ends = expansion.transforms.get(column), np.sort(list(values))
+        raw = transform.invert(ends) if transform else ends
+        return list(dict.fromkeys(f"{value:.7g}" for value in raw))
+
+    for (column, is_stray), group in groupby(wild, attrgetter("column", "is_stray")):
+        sides, name = list(group), quote(expansion.column_names[column])
         if is_stray:
-            strays.append(f"{value:.7g} in {name} ({cells})")
+            for side in sides:
+                between = " and " if side.n_cells == 2 else " to "
+                values = between.join(shown(column, (side.nearest, side.extreme)))
+                strays.append(f"{values} in {name} ({_cells(side.n_cells)})")
         else:
-            tails.append(f"{name} ({cells}, as far as {value:.7g})")
+            values = " and ".join(shown(column, (side.extreme for side in sides)))
+            n_cells = sum(side.n_cells for side in sides)
+            tails.append(f"{name} ({_cells(n_cells)}, as far as {values})")
     if strays:
         yield (
             f"Found stray values far from all others: {_joined(strays)}. They count as the "
@@ -97,6 +107,10 @@ def _weight_notes(encoding: Encoding, metric: Metric) -> Iterator[str]:
         yield f"Weighted the cells by {weights[weights > 0].min():.3g} to {weights.max():.3g}."
     elif len(changed):
         yield f"Weighted {_joined([f'{quote(names[k])} by {weights[k]:.3g}' for k in changed])}."
+
+
+def _cells(count: int) -> str:
+    return f"{count:,} cell{'s' * (count > 1)}"
 
 
 def _joined(parts: Sequence[str]) -> str:

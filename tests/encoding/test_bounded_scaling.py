@@ -212,3 +212,13 @@ def test_a_row_without_a_direction_has_no_node(metric, row, backend):
     assert_allclose(
         som.weights_, SOM(3, metric=metric, backend=backend).fit(X[:-1]).weights_, atol=1e-4
     )
+
+
+def test_the_notes_give_each_wild_column_once_with_all_its_extremes():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(1000, 2)), columns=["tails", "codes"])
+    table.loc[:7, "tails"] = [-7, -8, -9, -10, 7, 8, 9, 11]
+    table.loc[:1, "codes"] = [-999, -99]
+    _, strays, tails = SOM(2).fit(table).notes_
+    assert ": -999 and -99 in 'codes' (2 cells)." in strays
+    assert ": 'tails' (8 cells, as far as -10 and 11)." in tails
