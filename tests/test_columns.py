@@ -56,6 +56,9 @@ LEFT_OUT = [
     ("school", whole(1, 60), "identifier"),
     ("family", [*map(str, whole(1, 99)[1:]), "36A"], "identifier"),
     ("station", [*map(str, whole(1, 99)[3:]), "c16", "c20", "c26"], "identifier"),
+    ("replicate", whole(1, 15), "identifier"),
+    ("Block", np.arange(N) % 4 + 1, "identifier"),
+    ("year_2007", np.arange(N) % 3 == 0, "calendar"),
     ("anything", RNG.permutation(N), "row-counter"),
     ("anything_else", RNG.permutation(N) + 1001.0, "row-counter"),
     ("year", whole(2007, 2009), "calendar"),
@@ -107,6 +110,8 @@ def test_a_column_that_measures_nothing_is_left_out_unless_it_is_asked_for(name,
         ("age_yr", whole(65, 99)),
         ("hours_per_year", whole(1500, 2100)),
         ("year_2019", whole(0, 1e6)),
+        ("rep", np.arange(N) % 7 + 1),
+        ("d82", np.arange(N) % 2),
         ("months", whole(1, 12)),
         ("days", whole(1, 31)),
         ("hour", whole(1, 12)),
@@ -347,3 +352,10 @@ def test_a_table_keeps_views_of_numbers_and_a_byte_for_each_category_cell(librar
     assert kept < 2 * 5 * n_rows
     assert_array_equal(table.take(np.array([7, 3])), table.values[[7, 3]])
     assert_array_equal(table.take(slice(5, 9))[:, 0], numbers["n0"][5:9])
+
+
+def test_flags_for_the_years_of_a_table_are_calendar_columns():
+    year = pd.Series(np.arange(N) % 3 + 1981)
+    flags = {"d82": year == 1982, "y1983": 1 * (year == 1983), "d50": year > 1981}
+    table = read(MEASURED.assign(year=year, **flags))
+    assert table.left_out == dict.fromkeys(["year", "d82", "y1983"], "calendar")

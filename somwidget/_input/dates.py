@@ -1,7 +1,7 @@
 """Recognising columns that say when a row was made rather than what was measured."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .names import words
 from .summary import Summary
@@ -12,7 +12,8 @@ _PERIOD = re.compile(r"(.* )?(season|period|wave|cohort|edition|election|start|e
 _AGE = re.compile(r"built|blt|build|constr|remod|renov|birth|born|found|establ|manufac")
 _AMOUNT = re.compile(r"\b(age|per|life)|years|yrs|yearly|\d")
 _DATE = re.compile(r"(?!.*to date)(.* )?(date|datetime|timestamp)( .*)?")
-_MOMENT = re.compile(r".* (at|on|time|ts|dt)|time|ts|dt|epoch|created|updated|modified|unixtime")
+_INSTANT = re.compile(r".* (at|on|time|ts|dt)|time|ts|dt|epoch|created|updated|modified|unixtime")
+_YEAR_DUMMY = re.compile(r"(year|yr|fy|y|d) ?(18|19|20)?(\d\d)")
 
 _YEARS = (1500, 2100)
 _RECENT_YEARS = (1800, 2100)
@@ -38,7 +39,8 @@ _PARTS = {
 _PARTS_BESIDE_A_DATE = {"mo": 12, "mon": 12, "week": 53, "day": 366}
 _PARTS_BESIDE_A_DATE |= {"hour": 24, "hr": 24, "minute": 60, "second": 60}
 
-NAMES = (_YEAR, _PERIOD, _DATE, _MOMENT, *_PARTS, re.compile("|".join(_PARTS_BESIDE_A_DATE)))
+NAMES = (_YEAR, _YEAR_DUMMY, _PERIOD, _DATE, _INSTANT, *_PARTS)
+NAMES += (re.compile("|".join(_PARTS_BESIDE_A_DATE)),)
 
 
 def calendar_columns(summaries: Mapping[str, Summary], *, has_dates: bool) -> set[str]:
@@ -47,7 +49,10 @@ def calendar_columns(summaries: Mapping[str, Summary], *, has_dates: bool) -> se
     for name, summary in summaries.items() if found or has_dates else ():
         if _is_part(summary, _PARTS_BESIDE_A_DATE.get(words(name), 0)):
             found.add(name)
-    return found
+    years = [summaries[name] for name in found if _is_year(words(name), summaries[name])]
+    return found | {
+        name for name, summary in summaries.items() if _is_year_dummy(words(name), summary, years)
+    }
 
 
 def _is_calendar(said: str, summary: Summary) -> bool:
@@ -55,7 +60,7 @@ def _is_calendar(said: str, summary: Summary) -> bool:
         return not _AGE.search(said)
     if _DATE.fullmatch(said) and any(summary.within(*limits) for limits in _DATE_RANGES):
         return True
-    if _MOMENT.fullmatch(said):
+    if _INSTANT.fullmatch(said):
         return any(summary.within(*limits) for limits in _UNIX_RANGES)
     for pattern, highest in _PARTS.items():
         if pattern.fullmatch(said):
@@ -76,6 +81,20 @@ def _is_year(said: str, summary: Summary) -> bool:
             not is_amount and summary.within(*_TWO_DIGIT_YEARS)
         )
     return _PERIOD.fullmatch(said) is not None and summary.within(*_RECENT_YEARS)
+
+
+def _is_year_dummy(said: str, summary: Summary, years: Sequence[Summary]) -> bool:
+    """Return whether a flag marks the rows of one year, as `year_2019` or `d82` does."""
+    found = _YEAR_DUMMY.fullmatch(said)
+    if not (found and summary.whole and summary.within(0, 1)):
+        return False
+    prefix, century, digits = found.groups()
+    if century and len(prefix) > 1:
+        return True
+    # A name as short as "d82" may be a question's number, unless the table has that very year.
+    return any(
+        int(year) % 100 == int(digits) for column in years for year in column.distinct.counts
+    )
 
 
 def _is_part(summary: Summary, highest: int) -> bool:

@@ -16,7 +16,7 @@ _ZEROS_OF_A_COUNT = 0.35
 _UNITS = (
     "subject|subj|patient|participant|respondent|customer|client|employee|passenger|person"
     "|individual|firm|company|store|hospital|clinic|county|country|town|village|district"
-    "|state|site|station|municipality|plot|batch|cluster"
+    "|state|site|station|municipality|plot|batch|cluster|replicate|tract|census tract"
 )
 # These can be amounts too: years of school, a child's height, or miles per gallon in the city.
 _AMOUNTS = (
@@ -39,6 +39,8 @@ _LONG_CODE = re.compile(
 )
 _UNIT = re.compile(rf"{_UNITS}|.*fips?")
 _AMOUNT = re.compile(_AMOUNTS)
+# These number the parts of an experiment if each of 1, 2, 3... has equally many rows.
+_DESIGN = re.compile(r"rep|repl|replicate|replication|block|run|trial")
 _CODE = re.compile(r"(.* )?(\w+id|nr)|.*code")
 _NOT_A_CODE = re.compile(
     r".*(acid|aid|bid|brid|grid|lipid|luid|quid|olid|alid|mid|apid|ovid|[^e]oid|rigid|arid|aphid)"
@@ -47,7 +49,7 @@ _NOT_A_CODE = re.compile(
 _ROW_NUMBER = re.compile(rf"|key|pk|no|nr|num|number|{_THINGS}")
 _SCALE = re.compile(r"(.* )?(rank|ranking|age|score|percentile)( .*)?")
 
-NAMES = (_CERTAIN, _LONG_CODE, _UNIT, _AMOUNT, _CODE, _ROW_NUMBER)
+NAMES = (_CERTAIN, _LONG_CODE, _UNIT, _AMOUNT, _DESIGN, _CODE, _ROW_NUMBER)
 
 
 def is_identifier(name: str, summary: Summary) -> bool:
@@ -67,6 +69,8 @@ def is_identifier(name: str, summary: Summary) -> bool:
 def names_groups(name: str, summary: Summary) -> bool:
     """Return whether the whole numbers under `name` stand for people, places or other groups."""
     said, counts = words(name), summary.distinct.counts
+    if _DESIGN.fullmatch(said) and _is_balanced(summary):
+        return True
     if _UNIT.fullmatch(said):
         # Under "hospital", many zeros show that stays are counted.
         return len(counts) > 2 and counts.get(0, 0) < _ZEROS_OF_A_COUNT * summary.count
@@ -75,6 +79,11 @@ def names_groups(name: str, summary: Summary) -> bool:
     if _AMOUNT.fullmatch(said):
         return not summary.low > _LATEST_START
     return _CODE.fullmatch(said) is not None and not _NOT_A_CODE.fullmatch(said)
+
+
+def _is_balanced(summary: Summary) -> bool:
+    counts = summary.distinct.counts
+    return summary.low == 1 and summary.high == len(counts) > 1 and len(set(counts.values())) == 1
 
 
 def _numbers_each_row(said: str, summary: Summary) -> bool:
