@@ -86,7 +86,8 @@ class Fields:
         """Return a list of one or more different texts, numbers or booleans."""
         labels = self.get(name, list)
         is_plain = set(map(type, labels)) <= {str, int, float, bool}
-        if not labels or not is_plain or len(set(labels)) < len(labels):
+        has_nan = any(isinstance(label, float) and math.isnan(label) for label in labels)
+        if not labels or not is_plain or has_nan or len(set(labels)) < len(labels):
             raise self.error(name, "must be different texts, numbers or booleans")
         return labels
 
