@@ -249,3 +249,25 @@ def test_a_damaged_file_is_refused(segments, tmp_path, field, value, message):
     path.write_text(json.dumps(document))
     with pytest.raises(ValueError, match=f"Cannot load.*{message}"):
         load(path)
+
+
+def names_by_group(**columns):
+    """Return the names of three segments that hold 100 consecutive rows each."""
+    table = pd.DataFrame(columns)
+    start = table.groupby(np.arange(300) // 100).mean().to_numpy()[None]
+    som = SOM((1, 3), sigma=0, init=start, scaling="none")
+    return (
+        som.fit(table).segment(table, 3).predict(pd.DataFrame(start[0], columns=[*table])).tolist()
+    )
+
+
+def test_codes_are_named_by_their_values():
+    race = np.concatenate([np.full(100, 1), np.full(100, 2), np.tile([4, 5], 50)])
+    assert names_by_group(race=race) == ["race: 1", "race: 2", "race: 4 or 5"]
+
+
+def test_no_name_is_only_a_part_of_another():
+    noise = np.random.default_rng(0).normal(size=(2, 300))
+    age, time = np.repeat([[0, 0, 30], [0, -1.2, 1.2]], 100, axis=1) + noise
+    first, second, _ = names_by_group(age=age, time=time)
+    assert (first, second) == ("low age, medium time", "low time, low age")

@@ -93,7 +93,18 @@ class SegmentSample:
                     is_label = side == "is" and strength >= _UNTRAINED
                     factor = 1 if is_label or column.name in self.trained else _UNTRAINED
                     found[segment].append(Trait(position, side, factor * strength, value, level))
-        return [sorted(traits, key=_precedence) for traits in found]
+        return [sorted(traits, key=precedence) for traits in found]
+
+    def is_average(self, segment: int, position: int) -> bool:
+        """Return whether a segment's mean of a column of numbers is close to that of all rows."""
+        values = self.columns[position].values
+        known, inside = np.isfinite(values), self.groups == segment
+        if known[inside].mean() < _MAJORITY:
+            return False
+        own, overall = (
+            np.average(values[rows], weights=self.weights[rows]) for rows in (known & inside, known)
+        )
+        return bool(abs(own - overall) <= _WEAKEST * values[known].std())
 
     def _as_levels(self, position: int) -> ColumnValues | None:
         """Return a column of zeros and ones as a category: they are neither high nor low."""
@@ -147,7 +158,8 @@ class SegmentSample:
                 yield segment, "medium", 0.5 - reaches[segment], mean, ""
 
 
-def _precedence(trait: Trait) -> tuple[float, bool]:
+def precedence(trait: Trait) -> tuple[float, bool]:
+    """Return the key that sorts the clearest trait first."""
     return -round(trait.strength, 2), trait.side != "is"
 
 
