@@ -12,7 +12,7 @@ import numpy as np
 _LINE_LENGTH = 88
 
 
-class Variable(str):
+class Placeholder(str):
     """A name in generated code that its reader has to define."""
 
     __slots__ = ()
@@ -24,7 +24,7 @@ def literal(value: Any) -> str:
     >>> literal({("a", 1): np.array([0.5, np.inf])})
     "{('a', 1): [0.5, float('inf')]}"
     """
-    if isinstance(value, Variable) or callable(value):
+    if isinstance(value, Placeholder) or callable(value):
         return function_name(value) if callable(value) else str(value)
     if isinstance(value, Mapping):
         return "{" + ", ".join(_items(value)) + "}"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .._code import Variable, call, literal, stated_parameters
+from .._code import Placeholder, call, literal, stated_parameters
 from .._core.records import FORMAT_VERSION, Fit
 from .._input.sample_weights import as_repeats
 from .._mapped_rows import MappedRows
@@ -65,7 +65,7 @@ def _map_code(rows: MappedRows, by_row: dict[str, str]) -> tuple[list[str], list
     comments, arguments = [], ["data"]
     if callable(som.metric):
         comments.append("# distance: the function that the map was trained with")
-        stated["metric"] = Variable("distance")
+        stated["metric"] = Placeholder("distance")
     if som.__sklearn_tags__().target_tags.required:
         comments.append("# target: what the map was trained to predict")
         arguments.append("target")
@@ -90,7 +90,7 @@ def _row_arguments(rows: MappedRows) -> dict[str, str]:
         given["lengths"] = np.asarray(rows.lengths).tolist()
     if rows.weights is not None:
         is_name = pd.api.types.is_scalar(rows.sample_weight)
-        given["sample_weight"] = rows.sample_weight if is_name else Variable("weights")
+        given["sample_weight"] = rows.sample_weight if is_name else Placeholder("weights")
     return {name: f"{name}={literal(value)}" for name, value in given.items()}
 
 
