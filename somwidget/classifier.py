@@ -88,6 +88,14 @@ class SOMClassifier(ClassifierMixin, SupervisedSOM):  # type: ignore[misc]
         -------
         ndarray of shape (n, classes)
             `class_prior_` for a row with no usable value.
+
+        Examples
+        --------
+        >>> from somwidget import datasets
+        >>> penguins = datasets.penguins()
+        >>> model = SOMClassifier().fit(penguins.data, penguins.labels)
+        >>> model.predict_proba(penguins.data.head(1)).round(1).tolist()
+        [[1.0, 0.0, 0.0]]
         """
         return self._by_row(self._taught.predict, X, np.empty((0, len(self.classes_))))
 

@@ -32,6 +32,14 @@ def load(path: str | os.PathLike[str]) -> Any:
     -------
     estimator or Segments
         Whichever was saved. The map of `Segments` is their `som`.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     SOM.from_weights([[[0.0], [5.0]]]).save(f"{folder}/map.json")
+    ...     load(f"{folder}/map.json").predict([[4.0]]).tolist()
+    [1]
     """
     file = Path(path)
     try:

@@ -114,6 +114,14 @@ class Segments:
         Returns
         -------
         Segments
+
+        Examples
+        --------
+        >>> from somwidget import SOM
+        >>> people = pd.DataFrame({"age": [21, 24, 22, 25, 61, 64, 67, 63]})
+        >>> segments = SOM().fit(people).segment(people, 2)
+        >>> sorted(segments.rename({"low age": "young", "high age": "old"}).names)
+        ['old', 'young']
         """
         if not isinstance(mapping, Mapping):
             raise TypeError(f"rename takes a dict from old names to new, got {quote(mapping)}.")
@@ -204,6 +212,14 @@ class Segments:
             row "size" counts rows. A column of numbers has a row with its mean, and a category a
             row for each level, such as ``island=Biscoe``, with its share. Gaps are skipped. Dates
             are in years and durations in seconds; free text has no row.
+
+        Examples
+        --------
+        >>> from somwidget import SOM
+        >>> people = pd.DataFrame({"age": [21, 24, 22, 25, 61, 64, 67, 63]})
+        >>> segments = SOM().fit(people).segment(people, 2)
+        >>> segments.profile(people)["low age"].to_dict()
+        {'size': 4.0, 'age': 23.0}
         """
         rows = MappedRows(self._som, X, lengths, sample_weight)
         return rows.profile(self._nodes, len(self)).table(self._names)

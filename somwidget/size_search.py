@@ -15,7 +15,7 @@ from ._core.settings import Settings, choice, number, whole
 from ._encoding.columns import open_training_columns
 from ._input import Source, Table, spread_positions
 from ._supervised_som import SupervisedSOM
-from ._types import Array, Floats
+from ._types import Array, Floats, TableLike
 from .som import SOM
 from .temporal import TemporalSOM
 
@@ -76,8 +76,22 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.criterion = criterion
         self.holdout = holdout
 
-    def fit(self, X: Any, y: Any = None, *, lengths: Any = None) -> Self:
-        """Try each size, then train the best on all of `X`; `y` is for a supervised map."""
+    def fit(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> Self:
+        """Try each size, then train the best on all of `X`.
+
+        Parameters
+        ----------
+        X : table
+            The training rows.
+        y : array, Series or the name of a column of X, optional
+            The target of a supervised map.
+        lengths : array of int, optional
+            The number of rows in each sequence, for a `TemporalSOM`.
+
+        Returns
+        -------
+        self
+        """
         som = SOM() if self.som is None else self.som
         if not isinstance(som, SOM):
             raise TypeError(f"som must be a SOM, as in SizeSearch(SOM()); got {som!r:.60}.")
@@ -117,13 +131,40 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         """The labels, if the best map is a `SOMClassifier`."""
         return self.best_estimator_.classes_
 
-    def predict(self, X: Any, lengths: Any = None) -> Any:
-        """Return what the best map predicts."""
+    def predict(self, X: TableLike, lengths: Any = None) -> Any:
+        """Return what the best map predicts.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that the map was trained on.
+        lengths : array of int, optional
+            The number of rows in each sequence, for a `TemporalSOM`.
+
+        Returns
+        -------
+        ndarray
+            Each row's node, or its class or value under a supervised map.
+        """
         check_is_fitted(self)
         return self.best_estimator_.predict(X, lengths)
 
-    def score(self, X: Any, y: Any = None, **options: Any) -> float:
-        """Return the best map's own score; higher is better."""
+    def score(self, X: TableLike, y: Any = None, **options: Any) -> float:
+        """Return the best map's own score; higher is better.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that the map was trained on.
+        y : array, Series or the name of a column of X, optional
+            The true target, for a supervised map.
+        **options
+            Passed on to the best map's `score`.
+
+        Returns
+        -------
+        float
+        """
         check_is_fitted(self)
         return self.best_estimator_.score(X, y, **options)
 

@@ -248,6 +248,13 @@ class SOM(FittedMap):
         Returns
         -------
         self
+
+        Examples
+        --------
+        >>> from somwidget import datasets
+        >>> som = SOM((4, 6)).fit(datasets.penguins().table)
+        >>> som.weights_.shape  # rows, columns and the four measurements
+        (4, 6, 4)
         """
         bar, started = None, 0.0
         with ExitStack() as stack:
@@ -445,6 +452,15 @@ class SOM(FittedMap):
         ----------
         path : str or path
             A file that is there is replaced in one step, or stays if anything fails.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import somwidget
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     SOM.from_weights([[[0.0], [5.0]]]).save(f"{folder}/map.json")
+        ...     somwidget.load(f"{folder}/map.json").weights_.tolist()
+        [[[0.0], [5.0]]]
         """
         from ._persistence import save
 

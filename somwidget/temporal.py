@@ -113,7 +113,18 @@ class TemporalSOM(SOM):
         self.context_influence = context_influence
 
     def step(self, row: Any) -> int:
-        """Return the node of the next row of a live stream, and keep the context."""
+        """Return the node of the next row of a live stream, and keep the context.
+
+        Parameters
+        ----------
+        row : array, Series, dict or a table of one row
+            A value for each column that the map was trained on.
+
+        Returns
+        -------
+        int
+            The node, or −1 if the row has no value.
+        """
         if isinstance(row, dict):
             row = pd.Series(row)
         named = isinstance(row, pd.Series) and self.scaler_.columns is not None

@@ -18,12 +18,23 @@ HISTORY_COLUMNS = ("quantization_error", "topographic_error", "sigma", "learning
 
 @dataclass(frozen=True, eq=False)
 class Epoch:
-    """The map after `index` epochs; 0 is the initial map.
+    """The map after one epoch. `SOM.at` turns it into a map that can be queried and resumed.
 
-    `sigma`, `learning_rate` and `rows` are those that the epoch used, or for the initial map the
-    first epoch's. The errors and `hits` are measured on the rows that the next epoch sees: all of
-    them, except in the early epochs of a subsampled fit. `SOM.at` turns a record into a map that
-    can be queried and resumed.
+    Attributes
+    ----------
+    index : int
+        The number of epochs done; 0 is the initial map.
+    quantization_error, topographic_error : float
+        QE and TE on the rows that the next epoch sees: all of them, except in the early epochs of
+        a subsampled fit.
+    sigma, learning_rate : float
+        Those that the epoch used, or for the initial map the first epoch's.
+    rows : int
+        How many rows that epoch saw.
+    hits : ndarray
+        How many of the rows that were measured have each node as their best matching unit.
+    codebook, checkpoint
+        The prototypes and the state of training, which `SOM.at` reads.
     """
 
     index: int
@@ -46,10 +57,25 @@ class Epoch:
 class Step:
     """One row of online training.
 
-    `row` is its position in the data and `position` its turn within the `epoch`. Each node moved
-    from `before` to `after`, by `learning_rate` times its `strength` of the way to `target`: the
-    row in training space, fitted to the winner where the metric asks for that. A row with no
-    value has winner −1 and moves nothing.
+    Attributes
+    ----------
+    epoch, position : int
+        The epoch, and the row's turn within it.
+    row : int
+        The row's position in the data.
+    winner : int
+        Its best matching unit. A row with no value has −1 and moves nothing.
+    distance : float
+        The distance from the row to that node.
+    sigma, learning_rate : float
+        Those of this step.
+    strength : ndarray
+        The neighbourhood function at each node. A node moves by `learning_rate` times its
+        strength of the way to `target`.
+    target : ndarray
+        The row in training space, fitted to the winner where the metric asks for that.
+    before, after : ndarray
+        The prototypes before and after the step.
     """
 
     epoch: int

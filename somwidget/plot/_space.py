@@ -68,7 +68,13 @@ def surface(
         Colours the rows: a column of `X`, or one label for each row.
     up : {"y", "z"}
         The axis that points upwards; "y", the second, as in the explorer.
-    @ax3 ->
+    ax : Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    Axes
+        The 3D axes.
     """
     check_choice("up", up, ("y", "z"))
     cloud = Cloud(som, take_sample(som, X, labels))
