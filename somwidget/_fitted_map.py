@@ -15,7 +15,7 @@ from ._core import queries
 from ._core.anomaly import AnomalyScale
 from ._core.codebook import TemporalSettings, empty_context
 from ._core.lattice import Lattice
-from ._encoding.decoding import fill_frame, to_frame
+from ._encoding.decoding import fill_frame, to_frame, with_durations
 from ._group_queries import GroupQueries
 from ._input import (
     ArraySource,
@@ -252,6 +252,12 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         Returns
         -------
         ndarray of shape (rows, cols)
+
+        Examples
+        --------
+        >>> from somwidget import SOM
+        >>> SOM.from_weights([[[0.0], [5.0]]]).hits([[1.0], [4.0], [6.0]]).tolist()
+        [[1, 2]]
         """
         counts: Floats = self._sum(
             partial(queries.sum_matches, diagonal=True), self._open(X, sample_weight), lengths
@@ -269,6 +275,12 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         Returns
         -------
         ndarray of shape (rows, cols), or (2·rows − 1, 2·cols − 1) if expanded
+
+        Examples
+        --------
+        >>> from somwidget import SOM
+        >>> SOM.from_weights([[[0.0], [1.0], [5.0]]]).umatrix().tolist()
+        [[1.0, 2.5, 4.0]]
         """
         return (expanded_umatrix if expanded else node_umatrix)(self.weights_, self.lattice_)
 
@@ -434,7 +446,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         """
         expansion = self.scaler_.expansion
         raw = expansion.collapse(self.prototypes_.reshape(self.lattice_.n_nodes, -1))
-        return to_frame(raw, expansion).rename_axis("node")
+        return with_durations(to_frame(raw, expansion), expansion).rename_axis("node")
 
     def prototypes_like(self, X: TableLike) -> Any:
         """Return the prototypes, in the user's units, in the shape and type of `X`.

@@ -23,6 +23,18 @@ def to_frame(raw: Floats, expansion: Expansion) -> pd.DataFrame:
     return frame
 
 
+def with_durations(frame: pd.DataFrame, expansion: Expansion) -> pd.DataFrame:
+    """Return a frame of raw rows with timedeltas in the columns that were read as seconds."""
+    names = [expansion.column_names[k] for k in expansion.schema.durations]
+    return frame.assign(**{name: _timedeltas(frame[name].to_numpy()) for name in names})
+
+
+def _timedeltas(seconds: Floats) -> Array:
+    # 64 bits of nanoseconds span only 292 years.
+    unit, per_second = ("us", 1e6) if (np.abs(seconds) > 9e9).any() else ("ns", 1e9)
+    return np.rint(seconds * np.float64(per_second)).astype(f"timedelta64[{unit}]")
+
+
 def fill_frame(frame: pd.DataFrame, table: Table, estimates: Floats) -> pd.DataFrame:
     """Return a copy of `frame`, which was read as `table`, with its gaps taken from `estimates`.
 

@@ -134,7 +134,7 @@ def _choose(
         misreads.refuse_mixed_decimal_marks(
             numeric, {name: judged[name].written_as for name in kept}
         )
-    levels, formats, readings = {}, {}, {}
+    levels, formats, durations, readings = {}, {}, [], {}
     for position, name in enumerate(kept):
         found = judged[name]
         if found.reading == "levels":
@@ -145,6 +145,7 @@ def _choose(
             mark = ", with a decimal comma" if found.written_as.decimal == "," else ""
             readings[name] = f"Read the text in {quote(name)} as numbers{unit}{mark}."
         elif summaries[name].holds == "durations":
+            durations.append(position)
             readings[name] = f"Read the durations in {quote(name)} as seconds."
     read = set(kept)
     left_out = {
@@ -152,7 +153,8 @@ def _choose(
         for name in column_names(labels)
         if name not in read
     }
-    return ChosenColumns(Schema(len(kept), tuple(kept), levels, formats), left_out, readings)
+    schema = Schema(len(kept), tuple(kept), levels, formats, tuple(durations))
+    return ChosenColumns(schema, left_out, readings)
 
 
 def _automatic(judged: Mapping[str, Judgement], choice: ColumnChoice) -> list[str]:

@@ -37,11 +37,12 @@ class Schema:
 
     `levels` has an entry for each category column, by its position, and `formats` for each column
     whose numbers are written with a unit or with separators. Columns that are the cells of a field
-    have a `layout`.
+    have a `layout`. Those in `durations` are read as seconds.
     """
 
     n_columns: int
     names: tuple[str, ...] | None = None
     levels: Mapping[int, Levels] = field(default_factory=dict)
     formats: Mapping[int, NumberFormat] = field(default_factory=dict)
+    durations: tuple[int, ...] = ()
     layout: FieldLayout | None = None

@@ -34,6 +34,7 @@ def describe_encoding(encoding: Encoding) -> dict[str, Any]:
         "weight_power": encoding.weight_power,
         "centers_rows": encoding.centers_rows,
         "number_formats": [{"column": k, **asdict(form)} for k, form in schema.formats.items()],
+        "durations": [{"column": k} for k in schema.durations],
         "transforms": [
             {"column": k, **asdict(transform), "knots": encode_array(transform.knots, "float64")}
             for k, transform in expansion.transforms.items()
@@ -50,7 +51,7 @@ def describe_encoding(encoding: Encoding) -> dict[str, Any]:
             for k, levels in schema.levels.items()
         ],
     }
-    is_plain = expansion.is_identity and not (schema.levels or schema.formats)
+    is_plain = expansion.is_identity and not (schema.levels or schema.formats or schema.durations)
     return {
         "n_features": len(scaling.center),
         "columns": None if schema.names is None else list(schema.names),
@@ -212,7 +213,10 @@ def _expansion(steps: Fields, n_columns: int) -> Expansion:
             indicators[k] = Indicators(levels[k], features)
     if transforms.keys() & levels.keys():
         raise steps.error("transforms", "must not be for a category")
-    return Expansion(Schema(n_columns, None, levels, formats), transforms, indicators)
+    durations = tuple(by_column("durations"))
+    if levels.keys() & durations:
+        raise steps.error("durations", "must not list a category")
+    return Expansion(Schema(n_columns, None, levels, formats, durations), transforms, indicators)
 
 
 def _transform(entry: Fields) -> Transform:

@@ -269,3 +269,17 @@ def test_encoding_holds_no_second_copy_of_the_rows(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * 100_000 * 60 * 4
+
+
+@pytest.mark.parametrize("unit", ["ns", "s", "D"])
+def test_prototypes_of_durations_are_durations(unit, tmp_path):
+    waits = np.array([100, 300, 150_000, 170_000], f"timedelta64[{unit}]")
+    table = pd.DataFrame({"wait": waits, "fee": [1.0, 1.5, 8.0, 8.5]})
+    if unit == "ns":  # pandas counts seconds only down to the microsecond
+        table["wait"] *= 1000
+    SOM((1, 2), sigma=0).fit(table).save(tmp_path / "map.json")
+    som = load(tmp_path / "map.json")
+    found = som.prototype_table()
+    expected = table.wait.groupby(som.predict(table)).mean()
+    assert_allclose(found.wait.dt.total_seconds(), expected.dt.total_seconds(), rtol=1e-3)
+    assert som.predict(found).tolist() == [0, 1]

@@ -64,6 +64,8 @@ def _draw_layer(run: Run, layer: str, n_clusters: int | None, ax: Any) -> None:
         plot.trajectory(som, run.rows, table.lengths, ax=ax)
     elif name in run.columns and run.own_units and not _is_category(run, name):
         values = som.prototype_table().iloc[:, run.columns.index(name)].to_numpy()
+        if values.dtype.kind == "m":
+            values = values / np.timedelta64(1, "s")
         plot.node_values(som, values, f"Prototype {name}", ax=ax)
     elif name is not None or layer == "labels":
         column = table.column(name)
