@@ -8,12 +8,14 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
+from mpl_toolkits.mplot3d import Axes3D  # type: ignore[import-untyped]
 
 from .._input.wording import shorten
 
@@ -97,13 +99,30 @@ def several_axes(ax: Any, count: int, columns: int, size: tuple[float, float]) -
     return [figure.add_subplot(grid[i]) for i in range(count)]
 
 
+class _MeasuredAxes3D(Axes3D):  # type: ignore[misc]
+    """3D axes that a layout can measure before they are drawn.
+
+    Before 3.11.2, matplotlib places their ticks and labels only while it draws them.
+    """
+
+    def get_tightbbox(self, *arguments: Any, **options: Any) -> Any:
+        """Return the box around the axes and their labels."""
+        self.apply_aspect()
+        self.M = self.get_proj()
+        self.invM = np.linalg.inv(self.M)
+        unseen = RendererAgg(1, 1, self.figure.dpi)  # type: ignore[no-untyped-call]
+        for axis in (self.xaxis, self.yaxis, self.zaxis):
+            axis.draw(unseen)
+        return super().get_tightbbox(*arguments, **options)
+
+
 def in_3d(ax: Axes) -> Any:
     """Return `ax` if it is three-dimensional, or else such axes in its place."""
     solid: Any = ax
     if ax.name != "3d":
         figure, place, box = ax.figure, ax.get_subplotspec(), ax.get_position().bounds
         ax.remove()
-        options: dict[str, Any] = {"projection": "3d"}
+        options: dict[str, Any] = {"axes_class": _MeasuredAxes3D}
         solid = figure.add_subplot(place, **options) if place else figure.add_axes(box, **options)
     solid.computed_zorder = False
     for axis in (solid.xaxis, solid.yaxis, solid.zaxis):
