@@ -1,7 +1,11 @@
 """Imports run one way: a module may use only its own package and the layers before it."""
 
 import ast
+import re
+import sys
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import somwidget
@@ -9,7 +13,7 @@ import somwidget
 PACKAGE = Path(somwidget.__file__).parent
 # A module takes the layer of its own name, or else that of its package.
 LAYERS = [
-    {"__version__", "_types", "_palette"},
+    {"__version__", "_types", "_palette", "_progress"},
     {"_core.distances", "_sparse_rows"},
     {"_core.metrics", "_core.lattice", "datasets"},
     {"_backends", "mesh"},
@@ -81,3 +85,12 @@ def test_outside_libraries_stay_in_their_packages():
         if not target[0] and homes.get(target[1], module[0]) != module[0]
     ]
     assert strays == []
+
+
+def test_every_outside_library_is_declared():
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = [line for lines in project["optional-dependencies"].values() for line in lines]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"] + extras}
+    used = {target[1] for _, target in imports() if not target[0]} - sys.stdlib_module_names
+    sources = packages_distributions()
+    assert [name for name in used if not declared & {*map(str.lower, sources.get(name, []))}] == []

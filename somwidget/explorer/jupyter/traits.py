@@ -10,7 +10,7 @@ from ..controller.controller import TRAINING_SETTINGS, Controller
 from ..controller.events import Event, SelectedRowsChanged, ValueChanged
 
 
-class ControllerTrait(traitlets.TraitType[Any, Any]):
+class ControllerTrait(traitlets.Any):
     """The controller's value of the same name. A private trait's name has an underscore more."""
 
     def get(self, obj: Any, cls: Any = None) -> Any:  # noqa: ARG002
