@@ -262,10 +262,10 @@ class SOM(FittedMap):
                 started = started or time.monotonic()  # after any compiling
                 slow = self.verbose is None and time.monotonic() - started > _SECONDS_BEFORE_BAR
                 if bar is None and (slow or self.verbose):
-                    from tqdm.auto import tqdm
+                    from ._progress import ProgressBar
 
                     bar = stack.enter_context(
-                        tqdm(total=self.epochs, initial=epoch.index, unit="epoch")
+                        ProgressBar(total=self.epochs, initial=epoch.index, unit="epoch")
                     )
                 elif bar is not None:
                     bar.set_postfix(QE=f"{epoch.quantization_error:.4g}", refresh=False)

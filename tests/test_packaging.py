@@ -17,15 +17,23 @@ NEWEST_PYTHON = "3.13"
 OLDEST_PYTHON = "3.11"
 
 TOUR = """
-import importlib.util, json, shutil
+import importlib.util, json, shutil, threading, warnings
+if not importlib.util.find_spec("numba"):  # as in Pyodide, which has no threads either
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+    threading.Thread.start = refuse
+    warnings.simplefilter("error", RuntimeWarning)
+
 import somwidget
 from somwidget import SOM, SOMExplorer, datasets, mesh, plot
 
 penguins = datasets.load("penguins")
-som = SOM(6, random_state=0).fit(penguins.data)
+som = SOM(6, random_state=0, verbose=True).fit(penguins.data)
 som.save("map.json")
 assigned = somwidget.load("map.json").assign(penguins.data, n_clusters=3)
-plot.overview(som, penguins.data).savefig("map.png")
+with warnings.catch_warnings(action="error", category=UserWarning):  # as a failed layout gives
+    plot.overview(som, penguins.data).savefig("map.png")
+    plot.elevation(som).figure.savefig("heights.png")
 
 explorer = SOMExplorer(penguins.data, shape=6)
 explorer_error = explorer.som.quantization_error(penguins.data)
@@ -110,7 +118,7 @@ def test_the_wheel_runs_on_the_lowest_dependencies(sources, tmp_path):
     assert take_the_tour(environment, tmp_path)["backend"] == "numba"
 
 
-def test_a_git_url_runs_on_the_newest_python_without_numba(sources, tmp_path):
+def test_a_git_url_runs_on_the_newest_python_without_numba_or_threads(sources, tmp_path):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Sources"]):
         subprocess.run(["git", *identity, *command], cwd=sources, check=True, capture_output=True)

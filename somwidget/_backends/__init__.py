@@ -9,7 +9,7 @@ from functools import cache
 
 from .cpu.codegen.jit import can_compile, give_up, has_numba, is_compiling, uninterrupted
 from .cpu.entropy import count_matches as count_template_matches
-from .cpu.parallel.thread_pool import CancelledError, serial_blas
+from .cpu.parallel.thread_pool import CancelledError, can_start_threads, serial_blas
 from .numpy import NumpyBackend
 from .protocol import Backend, T
 
@@ -17,6 +17,7 @@ __all__ = [
     "BACKENDS",
     "Backend",
     "CancelledError",
+    "can_start_threads",
     "count_template_matches",
     "get_backend",
     "has_numba",

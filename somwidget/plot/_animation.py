@@ -64,7 +64,8 @@ def animate(
         The film's file.
     """
     from sklearn.base import clone, is_classifier
-    from tqdm.auto import tqdm
+
+    from .._progress import ProgressBar
 
     if not hasattr(som, "iter_fit"):
         raise TypeError(f"Expected a map such as SOM(), got {type(som).__name__}.")
@@ -76,7 +77,7 @@ def animate(
     run = copy.iter_fit(X, labels if is_classifier(som) else None, lengths=lengths)
     first = next(run)
     sample = take_sample(copy.at(first), X, labels)  # bad labels fail before a long training
-    rest = tqdm(run, "Training", total=copy.epochs, unit="epoch", disable=not progress)
+    rest = ProgressBar(run, "Training", total=copy.epochs, unit="epoch", disable=not progress)
     epochs = _spaced(chain([first], rest), max_frames)
 
     figure = Figure(figsize=(2 * PANEL[0], 2 * PANEL[1] + 0.4), dpi=dpi, layout=Layout())
@@ -92,7 +93,7 @@ def animate(
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         draft = Path(folder).resolve() / f"film{target.suffix.lower()}"
         with writer.saving(figure, draft, dpi):
-            for epoch in tqdm(epochs, "Drawing", unit="frame", disable=not progress):
+            for epoch in ProgressBar(epochs, "Drawing", unit="frame", disable=not progress):
                 panels.show(copy.at(epoch), epoch.hits)
                 heading.set_text(
                     f"Epoch {epoch.index} of {epochs[-1].index}     σ {epoch.sigma:.2f}     "

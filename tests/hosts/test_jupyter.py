@@ -13,6 +13,15 @@ label = ipywidgets.Label()
 explorer.observe(lambda change: setattr(label, "value", f"Python has {change.new}"), "metric")
 label"""
 
+AS_IN_PYODIDE = """
+import sys, threading
+def refuse(thread, start=threading.Thread.start):
+    if not type(thread).__module__.startswith("zmq"):  # this kernel's transport needs one
+        raise RuntimeError("can't start new thread")
+    start(thread)
+threading.Thread.start = refuse
+sys.modules["numba"] = sys.modules["llvmlite"] = None"""
+
 
 @contextmanager
 def new_notebook(browser, server):
@@ -78,6 +87,16 @@ def test_jupyterlab_with_subshells_retrains_beside_a_busy_cell(lab, browser, tmp
             )
     finally:
         lab.server.use_subshells(False)
+
+
+def test_without_numba_or_threads_the_explorer_trains_and_plays(lab, browser):
+    with new_notebook(browser, lab.server) as notebook:
+        notebook.execute(AS_IN_PYODIDE)
+        view = use_both_ways(notebook)
+        assert notebook.evaluate("explorer.som.backend_") == "numpy"
+        view.seek(0)
+        view.button("play").click()
+        view.expect(epoch=10, playing="false")
 
 
 def test_notebook_7(browser, kernel_env):

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..._backends import can_start_threads
 from ..._core.records import Step
 from ..._core.settings import whole
 from ..data.column_plan import (
@@ -37,7 +38,7 @@ from .parameters import DEFAULTS, detached, is_same, resolve
 from .run import Run
 from .stepping import Stepper
 from .view import VIEW_DEFAULTS, check_view
-from .worker import HAS_THREADS, Worker, weakly
+from .worker import Worker, weakly
 
 TRAINING_SETTINGS = ("columns", *DEFAULTS)
 
@@ -46,8 +47,8 @@ class Controller:
     """Owns the data, the settings, the runs and the selection of one explorer.
 
     Commands are its methods. It reports what they change to its listeners, as the `events`.
-    Nothing is trained before `start`. If `threaded`, training runs in the background; otherwise
-    each command returns when its run has ended.
+    Nothing is trained before `start`. If `threaded` and Python has threads, training runs in the
+    background; otherwise each command returns when its run has ended.
 
     Examples
     --------
@@ -59,7 +60,7 @@ class Controller:
     (True, (3, 3, 2))
     """
 
-    def __init__(self, opening: Opening, *, threaded: bool = HAS_THREADS) -> None:
+    def __init__(self, opening: Opening, *, threaded: bool = True) -> None:
         parameters = resolve(opening.parameters)
         table, fitted = opening.table, opening.fitted
         if fitted is None:
@@ -71,7 +72,7 @@ class Controller:
         run = Run(table, plan, parameters, fitted)
         view = VIEW_DEFAULTS | opening.view
         self.state = DisplayState(run)
-        self.threaded = threaded
+        self.threaded = threaded = threaded and can_start_threads()
         self.shows_gallery = opening.shows_gallery
         self.closed = False
         self._values: dict[str, Any] = {

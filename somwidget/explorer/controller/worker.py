@@ -1,13 +1,10 @@
 """A job queue on a background thread, which does only the newest job of each kind."""
 
 import atexit
-import sys
 import threading
 import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
-
-HAS_THREADS = sys.platform not in ("emscripten", "wasi")
 
 _LINGER_SECONDS = 1.0
 _EXIT_SECONDS = 5.0

@@ -31,8 +31,22 @@ def usable_cores() -> int:
     return int(cpu_count())
 
 
+def can_start_threads() -> bool:
+    """Return whether work can go on in the background."""
+    # In a browser, a host may imitate threads that cannot wait for each other.
+    if sys.platform in ("emscripten", "wasi"):
+        return False
+    try:
+        threading.Thread(daemon=True).start()
+    except RuntimeError:
+        return False
+    return True
+
+
 @cache
 def _pool() -> ThreadPoolExecutor:
+    if not can_start_threads():  # a pool would keep every task, and its arrays, for ever
+        raise RuntimeError("This Python has no threads.")
     # Threads start only when needed. There are enough for a few fits at once.
     return ThreadPoolExecutor(4 * usable_cores(), thread_name_prefix="somwidget")
 
