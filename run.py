@@ -21,6 +21,13 @@ MATRIX = {
     "lowest": ("3.11", [*EVERY_EXTRA, "--resolution", "lowest-direct"]),
     "3.12": ("3.12", EVERY_EXTRA),
     "3.13": ("3.13", EVERY_EXTRA),
+    "3.14": ("3.14", EVERY_EXTRA),
+}
+PLATFORM_CHECKS = {
+    "wheels": ["tests.platforms.wheels"],
+    "pyodide": ["tests.platforms.pyodide"],
+    "arm": ["tests.platforms.emulate", "arm"],
+    "windows": ["tests.platforms.emulate", "windows"],
 }
 
 
@@ -61,24 +68,36 @@ def test() -> int:
     )
 
 
-def matrix() -> int:
-    """Run the tests on the lowest allowed dependencies and on each other supported Python."""
+def matrix(*names: str) -> int:
+    """Test other versions and platforms: all of them, or those named. It takes hours."""
+    known = [*PLATFORM_CHECKS, *MATRIX]
+    if unknown := set(names).difference(known):
+        sys.exit(f"The matrix has {', '.join(known)}, and no {', '.join(sorted(unknown))}.")
     install_once("test", [*EVERY_EXTRA, "--group", "dev"])
-    install_programs()
     steps = {}
-    for name, (version, requirements) in MATRIX.items():
-        folder = ROOT / f".venv-{name}"
-        os.environ["PYENV_VERSION"] = version  # pyenv's shims refuse any other version
-        run(python(), "-m", "uv", "venv", "--clear", "--python", version, folder)
-        install(folder, requirements)
-        # The test tools must not drag the versions under test upwards.
-        pins = folder / "pins.txt"
-        with pins.open("w") as file:
-            freeze = ["pip", "freeze", "--exclude-editable", "--python", str(folder)]
-            run(python(), "-m", "uv", *freeze, stdout=file)
-        install(folder, ["--group", "test", "--constraints", str(pins)])
-        steps.update(pytest_steps(name, folder))
+    for name in names or known:
+        if name in PLATFORM_CHECKS:
+            steps[name] = [python(), "-m", *PLATFORM_CHECKS[name]]
+        else:
+            steps.update(pytest_steps(name, make_environment(name)))
     return run_steps(steps, failed=[])
+
+
+def make_environment(name: str) -> Path:
+    """Install one Python and one choice of versions from `MATRIX`, and return its folder."""
+    version, requirements = MATRIX[name]
+    folder = ROOT / f".venv-{name}"
+    install_programs()
+    os.environ["PYENV_VERSION"] = version  # pyenv's shims refuse any other version
+    run(python(), "-m", "uv", "venv", "--clear", "--python", version, folder)
+    install(folder, requirements)
+    # The test tools must not drag the versions under test upwards.
+    pins = folder / "pins.txt"
+    with pins.open("w") as file:
+        freeze = ["pip", "freeze", "--exclude-editable", "--python", str(folder)]
+        run(python(), "-m", "uv", *freeze, stdout=file)
+    install(folder, ["--group", "test", "--constraints", str(pins)])
+    return folder
 
 
 def pytest_steps(name: str, folder: Path) -> dict[str, list[str]]:
@@ -189,7 +208,9 @@ def main() -> int:
     for command in (lab, test, matrix):
         commands.add_parser(command.__name__, help=command.__doc__).set_defaults(command=command)
     known, options = parser.parse_known_args()
-    status: int = lab(*options) if known.command is lab else parser.parse_args().command()
+    status: int = (
+        parser.parse_args().command() if known.command is test else known.command(*options)
+    )
     return status
 
 

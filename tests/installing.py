@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+import tarfile
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -30,3 +32,12 @@ def build_wheel(sources):
     """Build a source distribution, then a wheel from that, and return the wheel's path."""
     uv("build", "--python", sys.executable, cwd=sources)
     return next((sources / "dist").glob("*.whl"))
+
+
+def read_from_npm(package, member):
+    """Return one file of an npm package, without installing it."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [shutil.which("npm") or "npm", "pack", "--silent", package]
+        packed = subprocess.check_output(command, cwd=folder, text=True).strip()
+        with tarfile.open(Path(folder, packed)) as archive:
+            return archive.extractfile(member).read()

@@ -1,14 +1,12 @@
 """VS Code's real widget manager, module loader and output container, without the editor."""
 
-import shutil
-import subprocess
 import sys
-import tarfile
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from tests.browser.harness import KernelError
+from tests.installing import read_from_npm
 
 NBEXTENSIONS = Path(sys.prefix) / "share" / "jupyter" / "nbextensions"
 # Fetched alone: as dependencies in package.json they would bring most of JupyterLab along.
@@ -23,10 +21,7 @@ def fetch_scripts(folder):
     for package, member in SCRIPTS.items():
         target = folder / Path(member).name
         if not target.exists():
-            command = [shutil.which("npm"), "pack", "--silent", package]
-            packed = subprocess.check_output(command, cwd=folder, text=True).strip()
-            with tarfile.open(folder / packed) as archive:
-                target.write_bytes(archive.extractfile(member).read())
+            target.write_bytes(read_from_npm(package, member))
     return folder
 
 
