@@ -6,6 +6,8 @@
  * The browser sends commands. Per-row arrays cover the drawn rows only.
  */
 
+import type { Download, Groups, TabAnswers, TabCommand } from "./tabs/answers";
+
 /** The synced traits. */
 export interface Traits {
   layer: string;
@@ -15,6 +17,10 @@ export interface Traits {
   trust: boolean;
   /** The row of a sequence at which the path ends. */
   time: number | null;
+  /** The groups of the "comparison" layer; null leaves the choice to Python. */
+  compare: Groups | null;
+  /** Counts the edits of the segments, so that earlier answers about them are not used. */
+  _segments_revision: number;
   /** The epoch at which the timeline was stopped; null while it runs to the end. */
   _paused_epoch: number | null;
   /** The model ids of the ipywidgets, pythreejs and bqplot children, by name. */
@@ -113,8 +119,12 @@ export interface Data {
   drawn: number;
   /** Whether Python can answer for all rows. */
   exact: boolean;
-  columns: { name: string; trainable: boolean }[];
+  columns: { name: string }[];
   labels: Column | null;
+  /** The name of what a supervised map predicts. */
+  target: string | null;
+  /** Whether the rows have names, as opposed to numbers or dates only. */
+  hasRowNames: boolean;
   featureShape: [number, number] | null;
   /** For rows in order of time: each drawn row's position, its sequence, and any time of its own. */
   sequence: { times: Int32Array; parts: Int32Array; clock: Numbers | null } | null;
@@ -265,11 +275,10 @@ export interface RankedFeature {
 
 export interface Explanation {
   features: RankedFeature[];
-  head: { columns: string[]; rows: string[][] };
 }
 
 /** What Python can be asked, and what it answers. */
-export interface Answers {
+export interface Answers extends TabAnswers {
   /** The drawn rows' values of column `name`. */
   column: Column;
   /** Over all rows: each node's mean of column `name`, or its count of each category. */
@@ -279,7 +288,6 @@ export interface Answers {
   explained: number;
   errors: Float32Array;
   prototypes: Float32Array;
-  clusters: { groups: Indices; count: number };
   explanation: Explanation;
 }
 
@@ -293,6 +301,8 @@ export interface Question<Kind extends keyof Answers = keyof Answers> {
   names?: string[];
   k?: number | null;
   nodes?: number[];
+  /** Whatever else the answer depends on. */
+  options?: unknown;
 }
 
 export interface Answer {
@@ -309,6 +319,7 @@ export type Message =
   | Frames
   | Status
   | Answer
+  | Download
   | { type: "unpin" }
   | { type: "overlay"; overlay: Overlay | null }
   | { type: "step"; step: Step | null }
@@ -319,7 +330,8 @@ export type Message =
 
 export type Command =
   | { type: "ask"; question: Question }
-  | { type: "toggle_column" | "open_example"; name: string }
+  | TabCommand
+  | { type: "open_example"; name: string }
   | { type: "step"; epoch: number }
   | { type: "ping" | "send_pictures" }
   | { type: "resend" | "pin" | "unpin" | "leave_steps" };
@@ -327,6 +339,7 @@ export type Command =
 const ARRAYS = {
   float32: Float32Array,
   float64: Float64Array,
+  uint8: Uint8Array,
   int16: Int16Array,
   int32: Int32Array,
 };

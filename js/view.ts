@@ -18,6 +18,7 @@ import { StepPanel } from "./panels/step";
 import { StripPanel } from "./panels/strip";
 import { RenderStates } from "./state/render-state";
 import type { Session } from "./state/session";
+import { Tabs } from "./tabs/tabs";
 import { applyTheme, themeBehind } from "./theme";
 
 /** Hosts announce neither a new theme nor a dead kernel in any common way. */
@@ -99,6 +100,7 @@ class View {
     this.#pinnedPanels = [new GridPanel(context, orbit, true), new MapPanel(context, true)];
     this.#scene = host && new ScenePanel(context, host);
     this.#selection = new SelectionPanel(context);
+    const tabs = new Tabs(context);
     const panels = [
       ...this.#pinnedPanels,
       new GridPanel(context, orbit),
@@ -106,19 +108,20 @@ class View {
       new MapPanel(context),
       new StripPanel(context),
       new Transport(context),
+      tabs,
       new ConvergencePanel(context),
       this.#selection,
       new StepPanel(context),
     ];
     const footer = new Footer(context);
     this.#parts = [...top, ...panels, footer];
+    const boxes = [...panels, ...Object.values(tabs.panes)].map((part) => part.el);
     this.el.classList.toggle("sw-exported", !host);
     this.el.append(
       // The static picture is for readers who cannot see this view.
       h("style", {}, `.somwidget-picture-${session.store.setup?.id} { display: none; }`),
       ...top.map((part) => part.el),
-      h("div.sw-panels", {}, this.#message, ...panels.map((part) => part.el)),
-      this.#selection.firstRows,
+      h("div.sw-panels", {}, this.#message, ...boxes),
       footer.el,
     );
   }

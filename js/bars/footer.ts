@@ -1,23 +1,20 @@
-import { button, changeDetector, h, opener, setPressed, setText } from "../dom";
+import { button, changeDetector, h, opener, setText } from "../dom";
 import type { Context, Part } from "../panels/panel";
-import type { Data } from "../protocol";
+import { waiting } from "../state/layers";
+import { aboutSegments, usesSegments } from "../state/segments";
 
-const MOST_CHIPS = 200;
-
-/** What was done with the data; behind it, the columns to train on and the code. */
+/** What was done with the data; behind it, the notes and the code. */
 export class Footer implements Part {
   readonly el: HTMLElement;
   #context: Context;
   #summary = h("span.sw-summary", { role: "status" });
-  #chips = h("div.sw-chips");
   #notes = h("ul.sw-notes");
   #code = h("pre.sw-code");
-  #dataChanged = changeDetector();
   #statusChanged = changeDetector();
 
   constructor(context: Context) {
     this.#context = context;
-    const details = h("div.sw-drawer", {}, this.#chips, this.#notes);
+    const details = h("div.sw-drawer", {}, this.#notes);
     const copy = button("copy", "Copy", "Copy the code", async () => {
       getSelection()?.selectAllChildren(this.#code);
       try {
@@ -32,8 +29,9 @@ export class Footer implements Part {
     const code = h("div.sw-drawer.sw-listing", {}, this.#code, copy);
     const openers = [
       opener("code", "Code", "Show Python that reproduces this map", code),
-      opener("details", "Details", "Choose the columns to train on, and read the notes", details),
+      opener("details", "Details", "Read what was done with the data", details),
     ];
+    openers[0].addEventListener("click", () => context.session.repaint());
     const line = h(
       "div.sw-top",
       {},
@@ -44,41 +42,22 @@ export class Footer implements Part {
   }
 
   paint(): void {
-    const { store, link } = this.#context.session;
-    const run = store.current?.run;
-    const dead = link.kernel() === "dead";
+    const { store } = this.#context.session;
     const summary = store.status?.summary ?? "";
     setText(this.#summary, summary && store.pinned ? `Current run: ${summary}` : summary);
-    if (store.data && this.#dataChanged(store.data)) this.#listColumns(store.data);
-    if (!this.#statusChanged(store.status, run, dead)) return;
+    if (!this.#code.parentElement?.hidden) setText(this.#code, this.#currentCode());
+    if (!this.#statusChanged(store.status)) return;
     this.#notes.replaceChildren(...(store.status?.notes ?? []).map((note) => h("li", {}, note)));
-    setText(this.#code, run?.code ?? "");
-    const trained = new Set(store.status?.trained);
-    for (const chip of this.#chips.querySelectorAll("button")) {
-      setPressed(chip, trained.has(chip.textContent));
-      chip.disabled = dead;
-    }
   }
 
-  #listColumns({ columns }: Data): void {
-    const { link } = this.#context.session;
-    const usable = columns.filter(({ trainable }) => trainable);
-    const chips = usable
-      .slice(0, MOST_CHIPS)
-      .map(({ name }) =>
-        button("column", name, `Put ${name} into training, or take it out`, () =>
-          link.send({ type: "toggle_column", name }),
-        ),
-      );
-    const rest =
-      usable.length > MOST_CHIPS
-        ? `and ${usable.length - MOST_CHIPS} more: set explorer.columns`
-        : "";
-    this.#chips.replaceChildren(
-      h("span.sw-muted", {}, "Train on:"),
-      ...chips,
-      h("span.sw-muted", {}, rest),
-    );
-    this.#chips.hidden = !chips.length;
+  /** A run brings the code of its map. That of the segments changes with each edit. */
+  #currentCode(): string {
+    const { session } = this.#context;
+    const run = session.store.current?.run;
+    if (!run || !usesSegments(session)) return run?.code ?? "";
+    if (session.store.status?.state !== "done") return `${run.code}# Segments: when training ends`;
+    const question = aboutSegments("code", run, session);
+    const missing = session.questions.failure(question) || waiting(session);
+    return session.questions.ask(question) ?? `${run.code}# Segments: ${missing}`;
   }
 }

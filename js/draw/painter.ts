@@ -39,6 +39,7 @@ export class Painter {
   readonly width: number;
   readonly height: number;
   readonly theme: Theme;
+  #fontSize = FONT_SIZE;
 
   /** Size and clear `canvas`. */
   constructor(canvas: HTMLCanvasElement, width: number, height: number, theme: Theme) {
@@ -61,7 +62,7 @@ export class Painter {
   /** Write `text`, shortened to `room` pixels if need be. */
   text(text: string, [x, y]: Point, align: CanvasTextAlign, room = Infinity, color = ""): void {
     const excess = this.isPicture ? this.ctx.measureText(text).width / room : 0;
-    if (excess > 1) this.ctx.font = font(Math.max(SMALLEST_FONT, (0.96 * FONT_SIZE) / excess));
+    if (excess > 1) this.ctx.font = font(Math.max(SMALLEST_FONT, (0.96 * this.#fontSize) / excess));
     // Names often share their start, so it is the middle that gives way.
     let shown = text;
     for (let kept = Math.min(text.length - 1, 120); kept > 0; kept--) {
@@ -71,7 +72,16 @@ export class Painter {
     this.ctx.textAlign = align;
     this.ctx.fillStyle = color || this.theme.muted;
     this.ctx.fillText(shown, x, y);
-    if (excess > 1) this.ctx.font = font(FONT_SIZE);
+    if (excess > 1) this.ctx.font = font(this.#fontSize);
+  }
+
+  /** Call `draw` with text of another size. */
+  withFontSize(size: number, draw: () => void): void {
+    this.#fontSize = size;
+    this.ctx.font = font(size);
+    draw();
+    this.#fontSize = FONT_SIZE;
+    this.ctx.font = font(FONT_SIZE);
   }
 
   stroke(color: string, width: number, trace: () => void, alpha = 1): void {

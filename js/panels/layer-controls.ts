@@ -31,7 +31,9 @@ export class LayerControls {
   paint({ layer, snapshot }: RenderState, caption: string): void {
     const { link } = this.#session;
     this.menu.disabled = snapshot.step !== null;
-    if (this.#choicesChanged(snapshot.data, this.menu.disabled)) {
+    if (
+      this.#choicesChanged(snapshot.data, this.menu.disabled, link.get("layer") === "row_names")
+    ) {
       const [own, columns] = layerChoices(this.#session).map((group) =>
         group.map(([value, title]) => h("option", { value }, title)),
       );

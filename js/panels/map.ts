@@ -4,12 +4,15 @@ import { encloses, type Point, scatter } from "../draw/geometry";
 import { drawCurves, drawImages, drawPies, LEGIBLE_CELL } from "../draw/glyphs";
 import { drawColorBar, drawKey } from "../draw/guides";
 import { drawArrows, drawNewRows, drawTrail, drawTrust, mostlyDead } from "../draw/marks";
+import { drawFoundRow, drawRowNames, drawSegmentNames } from "../draw/names";
 import type { Box, Painter } from "../draw/painter";
+import { drawStars } from "../draw/stars";
 import { count, whole } from "../format";
 import { colorOf, type Scale } from "../state/colors";
 import { trail } from "../state/path";
 import { columnPlane, isCategory, levelNames } from "../state/prototypes";
 import { type Highlight, nodesWhere, type RenderState } from "../state/render-state";
+import { ComputedControls } from "./computed-controls";
 import { LayerControls } from "./layer-controls";
 import { keyOfRows } from "./legend";
 import { NodePanel } from "./node-panel";
@@ -24,6 +27,7 @@ export class MapPanel extends NodePanel {
   /** One copy of the lattice, or one for each component plane. */
   #tiles: Cells[] = [];
   #controls: LayerControls;
+  #computed: ComputedControls;
   #pager = h("span.sw-on-screen");
   #pages = 1;
   #firstPlane = 0;
@@ -31,7 +35,8 @@ export class MapPanel extends NodePanel {
   constructor(context: Context, pinned = false) {
     super(context, { name: "map", title: "Map", pinned });
     this.#controls = new LayerControls(context.session, pinned);
-    this.foot.append(this.#controls.foot);
+    this.#computed = new ComputedControls(context.session);
+    this.foot.append(this.#controls.foot, ...(pinned ? [] : [this.#computed.el]));
     const turn = (by: number) => () => {
       const { session } = context;
       session.planePage = ((session.planePage % this.#pages) + by + this.#pages) % this.#pages;
@@ -87,6 +92,7 @@ export class MapPanel extends NodePanel {
       ? this.#drawPlanes(painter, box, state, highlight, layer.planes)
       : this.#drawLayer(painter, box, state, highlight);
     this.#controls.paint(state, caption);
+    this.#computed.paint(state);
     this.#pager.hidden = !layer.planes || this.#pages === 1;
 
     const { selected, hover } = highlight;
@@ -100,6 +106,7 @@ export class MapPanel extends NodePanel {
         );
       }
     }
+    if (!layer.planes) this.#drawNames(painter, this.#tiles[0], state);
     this.screen = new Float32Array(3 * snapshot.nodes);
     for (let node = 0; node < snapshot.nodes; node++)
       this.screen.set(this.#tiles[0].center(node), 3 * node);
@@ -112,6 +119,7 @@ export class MapPanel extends NodePanel {
     const cells = new Cells(snapshot.run.lattice, { ...box, height });
     this.#tiles = [cells];
     const legible = cells.size >= LEGIBLE_CELL;
+    const stars = layer.computed?.stars;
     const blank = legible && (layer.glyphs || layer.mix);
     // Under arrows, the cells are only a background.
     const strong = selected ?? (layer.arrows ? new Uint8Array(snapshot.nodes) : null);
@@ -134,9 +142,27 @@ export class MapPanel extends NodePanel {
       scale = drawImages(painter, cells, state, layer.glyphs, shape);
       caption = "prototypes";
     } else if (layer.glyphs) caption = drawCurves(painter, cells, state, layer.glyphs);
+    if (stars && legible) drawStars(painter, cells, state, stars);
+    else if (stars) caption = "These cells are too small for stars. Enlarge the panel";
     if (scale) drawColorBar(painter, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
     this.#drawMarks(painter, cells, state);
+    const names = layer.computed?.rowNames;
+    if (!names) return caption;
+    const named = drawRowNames(painter, cells, names, selected);
+    if (named < snapshot.data.rows)
+      caption += ` · ${whole(named)} of ${count(snapshot.data.rows, "name")} fit`;
     return caption;
+  }
+
+  #drawNames(painter: Painter, cells: Cells, state: RenderState): void {
+    const { clusters } = state.layer;
+    const { found } = this.context.session;
+    if (clusters) drawSegmentNames(painter, cells, clusters);
+    if (found?.frame !== state.snapshot.frame) return;
+    painter.bold(painter.theme.alert, 2, () =>
+      cells.trace(painter, found.node, Math.max(1, 6 / cells.size)),
+    );
+    drawFoundRow(painter, cells, found.node, found.name);
   }
 
   #drawMarks(painter: Painter, cells: Cells, { layer, snapshot, overlay }: RenderState): void {

@@ -1,4 +1,4 @@
-import { button, changeDetector, h, opener, setText, swatch, table } from "../dom";
+import { button, changeDetector, h, setText, swatch, table } from "../dom";
 import { count, datePair, exactPercent, number, pair, percent } from "../format";
 import type { Explanation, RankedFeature } from "../protocol";
 import { waiting } from "../state/layers";
@@ -16,8 +16,6 @@ const INVITATION =
 
 /** What sets the selected rows apart from the rest. */
 export class SelectionPanel extends Panel {
-  /** The first selected rows. They need the view's full width, so the view places them. */
-  readonly firstRows = h("div.sw-drawer.sw-rows");
   #chart: Chart;
   #mix = h("div.sw-mix");
   #features = h("div.sw-features");
@@ -30,10 +28,8 @@ export class SelectionPanel extends Panel {
     this.#chart = new Chart(context, "effects");
     this.#ranking = h("div.sw-ranking", {}, this.#features, h("div.sw-bars", {}, this.#chart.el));
     this.body.prepend(this.#mix, this.#ranking);
-    const rows = opener("rows", "Rows", "Show the first selected rows", this.firstRows);
-    rows.hidden = !context.host;
     const clear = button("clear", "Clear", "Clear the selection", () => context.session.select([]));
-    this.#actions = h("span", {}, rows, clear);
+    this.#actions = h("span", {}, clear);
     this.tools.prepend(this.#actions);
   }
 
@@ -107,7 +103,6 @@ export class SelectionPanel extends Panel {
     if (ranked.some(isMasked)) this.#mix.append(h("span.sw-caption.sw-footnote", {}, MASKED));
     if (this.#chart.failure)
       this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
-    this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
   }
 
   #showMix({ mix, snapshot, layer }: RenderState, nodes: number[]): void {

@@ -1,9 +1,12 @@
 /** The things that a map can be coloured by. */
 
 import { count, date, number, whole } from "../format";
-import type { Answers, Column, Frame, Indices, ScaleName, TrainedColumn } from "../protocol";
+import type { Column, Frame, Indices, ScaleName, TrainedColumn } from "../protocol";
+import type { Clusters, ComputedLayer } from "../tabs/answers";
 import type { Range } from "./colors";
+import { absentLayers, COMPUTED_LAYERS, computedLayer, describeComputed } from "./computed-layers";
 import { columnPlane, isCategory, levelNames } from "./prototypes";
+import { aboutSegments } from "./segments";
 import type { Session } from "./session";
 import type { Snapshot } from "./snapshot";
 import type { CategoryCounts } from "./summaries";
@@ -16,7 +19,9 @@ export interface Layer {
   /** The scale spans `range` if there is one, else the values. */
   scalar?: { values: ArrayLike<number>; scale: ScaleName; range?: number[]; isDate?: boolean };
   mix?: CategoryCounts;
-  clusters?: { groups: Indices; count: number };
+  clusters?: Clusters;
+  /** What Python has worked out for this layer. */
+  computed?: ComputedLayer;
   /** Each node's position among the categories of `column`. */
   levels?: Indices;
   /** The codebook, drawn as one map per column or as one picture per node. */
@@ -51,7 +56,7 @@ const LAYERS: Record<string, [title: string, make: Maker]> = {
     (snapshot) =>
       snapshot.data.labels ? summary(snapshot, snapshot.data.labels) : umatrix(snapshot),
   ],
-  clusters: ["Clusters", clusters],
+  clusters: ["Segments", clusters],
   planes: ["Component planes", (snapshot, session) => codebook("planes", snapshot, session)],
   prototypes: ["Prototypes", (snapshot, session) => codebook("glyphs", snapshot, session)],
   dwell: ["Dwell time", ({ frame }) => scalar("mean stay, in rows", frame.dwell ?? [], "counts")],
@@ -66,13 +71,20 @@ export function layerChoices(session: Session): [string, string][][] {
     ...(data?.labels ? [] : ["labels"]),
     ...(data?.sequence ? [] : ["dwell", "transitions"]),
     ...(data?.ownColors ? [] : ["colors"]),
+    ...absentLayers(session),
   ];
-  const own = Object.keys(LAYERS).filter((name) => !absent.includes(name));
-  const clashes = (name: string) => Object.hasOwn(LAYERS, name) || name.startsWith("column:");
+  const titles = Object.entries(LAYERS).map(([name, [title]]): [string, string] => [name, title]);
+  titles.push(...Object.entries(COMPUTED_LAYERS));
   return [
-    own.map((name) => [name, LAYERS[name][0]]),
-    (data?.columns ?? []).map(({ name }) => [clashes(name) ? `column:${name}` : name, name]),
+    titles.filter(([name]) => !absent.includes(name)),
+    (data?.columns ?? []).map(({ name }) => [layerOfColumn(name), name]),
   ];
+}
+
+/** The layer that shows a column, whose name may also be a layer's. */
+export function layerOfColumn(name: string): string {
+  const clashes = Object.hasOwn(LAYERS, name) || Object.hasOwn(COMPUTED_LAYERS, name);
+  return clashes || name.startsWith("column:") ? `column:${name}` : name;
 }
 
 export function layerOf(snapshot: Snapshot, session: Session): Layer {
@@ -85,12 +97,15 @@ export function layerOf(snapshot: Snapshot, session: Session): Layer {
   }
   const name = session.link.get("layer");
   if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](snapshot, session);
+  if (Object.hasOwn(COMPUTED_LAYERS, name))
+    return computedLayer(name, snapshot, session, umatrix(snapshot), waiting(session));
   return columnLayer(name.replace(/^column:/, ""), snapshot, session);
 }
 
 /** What a layer says about one node, for the tooltip. */
 export function describe(layer: Layer, node: number, scale: Range | null): string | null {
-  if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
+  if (layer.clusters) return segmentName(layer.clusters, layer.clusters.groups[node]);
+  if (layer.computed?.rowNames) return describeComputed(layer.computed, node);
   if (layer.levels && layer.column?.kind === "category")
     return `${layer.caption}: ${layer.column.categories[layer.levels[node]] ?? "a rarer level"}`;
   if (!layer.scalar) return null;
@@ -190,34 +205,39 @@ function likeliestLevels(trained: TrainedColumn, snapshot: Snapshot, session: Se
 }
 
 function clusters(snapshot: Snapshot, session: Session): Layer {
-  if (!snapshot.ended) return { caption: "clusters", note: "found when training ends" };
-  const k = session.link.get("n_clusters");
-  const question = snapshot.question("clusters", { k, epoch: undefined });
-  const found = session.questions.ask(question);
-  if (!found) {
-    return { caption: "clusters", note: session.questions.failure(question) || waiting(session) };
-  }
-  const caption = `${count(found.count, "cluster")}${k === null ? " (suggested)" : ""}`;
+  if (!snapshot.ended) return { caption: "segments", note: "found when training ends" };
+  const question = aboutSegments("clusters", snapshot.run, session);
+  const failure = session.questions.failure(question);
+  // While an edit is under way the segments before it stay, so that the map does not blink.
+  const isDue = !failure && session.link.kernel() === "live";
+  const before = isDue ? CLUSTER_COLUMNS.get(snapshot.last)?.[0] : undefined;
+  const found = session.questions.ask(question) ?? before;
+  if (!found) return { caption: "segments", note: failure || waiting(session) };
+  const origin = found.named?.isEdited ? " (edited)" : question.k === null ? " (suggested)" : "";
+  const caption = count(found.count, found.named ? "segment" : "cluster") + origin;
   return {
     caption,
     clusters: found,
     column: clusterColumn(snapshot.last, found, session.store.setup?.palette.categories ?? []),
-    note: snapshot.final ? "" : "final map",
+    note: [!snapshot.final && "final map", found.named?.note].filter(Boolean).join(" · "),
   };
 }
 
-const CLUSTER_COLUMNS = new WeakMap<Frame, [Answers["clusters"], Column]>();
+function segmentName({ named }: Clusters, k: number): string {
+  return named?.names[k] ?? `cluster ${k}`;
+}
+
+const CLUSTER_COLUMNS = new WeakMap<Frame, [Clusters, Column]>();
 
 /** Each drawn row's cluster. The same column comes back for as long as it holds. */
-function clusterColumn(frame: Frame, found: Answers["clusters"], palette: string[]): Column {
+function clusterColumn(frame: Frame, found: Clusters, palette: string[]): Column {
   const known = CLUSTER_COLUMNS.get(frame);
   if (known?.[0] === found) return known[1];
   const column: Column = {
     kind: "category",
-    name: "cluster",
-    categories: Array.from(
-      { length: Math.min(found.count, palette.length) },
-      (_, k) => `cluster ${k}`,
+    name: "segment",
+    categories: Array.from({ length: Math.min(found.count, palette.length) }, (_, k) =>
+      segmentName(found, k),
     ),
     colors: Array.from({ length: found.count }, (_, k) => palette[k % palette.length]),
     codes: frame.winners.map((node) => found.groups[node] ?? -1),

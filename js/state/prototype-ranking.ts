@@ -38,6 +38,5 @@ export function rankByPrototypes(
   });
   return {
     features: features.sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect)),
-    head: { columns: [], rows: [] },
   };
 }

@@ -99,8 +99,8 @@ export class Questions {
   }
 }
 
-function keyOf({ kind, run, epoch, name, names, k, nodes }: Question): string {
-  return JSON.stringify([kind, run, epoch, name, names, k, nodes]);
+function keyOf({ kind, run, epoch, name, names, k, nodes, options }: Question): string {
+  return JSON.stringify([kind, run, epoch, name, names, k, nodes, options]);
 }
 
 function channelOf({ kind, pinned }: Question): string {

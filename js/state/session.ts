@@ -1,7 +1,8 @@
 /** The state that all views of one explorer share, and the actions that change it. */
 
 import type { Link } from "../link";
-import { type Packet, unpack } from "../protocol";
+import { type Frame, type Packet, unpack } from "../protocol";
+import { Downloads } from "./downloads";
 import { FrameScheduler } from "./frame-scheduler";
 import { KernelWatch } from "./kernel-watch";
 import { Questions } from "./questions";
@@ -12,6 +13,16 @@ const REPORT_PAUSE_MS = 120;
 const HOLD_MS = 200;
 const RESEND_MS = 400;
 const STEP_SECONDS = 0.6;
+const SHOWN_TRAITS = [
+  "layer",
+  "selected_nodes",
+  "n_clusters",
+  "elevation",
+  "trust",
+  "time",
+  "compare",
+  "_segments_revision",
+] as const;
 
 export interface Hover {
   node: number;
@@ -23,8 +34,11 @@ export class Session {
   readonly store = new Store();
   readonly timeline = new Timeline(this.store);
   readonly questions: Questions;
+  readonly downloads: Downloads;
   readonly kernelWatch: KernelWatch;
   hover: Hover | null = null;
+  /** The row that was looked up in the Rows tab, and its node in that frame. */
+  found: { frame: Frame; node: number; name: string } | null = null;
   /** Which component planes are shown, when not all of them fit. */
   planePage = 0;
   /** The nodes inside a lasso that is still being drawn. */
@@ -52,6 +66,7 @@ export class Session {
     };
     this.link = { ...link, send };
     this.questions = new Questions(this.link);
+    this.downloads = new Downloads(this.link);
     this.#receive(link.get("_replay"));
     // Whatever was under way when the page loaded may have lost messages.
     if (this.store.training) this.#askToResend();
@@ -66,8 +81,7 @@ export class Session {
     });
     // The replay is renewed after every fit, which also mends a lost last message.
     link.onChange("_replay", () => this.store.training && this.#askToResend());
-    const shown = ["layer", "selected_nodes", "n_clusters", "elevation", "trust", "time"] as const;
-    for (const name of shown) link.onChange(name, () => this.changed());
+    for (const name of SHOWN_TRAITS) link.onChange(name, () => this.changed());
   }
 
   /** Call `paint` in every animation frame that has something new, until `signal` aborts. */
@@ -141,7 +155,7 @@ export class Session {
   close(): void {
     this.#views.clear();
     // A page never unloads a module, so whatever it still points to would stay for good.
-    this.store.current = this.store.pinned = null;
+    this.store.current = this.store.pinned = this.found = null;
     this.questions.close();
     this.kernelWatch.close();
     clearTimeout(this.#pauseTimer);
@@ -154,6 +168,7 @@ export class Session {
     const messages = unpack(packet);
     for (const message of messages) {
       if (message.type === "answer") this.questions.receive(message);
+      else if (message.type === "download") this.downloads.receive(message);
       else if (message.type === "pong") this.kernelWatch.answered();
       else if (message.type === "picture") this.link.savePicture(message.bundle);
       else if (message.type === "play") this.#play();
@@ -186,7 +201,7 @@ export class Session {
   #startRun(): void {
     const paused = this.link.get("_paused_epoch");
     const reducedMotion = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
-    this.hover = this.#lastTick = null;
+    this.hover = this.found = this.#lastTick = null;
     this.timeline.pauseAt(paused ?? (reducedMotion ? Infinity : this.timeline.start));
     this.timeline.playing = paused === null && !reducedMotion;
     this.timeline.fastForward = this.#opening;

@@ -24,21 +24,8 @@ def segments_code(
     given = _row_arguments(rows)
     by_row = "".join(f", {argument}" for argument in given.values())
     imports, lines = _map_code(rows, given)
-    if segments.recipe is None:
-        imports.append("Segments")
-        lines += [
-            call("nodes = list", segments.nodes.ravel().tolist()),
-            call("names = list", list(segments.names)),
-            "segments = Segments(som, nodes, names)",
-        ]
-    else:
-        n_clusters, method, first_names, edits = segments.recipe
-        chosen = f", n_clusters={n_clusters}" if n_clusters else ""
-        chosen += f", method={method!r}" if method != "auto" else ""
-        lines.append(f"segments = som.segment(data{chosen}{by_row})")
-        if not keeps_names:
-            edits = (("rename", dict(enumerate(first_names))), *edits)
-        lines += [call(f"segments = segments.{action}", *rest) for action, *rest in edits]
+    imports += ["Segments"] * (segments.recipe is None)
+    lines += segment_lines(segments, f"data{by_row}", keeps_names=keeps_names)
     titled = "" if title is None else f", title={str(title)!r}"
     lines.append(f"segments.report(data, {file!r}{titled}{by_row})")
     top = [f"from somwidget import {', '.join(imports)}", ""] if imports else []
@@ -46,6 +33,25 @@ def segments_code(
     if given.get("sample_weight") == "sample_weight=weights":
         top.append("# weights: the weight of each of its rows")
     return "\n".join([*top, *lines, ""])
+
+
+def segment_lines(segments: SegmentFields, rows: str, *, keeps_names: bool) -> list[str]:
+    """Return code that makes the segments of `som`. `rows` is a table and any keywords for it."""
+    if segments.recipe is None:
+        return [
+            call("nodes = list", segments.nodes.ravel().tolist()),
+            call("names = list", list(segments.names)),
+            "segments = Segments(som, nodes, names)",
+        ]
+    n_clusters, method, first_names, edits = segments.recipe
+    chosen = f", n_clusters={n_clusters}" if n_clusters else ""
+    chosen += f", method={method!r}" if method != "auto" else ""
+    if not keeps_names:
+        edits = (("rename", dict(enumerate(first_names))), *edits)
+    return [
+        f"segments = som.segment({rows}{chosen})",
+        *(call(f"segments = segments.{action}", *rest) for action, *rest in edits),
+    ]
 
 
 def _map_code(rows: MappedRows, by_row: dict[str, str]) -> tuple[list[str], list[str]]:

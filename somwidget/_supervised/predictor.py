@@ -23,6 +23,11 @@ class Classes:
     priors: Floats
     calibration: Calibration | None = None
 
+    @property
+    def rarest(self) -> int:
+        """The position of the rarest class, which is usually the one of interest."""
+        return len(self.priors) - 1 - int(self.priors[::-1].argmin())
+
     def finish(self, shares: Floats) -> Floats:
         """Return the nodes' estimates as probabilities; the priors for a row without a node."""
         unplaced = np.isnan(shares[:, :1])

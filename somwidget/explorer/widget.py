@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from .._core.records import Step
+from ..segments import Segments
 from ..som import SOM
-from .controller.code import training_code
 from .controller.controller import Controller
 from .controller.opening import read_arguments
 from .export.page import write_page
@@ -34,6 +34,12 @@ class SOMExplorer(ControllerWidget):
         The number of rows in each of several sequences.
     feature_shape : (height, width), optional
         Draw each prototype as an image of this shape.
+    target : array or column name, optional
+        Train a `SOMRegressor` on numbers, or a `SOMClassifier` on classes or two whole numbers.
+    segments : Segments, optional
+        Segments to show, on their own map.
+    row_names : array or column name, optional
+        What the rows are called; by default the index, if it is text.
     **parameters
         Any parameter of `SOM` or `TemporalSOM`, and any of the view's traits below. Each
         parameter, `categories`, `transforms` and `column_weights` among them, is also a trait:
@@ -49,9 +55,12 @@ class SOMExplorer(ControllerWidget):
         All of the data's rows on those nodes, at `epoch`. It can be observed.
     layer : str
         "umatrix", "hits", "error", "labels", "clusters", "planes", "prototypes", for a sequence
-        "dwell" or "transitions", or the name of any column.
+        "dwell" or "transitions", or the name of any column. Of the final map: "pmatrix", "ustar",
+        "star_glyphs", "comparison", "row_names", and with a target "prediction".
+    compare : (column, level, level) or None
+        The groups of the "comparison" layer. Without the last, the other levels stand in for it.
     n_clusters : int or None
-        The number of clusters in that layer; None lets the map suggest it.
+        The number of segments; None lets the map suggest it. Changing it sets edits aside.
     elevation, trust : bool
         Show the layer as a height surface; mark dead nodes and twists.
     time : int or None
@@ -79,6 +88,9 @@ class SOMExplorer(ControllerWidget):
         sequence: bool = False,
         lengths: Any = None,
         feature_shape: tuple[int, int] | None = None,
+        target: Any = None,
+        segments: Segments | None = None,
+        row_names: Any = None,
         **parameters: Any,
     ) -> None:
         opening = read_arguments(
@@ -89,6 +101,9 @@ class SOMExplorer(ControllerWidget):
             sequence=sequence,
             lengths=lengths,
             feature_shape=feature_shape,
+            target=target,
+            segments=segments,
+            row_names=row_names,
             **parameters,
         )
         super().__init__(Controller(opening))
@@ -98,13 +113,48 @@ class SOMExplorer(ControllerWidget):
         """The fitted map for the current settings. Waits for training, and raises its error."""
         return self._controller.wait()[0].som
 
+    @property
+    def segments(self) -> Segments:
+        """The segments on screen, with their names and edits. Waits for training.
+
+        Assign `Segments` to show those, on their own map, or None for those that the map suggests.
+
+        Examples
+        --------
+        >>> explorer = SOMExplorer("penguins", n_clusters=2)
+        >>> explorer.segments = explorer.segments.rename({0: "small", 1: "large"})
+        >>> explorer.metric = "manhattan"
+        >>> explorer.segments.names
+        ['small', 'large']
+        >>> explorer.close()
+        """
+        return self._controller.segments()
+
+    @segments.setter
+    def segments(self, segments: Segments | None) -> None:
+        self._controller.set_segments(segments)
+
+    def held_out_score(self) -> pd.DataFrame:
+        """Return how well the current settings predict the target in rows not trained on.
+
+        It trains five more maps, or one from 10,000 rows on. Waits for them.
+
+        Returns
+        -------
+        DataFrame
+            A row for each measure. `baseline` is the score of always predicting the mean or the
+            commonest class, to set beside that of the `map`.
+        """
+        return self._controller.score_of(self._controller.wait()[0]).table.copy()
+
     def parameters(self) -> dict[str, Any]:
         """Return the current settings.
 
         Returns
         -------
         dict
-            Keywords for `SOM`, or for `TemporalSOM` if the rows are a sequence.
+            Keywords for `SOM`, or for `TemporalSOM` if the rows are a sequence. With a target
+            they are for `SOMClassifier` or `SOMRegressor`.
         """
         return {name: self._controller.get(name) for name in self._controller.state.run.parameters}
 
@@ -116,18 +166,22 @@ class SOMExplorer(ControllerWidget):
         """Play the timeline on from where it stands, or from the start if it is at its end."""
         self._controller.play()
 
-    def select(self, *, label: Any = None, cluster: int | None = None) -> None:
-        """Select the nodes of one label or of one cluster.
+    def select(
+        self, *, label: Any = None, cluster: int | str | None = None, row: Any = None
+    ) -> None:
+        """Select the nodes of one label, one segment or one row.
 
         Parameters
         ----------
         label : optional
             Select the nodes on which this label is the commonest, at `epoch`. If those miss most
             of its rows, select every node that holds one.
-        cluster : int, optional
-            Select this one of the final map's `n_clusters` clusters, and go to the last epoch.
+        cluster : int or str, optional
+            Select this one of the `segments`, by its position or name, and go to the last epoch.
+        row : optional
+            Select the node of the row with this name, at `epoch`.
         """
-        self._controller.select(label=label, cluster=cluster)
+        self._controller.select(label=label, cluster=cluster, row=row)
 
     def explain(self) -> pd.DataFrame:
         """Compare the selected rows with the rest, in every column, trained on or not.
@@ -197,14 +251,15 @@ class SOMExplorer(ControllerWidget):
         self._controller.open_example(name)
 
     def to_code(self) -> str:
-        """Return Python that trains exactly the current map.
+        """Return Python that trains exactly the current map, and makes its segments.
 
         Returns
         -------
         str
             The code. It expects your table under the name ``data``, and names the map ``som``.
+            It has ``segments`` if their layer is shown, their number is set or they were edited.
         """
-        return training_code(self._controller.state.run)
+        return self._controller.to_code()
 
     def to_html(self, path: str | os.PathLike[str]) -> None:
         """Write one page that replays this map without the network or a kernel.

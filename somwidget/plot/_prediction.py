@@ -70,8 +70,7 @@ def prediction(
                     f"one of {listing(choices)} as target."
                 )
             return _draw_likeliest(map_axes(ax, lattice, title), lattice, output, by_node)
-        rarer = len(choices) - 1 - int(output.priors[::-1].argmin())
-        column = rarer if target is None else _position(target, choices)
+        column = output.rarest if target is None else _position(target, choices)
         label = f"probability of {label_text(choices[column])}"
         scale = Normalize(0, np.ceil(by_node[:, column].max() * 10) / 10 or 1)
         by_node = by_node.round(2) if annotate else by_node

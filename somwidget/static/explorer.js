@@ -145,6 +145,7 @@ function detachedLink(traits) {
 var ARRAYS = {
   float32: Float32Array,
   float64: Float64Array,
+  uint8: Uint8Array,
   int16: Int16Array,
   int32: Int32Array
 };
@@ -161,6 +162,26 @@ function unpack({ messages, buffer }) {
   };
   return revive(messages);
 }
+
+// js/state/downloads.ts
+var Downloads = class {
+  #link;
+  #waiting = /* @__PURE__ */ new Map();
+  constructor(link) {
+    this.#link = link;
+  }
+  request(request) {
+    const token = Math.random().toString(36);
+    return new Promise((resolve) => {
+      this.#waiting.set(token, resolve);
+      this.#link.send({ type: "download", token, ...request });
+    });
+  }
+  receive(file) {
+    this.#waiting.get(file.token)?.(file);
+    this.#waiting.delete(file.token);
+  }
+};
 
 // js/state/frame-scheduler.ts
 var SMOOTH_MS = 16;
@@ -263,24 +284,24 @@ var Questions = class {
     this.#link = link;
   }
   /** Return the answer if it is known. If it is not, and `send` holds, ask for it. */
-  ask(question, send = true) {
-    const key = keyOf(question);
+  ask(question2, send = true) {
+    const key = keyOf(question2);
     const known = this.#answers.get(key);
     if (known) {
       this.#remember(key, known);
       return known.value;
     }
     if (!send || this.#link.kernel() !== "live") return null;
-    const before = this.#channels.get(channelOf(question));
+    const before = this.#channels.get(channelOf(question2));
     const now = performance.now();
     if (before && keyOf(before.wanted) === key && (before.timer !== void 0 || before.sent === key))
       return null;
     const channel = Object.assign(before ?? { sent: "", sentAt: -Infinity, wantedAt: -Infinity }, {
-      wanted: question
+      wanted: question2
     });
     const isRapid = now - channel.wantedAt < DEBOUNCE_MS;
     channel.wantedAt = now;
-    this.#channels.set(channelOf(question), channel);
+    this.#channels.set(channelOf(question2), channel);
     this.#schedule(
       channel,
       Math.max(isRapid ? DEBOUNCE_MS : 0, channel.sentAt + LONGEST_WAIT_MS - now)
@@ -288,8 +309,8 @@ var Questions = class {
     return null;
   }
   /** Why a question has no answer, or "". */
-  failure(question) {
-    return this.#answers.get(keyOf(question))?.error ?? "";
+  failure(question2) {
+    return this.#answers.get(keyOf(question2))?.error ?? "";
   }
   receive(answer) {
     const key = keyOf(answer.question);
@@ -324,8 +345,8 @@ var Questions = class {
     if (this.#answers.size > REMEMBERED) this.#answers.delete(oldest);
   }
 };
-function keyOf({ kind, run, epoch, name, names, k, nodes }) {
-  return JSON.stringify([kind, run, epoch, name, names, k, nodes]);
+function keyOf({ kind, run, epoch, name, names, k, nodes, options }) {
+  return JSON.stringify([kind, run, epoch, name, names, k, nodes, options]);
 }
 function channelOf({ kind, pinned }) {
   return `${kind} ${pinned}`;
@@ -490,13 +511,26 @@ var REPORT_PAUSE_MS = 120;
 var HOLD_MS = 200;
 var RESEND_MS = 400;
 var STEP_SECONDS = 0.6;
+var SHOWN_TRAITS = [
+  "layer",
+  "selected_nodes",
+  "n_clusters",
+  "elevation",
+  "trust",
+  "time",
+  "compare",
+  "_segments_revision"
+];
 var Session = class {
   link;
   store = new Store();
   timeline = new Timeline(this.store);
   questions;
+  downloads;
   kernelWatch;
   hover = null;
+  /** The row that was looked up in the Rows tab, and its node in that frame. */
+  found = null;
   /** Which component planes are shown, when not all of them fit. */
   planePage = 0;
   /** The nodes inside a lasso that is still being drawn. */
@@ -522,6 +556,7 @@ var Session = class {
     };
     this.link = { ...link, send };
     this.questions = new Questions(this.link);
+    this.downloads = new Downloads(this.link);
     this.#receive(link.get("_replay"));
     if (this.store.training) this.#askToResend();
     else this.timeline.pauseAt(link.get("_paused_epoch") ?? this.timeline.reached);
@@ -533,8 +568,7 @@ var Session = class {
       this.changed();
     });
     link.onChange("_replay", () => this.store.training && this.#askToResend());
-    const shown = ["layer", "selected_nodes", "n_clusters", "elevation", "trust", "time"];
-    for (const name of shown) link.onChange(name, () => this.changed());
+    for (const name of SHOWN_TRAITS) link.onChange(name, () => this.changed());
   }
   /** Call `paint` in every animation frame that has something new, until `signal` aborts. */
   watch(paint, signal) {
@@ -596,7 +630,7 @@ var Session = class {
   }
   close() {
     this.#views.clear();
-    this.store.current = this.store.pinned = null;
+    this.store.current = this.store.pinned = this.found = null;
     this.questions.close();
     this.kernelWatch.close();
     clearTimeout(this.#pauseTimer);
@@ -608,6 +642,7 @@ var Session = class {
     const messages = unpack(packet);
     for (const message of messages) {
       if (message.type === "answer") this.questions.receive(message);
+      else if (message.type === "download") this.downloads.receive(message);
       else if (message.type === "pong") this.kernelWatch.answered();
       else if (message.type === "picture") this.link.savePicture(message.bundle);
       else if (message.type === "play") this.#play();
@@ -638,7 +673,7 @@ var Session = class {
   #startRun() {
     const paused = this.link.get("_paused_epoch");
     const reducedMotion = globalThis.matchMedia?.("(prefers-reduced-motion: reduce)").matches;
-    this.hover = this.#lastTick = null;
+    this.hover = this.found = this.#lastTick = null;
     this.timeline.pauseAt(paused ?? (reducedMotion ? Infinity : this.timeline.start));
     this.timeline.playing = paused === null && !reducedMotion;
     this.timeline.fastForward = this.#opening;
@@ -815,20 +850,380 @@ var Controls = class {
   }
 };
 
+// js/format.ts
+var GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+function number(value) {
+  if (value === null || value === void 0 || !Number.isFinite(value)) return "\u2013";
+  const size = Math.abs(value);
+  let text = String(Number(value.toPrecision(3)));
+  if (size >= 1e15 || size > 0 && size < 1e-3) text = value.toExponential(1);
+  else if (size >= 1e4) text = GROUPED.format(value);
+  else if (size >= 100) text = value.toFixed(0);
+  return text.replace(/^-/, "\u2212");
+}
+function pair(a, b) {
+  if (!(Math.abs(a - b) < 0.01 * Math.abs(a)) || a === b) return [number(a), number(b)];
+  const digits = Math.min(15, 2 + Math.ceil(Math.log10(Math.abs(a / (a - b)))));
+  const write = (value) => String(Number(value.toPrecision(digits))).replace(/^-/, "\u2212");
+  return [write(a), write(b)];
+}
+var MS_PER_YEAR = 365.2425 * 24 * 3600 * 1e3;
+function date(years, step = Infinity) {
+  const time = new Date(1e3 * Math.round((years - 1970) * MS_PER_YEAR / 1e3));
+  if (Number.isNaN(time.getTime())) return "\u2013";
+  const minutes = step * MS_PER_YEAR / 6e4;
+  const length = minutes < 0.99 ? 19 : minutes < 23 * 60 ? 16 : 10;
+  return time.toISOString().slice(0, length).replace("T", " ");
+}
+function datePair(a, b) {
+  const step = Math.abs(a - b) / 3 || Infinity;
+  return [date(a, step), date(b, step)];
+}
+function percent(share2) {
+  if (share2 === null) return "\u2013";
+  return `${(100 * share2).toFixed(share2 > 0 && share2 < 0.095 ? 1 : 0)}%`;
+}
+function exactPercent(share2) {
+  if (share2 > 0 && share2 < 5e-4) return "<0.1%";
+  return share2 < 1 && share2 >= 0.995 ? ">99%" : percent(share2);
+}
+function whole(n) {
+  return GROUPED.format(n);
+}
+function count(n, noun) {
+  return `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
+}
+function ticks(low, high, wanted) {
+  const rough = (high - low) / Math.max(1, wanted);
+  if (!(rough > 0 && Number.isFinite(rough))) return [];
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const first = Math.ceil(low / step);
+  const length = Math.floor(high / step) - first + 1;
+  return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+}
+
+// js/state/computed-layers.ts
+var COMPUTED_LAYERS = {
+  prediction: "Prediction",
+  comparison: "Compare groups",
+  row_names: "Row names",
+  star_glyphs: "Stars",
+  pmatrix: "P-Matrix",
+  ustar: "U*-Matrix"
+};
+function question(name, { run }, { link }) {
+  const options = name === "comparison" ? link.get("compare") : null;
+  return { kind: "layer", run: run.id, pinned: run.pinned, name, options };
+}
+function absentLayers({ store, link, questions }) {
+  const { data, current } = store;
+  const isHeld = (name) => {
+    const options = name === "comparison" ? link.get("compare") : null;
+    return questions.ask({ kind: "layer", run: current?.run.id ?? 0, name, options }, false);
+  };
+  if (link.kernel() === "none") return Object.keys(COMPUTED_LAYERS).filter((name) => !isHeld(name));
+  const unnamed = !data?.hasRowNames && link.get("layer") !== "row_names";
+  return [...data?.target === null ? ["prediction"] : [], ...unnamed ? ["row_names"] : []];
+}
+function computedLayer(name, snapshot, session, standIn, waiting2) {
+  const title = COMPUTED_LAYERS[name];
+  if (!snapshot.ended) return { ...standIn, note: `${title}: when training ends` };
+  const asked = question(name, snapshot, session);
+  const found = session.questions.ask(asked);
+  if (!found)
+    return { ...standIn, note: `${title}: ${session.questions.failure(asked) || waiting2}` };
+  const { caption, values, scale, range, levels } = found;
+  return {
+    caption,
+    note: [found.note, !snapshot.final && "final map"].filter(Boolean).join(", "),
+    scalar: values && scale && { values, scale, range },
+    levels,
+    column: classColumn(found, snapshot, session),
+    computed: found
+  };
+}
+function classColumn({ levels, classes, caption }, { frame, data: { labels } }, { store }) {
+  if (!levels || !classes) return;
+  const palette = store.setup?.palette.categories ?? [];
+  const known = labels?.kind === "category" ? labels : null;
+  const own = classes.map((name) => known?.colors[known.categories.indexOf(name)]);
+  return {
+    kind: "category",
+    name: caption,
+    categories: classes.slice(0, palette.length),
+    colors: own.map((color, k) => own.every(Boolean) && color || palette[k % palette.length]),
+    codes: frame.winners.map((node) => levels[node] ?? -1),
+    missing: false
+  };
+}
+function describeComputed({ rowNames }, node) {
+  if (!rowNames) return null;
+  const names = rowNames.names[node];
+  return names.join(", ") + (rowNames.counts[node] > names.length ? ", \u2026" : "");
+}
+
+// js/state/prototypes.ts
+function plane(prototypes, feature, nodes) {
+  const width = prototypes.length / nodes;
+  return new Float32Array(nodes).map((_, node) => prototypes[node * width + feature]);
+}
+function columnValue(column, values) {
+  if (column.kind !== "cyclic") return values[column.first];
+  const { first, start, period } = column;
+  const turns = Math.atan2(values[first + 1], values[first]) / (2 * Math.PI) - start / period;
+  return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
+}
+function columnPlane(run, column, prototypes) {
+  const width = run.features.length;
+  const read = isCategory(column) ? likeliestLevel : columnValue;
+  return Array.from(
+    { length: prototypes.length / width },
+    (_, node) => read(column, prototypes.subarray(node * width))
+  );
+}
+function isCategory({ kind }) {
+  return kind === "levels" || kind === "ordered";
+}
+function levelNames({ features }, column) {
+  if (column.kind === "ordered") return column.levels;
+  const own = features.slice(column.first, column.first + column.width);
+  return own.map((feature) => feature.slice(column.name.length + 1));
+}
+function likeliestLevel(column, values) {
+  const own = values.subarray(column.first, column.first + column.width);
+  if (column.kind !== "ordered" || Number.isNaN(own[0])) return own.indexOf(Math.max(...own));
+  return Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
+}
+function describeValue(run, column, values) {
+  const { name, kind, first } = column;
+  if (!isCategory(column)) return `${name} ${number(columnValue(column, values))}`;
+  const level = likeliestLevel(column, values);
+  if (level < 0) return `${name} \u2013`;
+  const share2 = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";
+  return `${name}=${levelNames(run, column)[level]}${share2}`;
+}
+
+// js/state/segments.ts
+function aboutSegments(kind, run, { link }, more = {}) {
+  const options = { revision: link.get("_segments_revision"), ...more };
+  return { kind, run: run.id, pinned: run.pinned, k: link.get("n_clusters"), options };
+}
+function usesSegments({ link }) {
+  return link.get("n_clusters") !== null || link.get("layer") === "clusters";
+}
+
+// js/state/layers.ts
+var scalar = (caption, values, scale) => ({
+  caption,
+  scalar: { values, scale }
+});
+var umatrix = (snapshot) => scalar("distance to neighbours", snapshot.umatrix, "umatrix");
+var hits = (snapshot) => {
+  const { value, note } = snapshot.hits();
+  return { ...scalar("rows per node", value, "counts"), note };
+};
+var LAYERS = {
+  umatrix: ["U-Matrix", umatrix],
+  hits: ["Hits", hits],
+  error: ["Node error", errors],
+  labels: [
+    "Label mix",
+    (snapshot) => snapshot.data.labels ? summary(snapshot, snapshot.data.labels) : umatrix(snapshot)
+  ],
+  clusters: ["Segments", clusters],
+  planes: ["Component planes", (snapshot, session) => codebook("planes", snapshot, session)],
+  prototypes: ["Prototypes", (snapshot, session) => codebook("glyphs", snapshot, session)],
+  dwell: ["Dwell time", ({ frame }) => scalar("mean stay, in rows", frame.dwell ?? [], "counts")],
+  transitions: ["Transitions", transitions],
+  colors: ["Own colours", ownColors]
+};
+function layerChoices(session) {
+  const { data } = session.store;
+  const absent = [
+    ...data?.labels ? [] : ["labels"],
+    ...data?.sequence ? [] : ["dwell", "transitions"],
+    ...data?.ownColors ? [] : ["colors"],
+    ...absentLayers(session)
+  ];
+  const titles = Object.entries(LAYERS).map(([name, [title]]) => [name, title]);
+  titles.push(...Object.entries(COMPUTED_LAYERS));
+  return [
+    titles.filter(([name]) => !absent.includes(name)),
+    (data?.columns ?? []).map(({ name }) => [layerOfColumn(name), name])
+  ];
+}
+function layerOfColumn(name) {
+  const clashes = Object.hasOwn(LAYERS, name) || Object.hasOwn(COMPUTED_LAYERS, name);
+  return clashes || name.startsWith("column:") ? `column:${name}` : name;
+}
+function layerOf(snapshot, session) {
+  if (snapshot.step) {
+    const values = snapshot.step.strength;
+    return {
+      caption: "pull h of the neighbourhood",
+      scalar: { values, scale: "counts", range: [0, 1] }
+    };
+  }
+  const name = session.link.get("layer");
+  if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](snapshot, session);
+  if (Object.hasOwn(COMPUTED_LAYERS, name))
+    return computedLayer(name, snapshot, session, umatrix(snapshot), waiting(session));
+  return columnLayer(name.replace(/^column:/, ""), snapshot, session);
+}
+function describe(layer, node, scale) {
+  if (layer.clusters) return segmentName(layer.clusters, layer.clusters.groups[node]);
+  if (layer.computed?.rowNames) return describeComputed(layer.computed, node);
+  if (layer.levels && layer.column?.kind === "category")
+    return `${layer.caption}: ${layer.column.categories[layer.levels[node]] ?? "a rarer level"}`;
+  if (!layer.scalar) return null;
+  const { values, isDate } = layer.scalar;
+  const step = isDate && scale ? (scale.high - scale.low) / 30 : Infinity;
+  return `${layer.caption}: ${isDate ? date(values[node], step) : number(values[node])}`;
+}
+function errors(snapshot) {
+  const { value, note } = snapshot.errors();
+  return { ...scalar("mean distance of a node's rows", value, "errors"), note };
+}
+function transitions(snapshot) {
+  const arrows = snapshot.frame.transitions ?? void 0;
+  if (!arrows?.length) return { ...hits(snapshot), note: "no row moves to another node" };
+  const [most, fewest] = [arrows[2], arrows[arrows.length - 1]];
+  const made = most === fewest ? `each made ${count(most, "time")}` : `made ${whole(fewest)} (thin) to ${whole(most)} times (thick)`;
+  return {
+    ...hits(snapshot),
+    arrows,
+    note: `arrows: ${arrows.length / 3} commonest moves, ${made}`
+  };
+}
+function ownColors(snapshot) {
+  const { run, frame, data, nodes } = snapshot;
+  const prototypes = run.ownUnits && run.features.join() === "red,green,blue" && snapshot.prototypes();
+  if (prototypes)
+    return { caption: "each prototype's own colour", rgb: prototypes.value, note: prototypes.note };
+  const sums = new Float64Array(3 * nodes);
+  const rows = new Float64Array(nodes);
+  frame.winners.forEach((node, row) => {
+    if (node < 0) return;
+    rows[node]++;
+    for (let k = 0; k < 3; k++) sums[3 * node + k] += data.ownColors?.[3 * row + k] ?? 0;
+  });
+  return {
+    caption: "mean colour of a node's drawn rows",
+    rgb: sums.map((sum, i) => sum / rows[Math.floor(i / 3)])
+  };
+}
+function summary(snapshot, column) {
+  if (column.kind === "category") {
+    const { value: value2, note: note2 } = snapshot.mix(column);
+    return { caption: column.name, note: note2, mix: value2, column };
+  }
+  const { value, note } = snapshot.summary(column);
+  const { name, isDate } = column;
+  return { caption: `mean ${name}`, scalar: { values: value, scale: "values", isDate }, note };
+}
+function columnLayer(name, snapshot, session) {
+  const { run } = snapshot;
+  const trained = run.columns.find((column2) => column2.name === name);
+  const isNumber = trained && !isCategory(trained);
+  const prototypes = isNumber && run.ownUnits ? snapshot.prototypes() : null;
+  if (trained && prototypes) {
+    const values = columnPlane(run, trained, prototypes.value);
+    return { ...scalar(`prototype ${name}`, values, "values"), note: prototypes.note };
+  }
+  const column = snapshot.column(name);
+  if (column) return summary(snapshot, column);
+  const offline = trained && !isNumber && session.link.kernel() !== "live";
+  const fallback = offline && likeliestLevels(trained, snapshot, session);
+  if (fallback) return fallback;
+  const failure = session.questions.failure(
+    snapshot.question("column", { name, epoch: void 0 })
+  );
+  return { caption: name, note: failure || waiting(session) };
+}
+function likeliestLevels(trained, snapshot, session) {
+  const prototypes = snapshot.prototypes();
+  if (!prototypes) return null;
+  const { run, frame } = snapshot;
+  const levels = Int16Array.from(columnPlane(run, trained, prototypes.value));
+  const palette = session.store.setup?.palette.categories ?? [];
+  const categories = levelNames(run, trained);
+  const column = {
+    kind: "category",
+    name: trained.name,
+    categories: categories.slice(0, palette.length),
+    colors: categories.map((_, level) => palette[level % palette.length]),
+    codes: frame.winners.map((node) => levels[node] ?? -1),
+    missing: false
+  };
+  const note = [prototypes.note, "rows in their node's colour"].filter(Boolean).join(", ");
+  return { caption: `prototype ${trained.name}`, levels, column, note };
+}
+function clusters(snapshot, session) {
+  if (!snapshot.ended) return { caption: "segments", note: "found when training ends" };
+  const question2 = aboutSegments("clusters", snapshot.run, session);
+  const failure = session.questions.failure(question2);
+  const isDue = !failure && session.link.kernel() === "live";
+  const before = isDue ? CLUSTER_COLUMNS.get(snapshot.last)?.[0] : void 0;
+  const found = session.questions.ask(question2) ?? before;
+  if (!found) return { caption: "segments", note: failure || waiting(session) };
+  const origin = found.named?.isEdited ? " (edited)" : question2.k === null ? " (suggested)" : "";
+  const caption = count(found.count, found.named ? "segment" : "cluster") + origin;
+  return {
+    caption,
+    clusters: found,
+    column: clusterColumn(snapshot.last, found, session.store.setup?.palette.categories ?? []),
+    note: [!snapshot.final && "final map", found.named?.note].filter(Boolean).join(" \xB7 ")
+  };
+}
+function segmentName({ named }, k) {
+  return named?.names[k] ?? `cluster ${k}`;
+}
+var CLUSTER_COLUMNS = /* @__PURE__ */ new WeakMap();
+function clusterColumn(frame, found, palette) {
+  const known = CLUSTER_COLUMNS.get(frame);
+  if (known?.[0] === found) return known[1];
+  const column = {
+    kind: "category",
+    name: "segment",
+    categories: Array.from(
+      { length: Math.min(found.count, palette.length) },
+      (_, k) => segmentName(found, k)
+    ),
+    colors: Array.from({ length: found.count }, (_, k) => palette[k % palette.length]),
+    codes: frame.winners.map((node) => found.groups[node] ?? -1),
+    missing: false
+  };
+  CLUSTER_COLUMNS.set(frame, [found, column]);
+  return column;
+}
+function codebook(as, snapshot, session) {
+  const found = snapshot.prototypes();
+  if (!found) {
+    return {
+      caption: "prototypes",
+      note: session.timeline.playing ? "pause to see" : waiting(session)
+    };
+  }
+  const units = snapshot.run.ownUnits ? "" : "shapes, without units";
+  const note = [found.note, units].filter(Boolean).join(", ");
+  return { ...umatrix(snapshot), [as]: found.value, note };
+}
+function waiting(session) {
+  return session.link.kernel() === "live" ? "working\u2026" : "needs a running kernel";
+}
+
 // js/bars/footer.ts
-var MOST_CHIPS = 200;
 var Footer = class {
   el;
   #context;
   #summary = h("span.sw-summary", { role: "status" });
-  #chips = h("div.sw-chips");
   #notes = h("ul.sw-notes");
   #code = h("pre.sw-code");
-  #dataChanged = changeDetector();
   #statusChanged = changeDetector();
   constructor(context) {
     this.#context = context;
-    const details = h("div.sw-drawer", {}, this.#chips, this.#notes);
+    const details = h("div.sw-drawer", {}, this.#notes);
     const copy2 = button("copy", "Copy", "Copy the code", async () => {
       getSelection()?.selectAllChildren(this.#code);
       try {
@@ -842,8 +1237,9 @@ var Footer = class {
     const code = h("div.sw-drawer.sw-listing", {}, this.#code, copy2);
     const openers = [
       opener("code", "Code", "Show Python that reproduces this map", code),
-      opener("details", "Details", "Choose the columns to train on, and read the notes", details)
+      opener("details", "Details", "Read what was done with the data", details)
     ];
+    openers[0].addEventListener("click", () => context.session.repaint());
     const line = h(
       "div.sw-top",
       {},
@@ -853,39 +1249,22 @@ var Footer = class {
     this.el = h("div.sw-footer", {}, line, details, code);
   }
   paint() {
-    const { store, link } = this.#context.session;
-    const run = store.current?.run;
-    const dead = link.kernel() === "dead";
+    const { store } = this.#context.session;
     const summary2 = store.status?.summary ?? "";
     setText(this.#summary, summary2 && store.pinned ? `Current run: ${summary2}` : summary2);
-    if (store.data && this.#dataChanged(store.data)) this.#listColumns(store.data);
-    if (!this.#statusChanged(store.status, run, dead)) return;
+    if (!this.#code.parentElement?.hidden) setText(this.#code, this.#currentCode());
+    if (!this.#statusChanged(store.status)) return;
     this.#notes.replaceChildren(...(store.status?.notes ?? []).map((note) => h("li", {}, note)));
-    setText(this.#code, run?.code ?? "");
-    const trained = new Set(store.status?.trained);
-    for (const chip of this.#chips.querySelectorAll("button")) {
-      setPressed(chip, trained.has(chip.textContent));
-      chip.disabled = dead;
-    }
   }
-  #listColumns({ columns }) {
-    const { link } = this.#context.session;
-    const usable = columns.filter(({ trainable }) => trainable);
-    const chips = usable.slice(0, MOST_CHIPS).map(
-      ({ name }) => button(
-        "column",
-        name,
-        `Put ${name} into training, or take it out`,
-        () => link.send({ type: "toggle_column", name })
-      )
-    );
-    const rest = usable.length > MOST_CHIPS ? `and ${usable.length - MOST_CHIPS} more: set explorer.columns` : "";
-    this.#chips.replaceChildren(
-      h("span.sw-muted", {}, "Train on:"),
-      ...chips,
-      h("span.sw-muted", {}, rest)
-    );
-    this.#chips.hidden = !chips.length;
+  /** A run brings the code of its map. That of the segments changes with each edit. */
+  #currentCode() {
+    const { session } = this.#context;
+    const run = session.store.current?.run;
+    if (!run || !usesSegments(session)) return run?.code ?? "";
+    if (session.store.status?.state !== "done") return `${run.code}# Segments: when training ends`;
+    const question2 = aboutSegments("code", run, session);
+    const missing = session.questions.failure(question2) || waiting(session);
+    return session.questions.ask(question2) ?? `${run.code}# Segments: ${missing}`;
   }
 };
 
@@ -912,6 +1291,7 @@ var Painter = class {
   width;
   height;
   theme;
+  #fontSize = FONT_SIZE;
   /** Size and clear `canvas`. */
   constructor(canvas, width, height, theme) {
     this.width = width;
@@ -931,7 +1311,7 @@ var Painter = class {
   /** Write `text`, shortened to `room` pixels if need be. */
   text(text, [x, y], align, room = Infinity, color = "") {
     const excess = this.isPicture ? this.ctx.measureText(text).width / room : 0;
-    if (excess > 1) this.ctx.font = font(Math.max(SMALLEST_FONT, 0.96 * FONT_SIZE / excess));
+    if (excess > 1) this.ctx.font = font(Math.max(SMALLEST_FONT, 0.96 * this.#fontSize / excess));
     let shown = text;
     for (let kept = Math.min(text.length - 1, 120); kept > 0; kept--) {
       if (shown.length <= 121 && this.ctx.measureText(shown).width <= room) break;
@@ -940,7 +1320,15 @@ var Painter = class {
     this.ctx.textAlign = align;
     this.ctx.fillStyle = color || this.theme.muted;
     this.ctx.fillText(shown, x, y);
-    if (excess > 1) this.ctx.font = font(FONT_SIZE);
+    if (excess > 1) this.ctx.font = font(this.#fontSize);
+  }
+  /** Call `draw` with text of another size. */
+  withFontSize(size, draw) {
+    this.#fontSize = size;
+    this.ctx.font = font(size);
+    draw();
+    this.#fontSize = FONT_SIZE;
+    this.ctx.font = font(FONT_SIZE);
   }
   stroke(color, width, trace, alpha = 1) {
     Object.assign(this.ctx, { strokeStyle: color, lineWidth: width, globalAlpha: alpha });
@@ -1045,59 +1433,6 @@ var Gallery = class {
     return card;
   }
 };
-
-// js/format.ts
-var GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-function number(value) {
-  if (value === null || value === void 0 || !Number.isFinite(value)) return "\u2013";
-  const size = Math.abs(value);
-  let text = String(Number(value.toPrecision(3)));
-  if (size >= 1e15 || size > 0 && size < 1e-3) text = value.toExponential(1);
-  else if (size >= 1e4) text = GROUPED.format(value);
-  else if (size >= 100) text = value.toFixed(0);
-  return text.replace(/^-/, "\u2212");
-}
-function pair(a, b) {
-  if (!(Math.abs(a - b) < 0.01 * Math.abs(a)) || a === b) return [number(a), number(b)];
-  const digits = Math.min(15, 2 + Math.ceil(Math.log10(Math.abs(a / (a - b)))));
-  const write = (value) => String(Number(value.toPrecision(digits))).replace(/^-/, "\u2212");
-  return [write(a), write(b)];
-}
-var MS_PER_YEAR = 365.2425 * 24 * 3600 * 1e3;
-function date(years, step = Infinity) {
-  const time = new Date(1e3 * Math.round((years - 1970) * MS_PER_YEAR / 1e3));
-  if (Number.isNaN(time.getTime())) return "\u2013";
-  const minutes = step * MS_PER_YEAR / 6e4;
-  const length = minutes < 0.99 ? 19 : minutes < 23 * 60 ? 16 : 10;
-  return time.toISOString().slice(0, length).replace("T", " ");
-}
-function datePair(a, b) {
-  const step = Math.abs(a - b) / 3 || Infinity;
-  return [date(a, step), date(b, step)];
-}
-function percent(share2) {
-  if (share2 === null) return "\u2013";
-  return `${(100 * share2).toFixed(share2 > 0 && share2 < 0.095 ? 1 : 0)}%`;
-}
-function exactPercent(share2) {
-  if (share2 > 0 && share2 < 5e-4) return "<0.1%";
-  return share2 < 1 && share2 >= 0.995 ? ">99%" : percent(share2);
-}
-function whole(n) {
-  return GROUPED.format(n);
-}
-function count(n, noun) {
-  return `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
-}
-function ticks(low, high, wanted) {
-  const rough = (high - low) / Math.max(1, wanted);
-  if (!(rough > 0 && Number.isFinite(rough))) return [];
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-  const first = Math.ceil(low / step);
-  const length = Math.floor(high / step) - first + 1;
-  return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
-}
 
 // js/state/pinning.ts
 var SAME_UNITS = new Set(
@@ -1453,8 +1788,8 @@ var Panel = class {
       this.body,
       this.foot
     );
-    const save = () => this.#save(`som-${name}`);
-    this.tools.append(button("save", icon("save"), "Save this panel as PNG", save));
+    const save2 = () => this.#save(`som-${name}`);
+    this.tools.append(button("save", icon("save"), "Save this panel as PNG", save2));
     const observer = new ResizeObserver(([{ contentRect }]) => {
       [this.width, this.height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
       context.session.repaint();
@@ -2028,235 +2363,6 @@ function trail({ sequence }, time) {
   const last = rowAt(sequence, time);
   const first = Math.max(last - TRAIL_ROWS + 1, sequence.parts.indexOf(sequence.parts[last]));
   return Array.from({ length: last - first + 1 }, (_, i) => first + i);
-}
-
-// js/state/prototypes.ts
-function plane(prototypes, feature, nodes) {
-  const width = prototypes.length / nodes;
-  return new Float32Array(nodes).map((_, node) => prototypes[node * width + feature]);
-}
-function columnValue(column, values) {
-  if (column.kind !== "cyclic") return values[column.first];
-  const { first, start, period } = column;
-  const turns = Math.atan2(values[first + 1], values[first]) / (2 * Math.PI) - start / period;
-  return start + period * Math.max(0, turns - Math.floor(turns + 1e-6));
-}
-function columnPlane(run, column, prototypes) {
-  const width = run.features.length;
-  const read = isCategory(column) ? likeliestLevel : columnValue;
-  return Array.from(
-    { length: prototypes.length / width },
-    (_, node) => read(column, prototypes.subarray(node * width))
-  );
-}
-function isCategory({ kind }) {
-  return kind === "levels" || kind === "ordered";
-}
-function levelNames({ features }, column) {
-  if (column.kind === "ordered") return column.levels;
-  const own = features.slice(column.first, column.first + column.width);
-  return own.map((feature) => feature.slice(column.name.length + 1));
-}
-function likeliestLevel(column, values) {
-  const own = values.subarray(column.first, column.first + column.width);
-  if (column.kind !== "ordered" || Number.isNaN(own[0])) return own.indexOf(Math.max(...own));
-  return Math.max(0, Math.min(column.levels.length - 1, Math.round(own[0])));
-}
-function describeValue(run, column, values) {
-  const { name, kind, first } = column;
-  if (!isCategory(column)) return `${name} ${number(columnValue(column, values))}`;
-  const level = likeliestLevel(column, values);
-  if (level < 0) return `${name} \u2013`;
-  const share2 = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";
-  return `${name}=${levelNames(run, column)[level]}${share2}`;
-}
-
-// js/state/layers.ts
-var scalar = (caption, values, scale) => ({
-  caption,
-  scalar: { values, scale }
-});
-var umatrix = (snapshot) => scalar("distance to neighbours", snapshot.umatrix, "umatrix");
-var hits = (snapshot) => {
-  const { value, note } = snapshot.hits();
-  return { ...scalar("rows per node", value, "counts"), note };
-};
-var LAYERS = {
-  umatrix: ["U-Matrix", umatrix],
-  hits: ["Hits", hits],
-  error: ["Node error", errors],
-  labels: [
-    "Label mix",
-    (snapshot) => snapshot.data.labels ? summary(snapshot, snapshot.data.labels) : umatrix(snapshot)
-  ],
-  clusters: ["Clusters", clusters],
-  planes: ["Component planes", (snapshot, session) => codebook("planes", snapshot, session)],
-  prototypes: ["Prototypes", (snapshot, session) => codebook("glyphs", snapshot, session)],
-  dwell: ["Dwell time", ({ frame }) => scalar("mean stay, in rows", frame.dwell ?? [], "counts")],
-  transitions: ["Transitions", transitions],
-  colors: ["Own colours", ownColors]
-};
-function layerChoices(session) {
-  const { data } = session.store;
-  const absent = [
-    ...data?.labels ? [] : ["labels"],
-    ...data?.sequence ? [] : ["dwell", "transitions"],
-    ...data?.ownColors ? [] : ["colors"]
-  ];
-  const own = Object.keys(LAYERS).filter((name) => !absent.includes(name));
-  const clashes = (name) => Object.hasOwn(LAYERS, name) || name.startsWith("column:");
-  return [
-    own.map((name) => [name, LAYERS[name][0]]),
-    (data?.columns ?? []).map(({ name }) => [clashes(name) ? `column:${name}` : name, name])
-  ];
-}
-function layerOf(snapshot, session) {
-  if (snapshot.step) {
-    const values = snapshot.step.strength;
-    return {
-      caption: "pull h of the neighbourhood",
-      scalar: { values, scale: "counts", range: [0, 1] }
-    };
-  }
-  const name = session.link.get("layer");
-  if (Object.hasOwn(LAYERS, name)) return LAYERS[name][1](snapshot, session);
-  return columnLayer(name.replace(/^column:/, ""), snapshot, session);
-}
-function describe(layer, node, scale) {
-  if (layer.clusters) return `cluster ${layer.clusters.groups[node]}`;
-  if (layer.levels && layer.column?.kind === "category")
-    return `${layer.caption}: ${layer.column.categories[layer.levels[node]] ?? "a rarer level"}`;
-  if (!layer.scalar) return null;
-  const { values, isDate } = layer.scalar;
-  const step = isDate && scale ? (scale.high - scale.low) / 30 : Infinity;
-  return `${layer.caption}: ${isDate ? date(values[node], step) : number(values[node])}`;
-}
-function errors(snapshot) {
-  const { value, note } = snapshot.errors();
-  return { ...scalar("mean distance of a node's rows", value, "errors"), note };
-}
-function transitions(snapshot) {
-  const arrows = snapshot.frame.transitions ?? void 0;
-  if (!arrows?.length) return { ...hits(snapshot), note: "no row moves to another node" };
-  const [most, fewest] = [arrows[2], arrows[arrows.length - 1]];
-  const made = most === fewest ? `each made ${count(most, "time")}` : `made ${whole(fewest)} (thin) to ${whole(most)} times (thick)`;
-  return {
-    ...hits(snapshot),
-    arrows,
-    note: `arrows: ${arrows.length / 3} commonest moves, ${made}`
-  };
-}
-function ownColors(snapshot) {
-  const { run, frame, data, nodes } = snapshot;
-  const prototypes = run.ownUnits && run.features.join() === "red,green,blue" && snapshot.prototypes();
-  if (prototypes)
-    return { caption: "each prototype's own colour", rgb: prototypes.value, note: prototypes.note };
-  const sums = new Float64Array(3 * nodes);
-  const rows = new Float64Array(nodes);
-  frame.winners.forEach((node, row) => {
-    if (node < 0) return;
-    rows[node]++;
-    for (let k = 0; k < 3; k++) sums[3 * node + k] += data.ownColors?.[3 * row + k] ?? 0;
-  });
-  return {
-    caption: "mean colour of a node's drawn rows",
-    rgb: sums.map((sum, i) => sum / rows[Math.floor(i / 3)])
-  };
-}
-function summary(snapshot, column) {
-  if (column.kind === "category") {
-    const { value: value2, note: note2 } = snapshot.mix(column);
-    return { caption: column.name, note: note2, mix: value2, column };
-  }
-  const { value, note } = snapshot.summary(column);
-  const { name, isDate } = column;
-  return { caption: `mean ${name}`, scalar: { values: value, scale: "values", isDate }, note };
-}
-function columnLayer(name, snapshot, session) {
-  const { run } = snapshot;
-  const trained = run.columns.find((column2) => column2.name === name);
-  const isNumber = trained && !isCategory(trained);
-  const prototypes = isNumber && run.ownUnits ? snapshot.prototypes() : null;
-  if (trained && prototypes) {
-    const values = columnPlane(run, trained, prototypes.value);
-    return { ...scalar(`prototype ${name}`, values, "values"), note: prototypes.note };
-  }
-  const column = snapshot.column(name);
-  if (column) return summary(snapshot, column);
-  const offline = trained && !isNumber && session.link.kernel() !== "live";
-  const fallback = offline && likeliestLevels(trained, snapshot, session);
-  if (fallback) return fallback;
-  const failure = session.questions.failure(
-    snapshot.question("column", { name, epoch: void 0 })
-  );
-  return { caption: name, note: failure || waiting(session) };
-}
-function likeliestLevels(trained, snapshot, session) {
-  const prototypes = snapshot.prototypes();
-  if (!prototypes) return null;
-  const { run, frame } = snapshot;
-  const levels = Int16Array.from(columnPlane(run, trained, prototypes.value));
-  const palette = session.store.setup?.palette.categories ?? [];
-  const categories = levelNames(run, trained);
-  const column = {
-    kind: "category",
-    name: trained.name,
-    categories: categories.slice(0, palette.length),
-    colors: categories.map((_, level) => palette[level % palette.length]),
-    codes: frame.winners.map((node) => levels[node] ?? -1),
-    missing: false
-  };
-  const note = [prototypes.note, "rows in their node's colour"].filter(Boolean).join(", ");
-  return { caption: `prototype ${trained.name}`, levels, column, note };
-}
-function clusters(snapshot, session) {
-  if (!snapshot.ended) return { caption: "clusters", note: "found when training ends" };
-  const k = session.link.get("n_clusters");
-  const question = snapshot.question("clusters", { k, epoch: void 0 });
-  const found = session.questions.ask(question);
-  if (!found) {
-    return { caption: "clusters", note: session.questions.failure(question) || waiting(session) };
-  }
-  const caption = `${count(found.count, "cluster")}${k === null ? " (suggested)" : ""}`;
-  return {
-    caption,
-    clusters: found,
-    column: clusterColumn(snapshot.last, found, session.store.setup?.palette.categories ?? []),
-    note: snapshot.final ? "" : "final map"
-  };
-}
-var CLUSTER_COLUMNS = /* @__PURE__ */ new WeakMap();
-function clusterColumn(frame, found, palette) {
-  const known = CLUSTER_COLUMNS.get(frame);
-  if (known?.[0] === found) return known[1];
-  const column = {
-    kind: "category",
-    name: "cluster",
-    categories: Array.from(
-      { length: Math.min(found.count, palette.length) },
-      (_, k) => `cluster ${k}`
-    ),
-    colors: Array.from({ length: found.count }, (_, k) => palette[k % palette.length]),
-    codes: frame.winners.map((node) => found.groups[node] ?? -1),
-    missing: false
-  };
-  CLUSTER_COLUMNS.set(frame, [found, column]);
-  return column;
-}
-function codebook(as, snapshot, session) {
-  const found = snapshot.prototypes();
-  if (!found) {
-    return {
-      caption: "prototypes",
-      note: session.timeline.playing ? "pause to see" : waiting(session)
-    };
-  }
-  const units = snapshot.run.ownUnits ? "" : "shapes, without units";
-  const note = [found.note, units].filter(Boolean).join(", ");
-  return { ...umatrix(snapshot), [as]: found.value, note };
-}
-function waiting(session) {
-  return session.link.kernel() === "live" ? "working\u2026" : "needs a running kernel";
 }
 
 // js/state/summaries.ts
@@ -3194,6 +3300,144 @@ function drawImages(painter, cells2, { palette, snapshot }, prototypes, [height,
   return scale;
 }
 
+// js/draw/names.ts
+var LINE = 13;
+var SMALL_LINE = 11;
+var WIDEST = 130;
+var Labels = class {
+  #painter;
+  #line;
+  #taken = [];
+  constructor(painter, line = LINE) {
+    this.#painter = painter;
+    this.#line = line;
+  }
+  /** Returns whether there was room. */
+  write(lines2, [x, y], widest = WIDEST, force = false) {
+    const painter = this.#painter;
+    const { ctx, theme } = painter;
+    const width = 4 + Math.min(widest, Math.max(...lines2.map((one) => ctx.measureText(one).width)));
+    const height = this.#line * lines2.length + 1;
+    const box = {
+      x: Math.max(0, Math.min(x - width / 2, painter.width - width)),
+      y: Math.max(0, Math.min(y - height / 2, painter.height - height)),
+      width,
+      height
+    };
+    if (!force && this.#taken.some((other) => overlap(box, other))) return false;
+    this.#taken.push(box);
+    painter.fill(theme.paper, () => ctx.roundRect(box.x, box.y, width, height, 4), 0.86);
+    lines2.forEach((line, i) => {
+      const at2 = [box.x + width / 2, box.y + 1 + this.#line * (i + 0.5)];
+      painter.text(line, at2, "center", widest, theme.ink);
+    });
+    return true;
+  }
+};
+function overlap(a, b) {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
+function drawSegmentNames(painter, cells2, { named }) {
+  const labels = new Labels(painter);
+  const [left, top] = cells2.lattice.positions;
+  named?.names.forEach((name, k) => {
+    const at2 = cells2.center(0, [named.places[2 * k] - left, named.places[2 * k + 1] - top]);
+    const lines2 = name.split(/(?<=,) /, 3);
+    const fits = (widest) => [0, -LINE, LINE].some((shift) => labels.write(lines2, [at2[0], at2[1] + shift], widest));
+    if (!fits(WIDEST) && !fits(80)) labels.write([name], at2, 60);
+  });
+}
+function drawRowNames(painter, cells2, { names }, selected) {
+  const labels = new Labels(painter, SMALL_LINE);
+  const step = SMALL_LINE + 1.01;
+  const shifts = [0, -step, step, -2 * step, 2 * step].filter(
+    (shift) => Math.abs(shift) < 0.38 * cells2.size
+  );
+  const nodes = [...names.keys()];
+  if (selected) nodes.sort((a, b) => selected[b] - selected[a]);
+  let written = 0;
+  painter.withFontSize(cells2.size > 80 ? 10.5 : 9.5, () => {
+    for (const turn of shifts.keys()) {
+      for (const node of nodes.filter((one) => turn < names[one].length)) {
+        const [x, y] = cells2.center(node);
+        const write = (shift) => labels.write([names[node][turn]], [x, y + shift], Math.max(84, cells2.size - 6));
+        if (shifts.some(write)) written++;
+      }
+    }
+  });
+  return written;
+}
+function drawFoundRow(painter, cells2, node, name) {
+  const [x, y] = cells2.center(node);
+  const gap = cells2.size / 2 + LINE;
+  new Labels(painter).write([name], [x, y > gap + LINE ? y - gap : y + gap], 2 * WIDEST, true);
+}
+
+// js/draw/stars.ts
+function drawStars(painter, cells2, { palette, snapshot }, { names, values }) {
+  const turn = 2 * Math.PI / names.length;
+  names.forEach((_, feature) => {
+    const own = plane(values, feature, snapshot.nodes);
+    const scale = palette.scale("values", own, snapshot.wild());
+    const from = feature * turn - Math.PI / 2;
+    painter.fill(palette.cluster(feature).css, () => {
+      for (let node = 0; node < snapshot.nodes; node++) {
+        const [x, y] = cells2.center(node);
+        painter.ctx.moveTo(x, y);
+        painter.ctx.arc(
+          x,
+          y,
+          0.47 * cells2.size * (share(scale, own[node]) || 0),
+          from,
+          from + turn
+        );
+      }
+    });
+  });
+}
+
+// js/panels/computed-controls.ts
+var ComputedControls = class {
+  el = h("div.sw-legend.sw-computed", { hidden: "" });
+  #menus = ["Column of groups", "First group", "Second group"].map(
+    (label, k) => h("select.sw-field", { "aria-label": label, "data-control": `compare-${k}` })
+  );
+  #comparison = h("span.sw-compare", {}, this.#menus[0], this.#menus[1], "vs", this.#menus[2]);
+  #changed = changeDetector();
+  #session;
+  constructor(session) {
+    this.#session = session;
+    const [column, first, second] = this.#menus;
+    const compare = (groups) => session.link.set("compare", groups);
+    column.addEventListener("change", () => compare([column.value, null, null]));
+    const chooseLevels = () => {
+      const isRest = second.selectedIndex === 0 || second.value === first.value;
+      compare([column.value, first.value, isRest ? null : second.value]);
+    };
+    first.addEventListener("change", chooseLevels);
+    second.addEventListener("change", chooseLevels);
+  }
+  paint({ layer, palette }) {
+    const name = this.#session.link.get("layer");
+    if (!this.#changed(layer.computed, name)) return;
+    const { stars, groups } = layer.computed ?? {};
+    if (!groups && name === "comparison" && this.#comparison.isConnected) return;
+    this.el.hidden = !stars && !groups;
+    if (!groups) {
+      const key = stars?.names.map((one, k) => h("span", {}, swatch(palette.cluster(k).css), one));
+      this.el.replaceChildren(...key ?? []);
+      return;
+    }
+    const { chosen, columns, levels } = groups;
+    const choices = [[.../* @__PURE__ */ new Set([...columns, chosen[0]])], levels, levels];
+    this.#menus.forEach((menu, k) => {
+      const options = choices[k].map((one) => new Option(one, one, false, one === chosen[k]));
+      menu.replaceChildren(...k === 2 ? [new Option("the others")] : [], ...options);
+    });
+    if (!this.#comparison.isConnected) this.el.replaceChildren(this.#comparison);
+  }
+};
+
 // js/panels/layer-controls.ts
 var MOST_CLUSTERS = 12;
 var LayerControls = class {
@@ -3217,7 +3461,7 @@ var LayerControls = class {
   paint({ layer, snapshot }, caption) {
     const { link } = this.#session;
     this.menu.disabled = snapshot.step !== null;
-    if (this.#choicesChanged(snapshot.data, this.menu.disabled)) {
+    if (this.#choicesChanged(snapshot.data, this.menu.disabled, link.get("layer") === "row_names")) {
       const [own, columns] = layerChoices(this.#session).map(
         (group) => group.map(([value, title]) => h("option", { value }, title))
       );
@@ -3255,13 +3499,15 @@ var MapPanel = class extends NodePanel {
   /** One copy of the lattice, or one for each component plane. */
   #tiles = [];
   #controls;
+  #computed;
   #pager = h("span.sw-on-screen");
   #pages = 1;
   #firstPlane = 0;
   constructor(context, pinned = false) {
     super(context, { name: "map", title: "Map", pinned });
     this.#controls = new LayerControls(context.session, pinned);
-    this.foot.append(this.#controls.foot);
+    this.#computed = new ComputedControls(context.session);
+    this.foot.append(this.#controls.foot, ...pinned ? [] : [this.#computed.el]);
     const turn = (by) => () => {
       const { session } = context;
       session.planePage = (session.planePage % this.#pages + by + this.#pages) % this.#pages;
@@ -3309,6 +3555,7 @@ var MapPanel = class extends NodePanel {
     const box = { x: 8, y: 4, width: painter.width - 16, height: painter.height - 8 };
     const caption = layer.planes ? this.#drawPlanes(painter, box, state, highlight, layer.planes) : this.#drawLayer(painter, box, state, highlight);
     this.#controls.paint(state, caption);
+    this.#computed.paint(state);
     this.#pager.hidden = !layer.planes || this.#pages === 1;
     const { selected, hover } = highlight;
     for (const cells2 of this.#tiles) {
@@ -3323,6 +3570,7 @@ var MapPanel = class extends NodePanel {
         );
       }
     }
+    if (!layer.planes) this.#drawNames(painter, this.#tiles[0], state);
     this.screen = new Float32Array(3 * snapshot.nodes);
     for (let node = 0; node < snapshot.nodes; node++)
       this.screen.set(this.#tiles[0].center(node), 3 * node);
@@ -3334,6 +3582,7 @@ var MapPanel = class extends NodePanel {
     const cells2 = new Cells(snapshot.run.lattice, { ...box, height });
     this.#tiles = [cells2];
     const legible = cells2.size >= LEGIBLE_CELL;
+    const stars = layer.computed?.stars;
     const blank = legible && (layer.glyphs || layer.mix);
     const strong = selected ?? (layer.arrows ? new Uint8Array(snapshot.nodes) : null);
     const isTrusting = this.context.session.link.get("trust") && !snapshot.step;
@@ -3354,9 +3603,28 @@ var MapPanel = class extends NodePanel {
       scale = drawImages(painter, cells2, state, layer.glyphs, shape);
       caption = "prototypes";
     } else if (layer.glyphs) caption = drawCurves(painter, cells2, state, layer.glyphs);
+    if (stars && legible) drawStars(painter, cells2, state, stars);
+    else if (stars) caption = "These cells are too small for stars. Enlarge the panel";
     if (scale) drawColorBar(painter, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
     this.#drawMarks(painter, cells2, state);
+    const names = layer.computed?.rowNames;
+    if (!names) return caption;
+    const named = drawRowNames(painter, cells2, names, selected);
+    if (named < snapshot.data.rows)
+      caption += ` \xB7 ${whole(named)} of ${count(snapshot.data.rows, "name")} fit`;
     return caption;
+  }
+  #drawNames(painter, cells2, state) {
+    const { clusters: clusters2 } = state.layer;
+    const { found } = this.context.session;
+    if (clusters2) drawSegmentNames(painter, cells2, clusters2);
+    if (found?.frame !== state.snapshot.frame) return;
+    painter.bold(
+      painter.theme.alert,
+      2,
+      () => cells2.trace(painter, found.node, Math.max(1, 6 / cells2.size))
+    );
+    drawFoundRow(painter, cells2, found.node, found.name);
   }
   #drawMarks(painter, cells2, { layer, snapshot, overlay }) {
     const { link } = this.context.session;
@@ -3791,8 +4059,7 @@ function rankByPrototypes({ features: names, columns }, prototypes, hits2, nodes
     return kind === "levels" ? own.sort((a, b) => b.effect - a.effect).slice(0, 1) : own;
   });
   return {
-    features: features.sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect)),
-    head: { columns: [], rows: [] }
+    features: features.sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect))
   };
 }
 
@@ -3801,8 +4068,6 @@ var LONGEST_BAR = 8;
 var MASKED = "* masked by wild values";
 var INVITATION2 = "Click a node, or drag around several on the map, to see what sets their rows apart.";
 var SelectionPanel = class extends Panel {
-  /** The first selected rows. They need the view's full width, so the view places them. */
-  firstRows = h("div.sw-drawer.sw-rows");
   #chart;
   #mix = h("div.sw-mix");
   #features = h("div.sw-features");
@@ -3814,10 +4079,8 @@ var SelectionPanel = class extends Panel {
     this.#chart = new Chart(context, "effects");
     this.#ranking = h("div.sw-ranking", {}, this.#features, h("div.sw-bars", {}, this.#chart.el));
     this.body.prepend(this.#mix, this.#ranking);
-    const rows = opener("rows", "Rows", "Show the first selected rows", this.firstRows);
-    rows.hidden = !context.host;
     const clear = button("clear", "Clear", "Clear the selection", () => context.session.select([]));
-    this.#actions = h("span", {}, rows, clear);
+    this.#actions = h("span", {}, clear);
     this.tools.prepend(this.#actions);
   }
   paint() {
@@ -3886,7 +4149,6 @@ var SelectionPanel = class extends Panel {
     if (ranked.some(isMasked)) this.#mix.append(h("span.sw-caption.sw-footnote", {}, MASKED));
     if (this.#chart.failure)
       this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
-    this.firstRows.replaceChildren(found ? table(found.head.columns, found.head.rows) : reason);
   }
   #showMix({ mix, snapshot, layer }, nodes) {
     const counts = mix?.over(nodes) ?? [];
@@ -4114,6 +4376,710 @@ var StripPanel = class extends Panel {
   }
 };
 
+// js/tabs/pager.ts
+var Pager = class {
+  el;
+  page = 0;
+  #noun;
+  #text = h("span");
+  #buttons;
+  #last = 0;
+  constructor(noun, turned) {
+    this.#noun = noun;
+    const turn = (by) => () => {
+      this.page = Math.max(0, Math.min(this.#last, this.page + by));
+      turned();
+    };
+    this.#buttons = [
+      button(`previous-${noun}`, "\u2039", `Previous ${noun}`, turn(-1)),
+      button(`next-${noun}`, "\u203A", `Next ${noun}`, turn(1))
+    ];
+    for (const one of this.#buttons) one.ariaLabel = one.title;
+    this.el = h("span.sw-pager", { hidden: "" }, this.#buttons[0], this.#text, this.#buttons[1]);
+  }
+  show({ first, total, perPage }) {
+    this.#last = Math.max(0, Math.ceil(total / perPage) - 1);
+    this.page = Math.min(this.page, this.#last);
+    this.el.hidden = total <= perPage;
+    const range = `${whole(first + 1)}\u2013${whole(Math.min(total, first + perPage))}`;
+    setText(this.#text, `${this.#noun} ${range} of ${whole(total)}`);
+    this.#buttons[0].ariaDisabled = String(this.page === 0);
+    this.#buttons[1].ariaDisabled = String(this.page === this.#last);
+  }
+  /** Show the current page of a list that is held here, and return its positions. */
+  slice(total, perPage) {
+    const first = perPage * Math.max(0, Math.min(this.page, Math.ceil(total / perPage) - 1));
+    this.show({ first, total, perPage });
+    return Array.from({ length: Math.min(perPage, total - first) }, (_, i) => first + i);
+  }
+};
+
+// js/tabs/tab.ts
+var Tab = class {
+  el;
+  context;
+  bar = h("div.sw-bar");
+  width = 0;
+  #line = h("p.sw-line", { role: "status" });
+  constructor(context, name) {
+    this.context = context;
+    this.el = h("section.sw-tab", { "data-panel": name, role: "tabpanel" }, this.bar, this.#line);
+    const observer = new ResizeObserver(([{ contentRect }]) => {
+      this.width = contentRect.width;
+      context.session.repaint();
+    });
+    observer.observe(this.el);
+    context.signal.addEventListener("abort", () => observer.disconnect());
+  }
+  get isLive() {
+    return this.context.session.link.kernel() === "live";
+  }
+  /** Say why a command failed, if one did, and else `text`. */
+  say(text) {
+    const { notice } = this.context.session.store;
+    setText(this.#line, notice || text);
+    this.#line.classList.toggle("sw-alert", Boolean(notice));
+  }
+  /** Why a question about the current run has no answer. */
+  whyNot(question2) {
+    const { session } = this.context;
+    const { status } = session.store;
+    if (!question2) return status?.state === "error" ? status.text : "Shown when training ends.";
+    return session.questions.failure(question2) || waiting(session);
+  }
+  send(command) {
+    const { session } = this.context;
+    session.store.notice = "";
+    session.link.send(command);
+    session.changed();
+  }
+  /** A button that has Python make a file, and saves it. */
+  downloader(action, text, help, request) {
+    const { session } = this.context;
+    const element = button(action, text, help, async () => {
+      if (element.ariaBusy) return;
+      Object.assign(element, { ariaBusy: "true", textContent: "Writing\u2026" });
+      const { name, bytes, error } = await session.downloads.request(request());
+      Object.assign(element, { ariaBusy: null, textContent: text });
+      session.store.notice = error;
+      session.changed();
+      if (bytes) save(name, bytes);
+    });
+    return element;
+  }
+};
+function save(name, bytes) {
+  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+  const link = h("a", { download: name, href, hidden: "" });
+  document.body.append(link);
+  link.click();
+  link.remove();
+  setTimeout(() => URL.revokeObjectURL(href), 6e4);
+}
+function refill(parent, ...children) {
+  const before = parent.querySelector(":focus");
+  const typed = before instanceof HTMLInputElement && before.dataset.typing ? before.value : null;
+  if (before) before.onchange = null;
+  parent.replaceChildren(...children);
+  const twin = [...parent.querySelectorAll("[data-key]")].find(
+    (one) => one.dataset.key === before?.dataset.key
+  );
+  twin?.focus({ preventScroll: true });
+  if (typed === null || !(twin instanceof HTMLInputElement)) return;
+  twin.value = typed;
+  twin.dataset.typing = "true";
+}
+function field(attributes, commit) {
+  const input = h("input.sw-field", { autocomplete: "off", spellcheck: "false", ...attributes });
+  const finish = () => {
+    if (!input.dataset.typing || !input.onchange) return;
+    delete input.dataset.typing;
+    commit(input.value);
+  };
+  input.oninput = () => Object.assign(input.dataset, { typing: "true" });
+  input.onchange = input.onblur = finish;
+  input.onkeydown = (event) => {
+    if (event.key === "Enter") finish();
+    if (event.key !== "Escape" || !input.dataset.typing) return;
+    event.stopPropagation();
+    delete input.dataset.typing;
+    input.value = input.defaultValue;
+  };
+  return input;
+}
+
+// js/tabs/columns.ts
+var TRANSFORMS = [null, "log", "sqrt", "rank", "asinh"];
+var PERIODS = [7, 12, 24, 360];
+var HEADINGS = ["train on", "kind", "values", "gaps", "weight", "transform"];
+var ColumnsTab = class extends Tab {
+  #search = h("input.sw-field", { type: "search", placeholder: "Find a column" });
+  #categories = h("input", { type: "checkbox", "data-control": "all-categories" });
+  #categoriesText = h("span");
+  #categoriesLabel = h("label.sw-check", { hidden: "" }, this.#categories, this.#categoriesText);
+  #pager = new Pager("columns", () => this.context.session.repaint());
+  #lines = h("tbody");
+  #changed = changeDetector();
+  constructor(context) {
+    super(context, "columns");
+    this.#search.ariaLabel = this.#search.placeholder;
+    this.#search.addEventListener("input", () => {
+      this.#pager.page = 0;
+      context.session.repaint();
+    });
+    this.#categories.addEventListener(
+      "change",
+      () => this.send({ type: "switch_categories", on: this.#categories.checked })
+    );
+    this.bar.append(this.#search, this.#categoriesLabel, this.#pager.el);
+    const head = h("tr", {}, ...HEADINGS.map((text) => h("th", {}, text)));
+    this.el.append(h("table.sw-table.sw-columns", {}, h("thead", {}, head), this.#lines));
+  }
+  paint() {
+    const { store, questions } = this.context.session;
+    if (!store.status) return;
+    const options = { search: this.#search.value, page: this.#pager.page };
+    const question2 = { kind: "columns", run: store.status.run, options };
+    const found = questions.ask(question2);
+    this.#lines.inert = this.#categories.disabled = !this.isLive;
+    if (!found) {
+      const isDue = this.isLive && this.#lines.rows.length && !questions.failure(question2);
+      if (!isDue) this.say(this.whyNot(question2));
+      return;
+    }
+    const sample = found.rows < (store.data?.rows ?? 0);
+    const basis = sample ? `Values and gaps are those of ${count(found.rows, "drawn row")}.` : "";
+    this.say(found.total ? basis : "No column has that in its name.");
+    if (!this.#changed(found, store.notice || null) || this.#isAwaited(found)) return;
+    this.#pager.show(found);
+    const { categories, trainedCategories } = found;
+    this.#categoriesLabel.hidden = !categories;
+    this.#categories.checked = trainedCategories === categories;
+    this.#categories.indeterminate = trainedCategories > 0 && trainedCategories < categories;
+    setText(this.#categoriesText, `Include categories (${whole(categories)})`);
+    refill(this.#lines, ...found.lines.map((line) => this.#line(line, found.rows)));
+  }
+  #shown;
+  /** Whether only a notice has gone, because a new command is under way. */
+  #isAwaited(found) {
+    const isSame = found === this.#shown;
+    this.#shown = found;
+    return isSame && !this.context.session.store.notice;
+  }
+  #line(line, rows) {
+    const { name, gaps, extent: extent2, reason } = line;
+    const on = h("input", { type: "checkbox", "data-key": `on ${name}` });
+    Object.assign(on, { checked: line.trained, disabled: !line.switchable });
+    on.onchange = () => this.send({ type: "switch_column", name, on: on.checked });
+    const missing = `${whole(gaps)} of ${count(rows, "row")}`;
+    const rest = line.trained ? [h("td", {}, this.#weight(line)), h("td", {}, line.transformable && this.#transform(line))] : [h("td.sw-muted", { colspan: 2, title: reason }, `left out: ${reason}`)];
+    return h(
+      "tr",
+      { "data-column": name },
+      h("td", { title: name }, h("label.sw-check", {}, on, h("span", {}, name))),
+      h("td.sw-muted", {}, line.kind),
+      h("td.sw-muted", { title: extent2 }, histogram(line), extent2),
+      h("td.sw-muted", { title: missing }, gaps ? exactPercent(gaps / rows) : "none"),
+      ...rest
+    );
+  }
+  #weight({ name, weight }) {
+    const value = Number(weight.toPrecision(4));
+    const attributes = { type: "number", min: 0, step: "any", value, "data-key": `weight ${name}` };
+    return field(
+      { ...attributes, "aria-label": `Weight of ${name}` },
+      (text) => this.send({ type: "weigh_column", name, weight: text === "" ? 1 : Number(text) })
+    );
+  }
+  #transform({ name, transform }) {
+    const label = (one) => [one ?? "none"].flat().join(" ");
+    const usual = [...TRANSFORMS, ...PERIODS.map((period) => ["cyclic", period])];
+    const choices = usual.map(label).includes(label(transform)) ? usual : [...usual, transform];
+    const menu = h(
+      "select.sw-field",
+      { "aria-label": `Transform of ${name}`, "data-key": `transform ${name}` },
+      ...choices.map((one) => new Option(label(one)))
+    );
+    menu.value = label(transform);
+    menu.onchange = () => this.send({ type: "transform_column", name, transform: choices[menu.selectedIndex] });
+    return menu;
+  }
+};
+function histogram({ bars, kind }) {
+  const most = Math.max(...bars);
+  const width = Math.min(12, 80 / bars.length);
+  const gap = kind === "category" || bars.length < 10 ? 1 : 0.4;
+  const shapes = Array.from(bars, (rows, i) => {
+    const height = rows && Math.max(1, 16 * rows / most);
+    return `M${i * width} 16v${-height}h${width - gap}v${height}z`;
+  });
+  const attributes = { class: "sw-histogram", viewBox: "0 0 80 16", "aria-hidden": "true" };
+  return svg("svg", attributes, svg("path", { d: shapes.join("") }));
+}
+
+// js/tabs/rows.ts
+var NARROWEST_COLUMN = 104;
+var RowsTab = class extends Tab {
+  /** The box that finds a row. It lies beside the tabs, so that it is always at hand. */
+  search = h("input.sw-field", { type: "search", placeholder: "Find a row" });
+  #summary = h("b");
+  #down = new Pager("rows", () => this.context.session.repaint());
+  #across = new Pager("columns", () => this.context.session.repaint());
+  #table = h("table.sw-table.sw-rows");
+  #csv;
+  #sort = null;
+  #wantsFirst = false;
+  #changed = changeDetector();
+  #rowsChanged = changeDetector();
+  #dataChanged = changeDetector();
+  #selectionChanged = changeDetector();
+  constructor(context) {
+    super(context, "rows");
+    const { session } = context;
+    this.search.ariaLabel = "Find a row by its name; Enter shows it on the map";
+    this.search.addEventListener("input", () => session.repaint());
+    this.search.addEventListener("keydown", ({ key }) => {
+      this.#wantsFirst = key === "Enter" && this.search.value.trim() !== "";
+      session.repaint();
+    });
+    const help = "Download these rows, with all their columns, for a spreadsheet";
+    this.#csv = this.downloader("csv", "Save CSV", help, () => ({
+      file: "rows",
+      epoch: context.states.current?.snapshot.frame.epoch,
+      nodes: session.link.get("selected_nodes"),
+      search: this.search.value,
+      sort: this.#sort
+    }));
+    this.bar.append(this.#summary, h("span.sw-end", {}, this.#down.el, this.#across.el, this.#csv));
+    this.el.append(this.#table);
+  }
+  paint() {
+    const { session, states } = this.context;
+    const { link, questions, timeline } = session;
+    const snapshot = states.current?.snapshot;
+    this.#csv.disabled = !this.isLive || !snapshot;
+    if (!snapshot || !this.width) return;
+    if (this.#dataChanged(snapshot.data.id)) this.#sort = null;
+    const selected = link.get("selected_nodes");
+    const isFound = selected.length === 1 && selected[0] === session.found?.node;
+    const isNew = this.#selectionChanged(selected.join());
+    if (isNew && !isFound && !this.search.matches(":focus")) this.search.value = "";
+    const search = this.search.value.trim();
+    const nodes = search ? [] : selected;
+    if (this.#rowsChanged(nodes.join(), search, this.#sort)) this.#down.page = 0;
+    const segments = usesSegments(session) && snapshot.ended && link.get("_segments_revision");
+    const width = Math.max(
+      1,
+      Math.floor(this.width / NARROWEST_COLUMN - (segments === false ? 1 : 2.5))
+    );
+    const pages = { page: this.#down.page, across: this.#across.page, width };
+    const options = { search, sort: this.#sort, segments, ...pages };
+    const found = snapshot.ask("rows", { nodes, options });
+    const question2 = snapshot.question("rows", { nodes, options });
+    const isDue = this.isLive && !timeline.playing && !questions.failure(question2);
+    this.#table.classList.toggle("sw-stale", !found);
+    if (!found) {
+      const reason = timeline.playing ? "Shown when playback stops." : this.whyNot(question2);
+      if (!isDue || !this.#table.rows.length) this.say(reason);
+      return;
+    }
+    this.say(snapshot.data.exact ? "" : "Only drawn rows are listed. The CSV has all rows.");
+    if (this.#wantsFirst && found.total) this.#locate(found, 0);
+    this.#wantsFirst = false;
+    if (!this.#changed(found)) return;
+    const which = search ? "found" : nodes.length ? "selected" : "in all";
+    setText(this.#summary, `${count(found.total, "row")} ${which}`);
+    this.#down.show(found);
+    this.#across.show({ first: found.firstColumn, total: found.totalColumns, perPage: width });
+    this.#fill(found);
+  }
+  #fill(found) {
+    const { columns, segments } = found;
+    const head = [
+      this.#heading(null, found.title || "row"),
+      segments && h("th.sw-segment", {}, "segment"),
+      ...columns.map(({ name }) => this.#heading(name, name))
+    ];
+    const lines2 = found.names.map((name, row) => {
+      const help = found.nodes[row] < 0 ? `${name} has no measurement` : `Show ${name} on the map`;
+      const locate = button("locate", name, help, () => this.#locate(found, row));
+      Object.assign(locate, { disabled: found.nodes[row] < 0 }).dataset.key = `row ${row}`;
+      const texts = [
+        ...segments ? [segments[row]] : [],
+        ...columns.map(({ cells: cells2 }) => cells2[row])
+      ];
+      return h(
+        "tr",
+        {},
+        h("td", {}, locate),
+        ...texts.map((text) => h("td", { title: text }, text))
+      );
+    });
+    refill(this.#table, h("thead", {}, h("tr", {}, ...head)), h("tbody", {}, ...lines2));
+  }
+  /** A click sorts upwards, then downwards, then not at all. */
+  #heading(column, text) {
+    const own = this.#sort?.column === column ? this.#sort : null;
+    const arrow = own ? own.descending ? "\u2193 " : "\u2191 " : "";
+    const sort = button("sort", arrow + text, `Sort by ${text}`, () => {
+      this.#sort = own?.descending ? null : { column, descending: own !== null };
+      this.context.session.repaint();
+    });
+    sort.dataset.key = `sort ${JSON.stringify(column)}`;
+    return h("th", own ? { "aria-sort": own.descending ? "descending" : "ascending" } : {}, sort);
+  }
+  #locate({ names, nodes }, row) {
+    const { session, states } = this.context;
+    const snapshot = states.current?.snapshot;
+    if (!snapshot || nodes[row] < 0) return;
+    session.found = { frame: snapshot.frame, node: nodes[row], name: names[row] };
+    if (this.search.value.trim()) session.select([nodes[row]]);
+    session.changed();
+  }
+};
+
+// js/tabs/segments.ts
+var NARROWEST_COLUMN2 = 84;
+var STABILITY = "The mean overlap with the best match when the map is trained again on resampled rows";
+var SegmentsTab = class extends Tab {
+  #number;
+  #destination = h("select.sw-field", {
+    "data-control": "move",
+    "aria-label": "Put the selection in"
+  });
+  #undo = button("undo", "Undo", "Undo the last edit", () => this.#travel("undo"));
+  #redo = button("redo", "Redo", "Make the undone edit again", () => this.#travel("redo"));
+  #test = button("test", "Test stability", "Train 20 more maps, which takes a while", () => {
+    this.#insisted = this.#subject;
+    this.context.session.repaint();
+  });
+  #list = h("table.sw-table.sw-segments");
+  #profile = h("table.sw-table.sw-profile");
+  #finding = h("p.sw-line");
+  #linePager = new Pager("lines", () => this.context.session.repaint());
+  #caption = h("span.sw-muted");
+  #pager = new Pager("segments", () => this.context.session.repaint());
+  #content;
+  #found = null;
+  /** The run and revision shown, and those whose slow test was asked for. */
+  #subject = "";
+  #insisted = "";
+  #changed = changeDetector();
+  #selectionChanged = changeDetector();
+  constructor(context) {
+    super(context, "segments");
+    const { link } = context.session;
+    const limits = { type: "number", min: 1, "data-control": "n_segments" };
+    this.#number = field(limits, (text) => {
+      const k = Math.min(Math.max(1, Math.round(Number(text))), Number(this.#number.max));
+      link.set("n_clusters", text === "" ? null : k);
+    });
+    this.#destination.addEventListener("change", () => this.#move());
+    const files = [
+      this.downloader("report", "Save report", "Download a page to hand over", () => ({
+        file: "report"
+      })),
+      this.downloader("save-segments", "Save file", "Download the segments for segments=", () => ({
+        file: "segments"
+      }))
+    ];
+    if (context.host) {
+      const number2 = h("label.sw-check", {}, "Number", this.#number);
+      const history = h("span", {}, this.#undo, this.#redo);
+      this.bar.append(number2, this.#destination, history, h("span.sw-end", {}, ...files));
+    }
+    const foot = h(
+      "div.sw-bar",
+      {},
+      this.#caption,
+      h("span.sw-end", {}, this.#linePager.el, this.#pager.el)
+    );
+    const list = h("div", {}, this.#list, this.#test, this.#finding);
+    this.#content = h("div.sw-halves", {}, list, h("div", {}, this.#profile, foot));
+    this.el.append(this.#content);
+  }
+  paint() {
+    const { session } = this.context;
+    const { store, questions, link } = session;
+    const run = store.status?.state === "done" ? store.current?.run : void 0;
+    const question2 = run ? aboutSegments("clusters", run, session) : null;
+    const found = question2 && questions.ask(question2);
+    const isDue = Boolean(question2 && this.isLive && !questions.failure(question2));
+    this.#number.max = String(
+      Math.min(100, (store.current?.run.lattice.positions.length ?? 2) / 2)
+    );
+    this.#number.disabled = !this.isLive;
+    this.#content.classList.toggle("sw-stale", !found?.named && !isDue);
+    this.#content.inert = !found?.named && !isDue;
+    if (!run || !found?.named) {
+      const unnamed = "Only the segments that were on screen have names here.";
+      if (!isDue || !this.#found) this.say(found && !isDue ? unnamed : this.whyNot(question2));
+      return;
+    }
+    this.#found = found;
+    this.#subject = `${run.id} ${link.get("_segments_revision")}`;
+    this.say(found.named.note);
+    setText(this.#finding, found.named.finding);
+    this.#paintTools(this.#found);
+    const profile = questions.ask(aboutSegments("profile", run, session));
+    if (profile?.sizes.length !== found.count + 1) return;
+    const insist = this.#insisted === this.#subject ? { insist: true } : {};
+    const test = aboutSegments("stability", run, session, insist);
+    const stability = questions.ask(test);
+    const pending = questions.failure(test) || (this.isLive ? "testing\u2026" : "not tested");
+    this.#test.hidden = !this.isLive || stability?.values.length !== 0;
+    const across = Math.max(2, Math.floor(this.#profile.offsetWidth / NARROWEST_COLUMN2) - 3);
+    const inputs = [found, profile, stability, pending, store.notice, across, this.#pager.page];
+    if (!this.#changed(...inputs, this.#linePager.page)) return;
+    const shown = this.#pager.slice(found.count, across);
+    this.#paintList(this.#found, profile, stability, pending);
+    this.#paintProfile(this.#found, profile, shown);
+  }
+  #paintTools({ count: segments, named }) {
+    const { link } = this.context.session;
+    if (!this.#number.dataset.typing)
+      this.#number.value = this.#number.defaultValue = `${segments}`;
+    this.#undo.ariaDisabled = String(!named.canUndo || !this.isLive);
+    this.#redo.ariaDisabled = String(!named.canRedo || !this.isLive);
+    const nodes = link.get("selected_nodes").length;
+    if (!this.#selectionChanged(named, nodes)) return;
+    this.#destination.disabled = !nodes;
+    const prompt = nodes ? `Put ${count(nodes, "selected node")} in\u2026` : "Select nodes to move\u2026";
+    const names = named.names.map((name) => new Option(name));
+    this.#destination.replaceChildren(new Option(prompt), new Option("a new segment"), ...names);
+  }
+  #paintList(found, { sizes, shares }, stability, pending) {
+    const editable = Boolean(this.context.host);
+    const lines2 = found.named.names.map((name, k) => {
+      const value = stability?.values[k]?.toFixed(2) ?? "";
+      const verdict = stability ? stability.verdicts[k] ?? "not tested" : pending;
+      const tag = verdict === "unstable" ? "td.sw-alert" : "td";
+      return h(
+        "tr",
+        {},
+        h(
+          "td",
+          { title: name },
+          h("div.sw-check", {}, this.#badge(found, k), editable ? this.#name(name, k) : name)
+        ),
+        h("td", {}, whole(sizes[k])),
+        h("td.sw-muted", {}, shares[k]),
+        h(tag, { title: verdict }, `${value} ${verdict}`),
+        editable && h("td", {}, found.count > 1 && this.#merger(found.named.names, k))
+      );
+    });
+    const head = ["segment", "rows", ""].map((text) => h("th", {}, text));
+    head.push(h("th", { title: STABILITY }, "stability"), ...editable ? [h("th")] : []);
+    refill(this.#list, h("thead", {}, h("tr", {}, ...head)), h("tbody", {}, ...lines2));
+  }
+  #paintProfile({ named, count: all }, profile, shown) {
+    const head = shown.map(
+      (k) => h("th", { title: named.names[k] }, h("span", {}, swatch(this.#color(k)), named.names[k]))
+    );
+    const lines2 = this.#linePager.slice(profile.lines.length, profile.perPage).map((line) => {
+      const { name, cells: cells2, salience } = profile.lines[line];
+      const tinted = shown.map((k) => {
+        const cell = h("td", { title: cells2[k] }, cells2[k]);
+        const strength = Math.min(0.5, 0.3 * Math.abs(salience[k]));
+        cell.style.background = `rgb(${salience[k] > 0 ? "230 120 50" : "60 135 200"} / ${strength})`;
+        return cell;
+      });
+      return h(
+        "tr",
+        {},
+        h("td", { title: name }, name),
+        ...tinted,
+        h("td.sw-muted", {}, cells2[all])
+      );
+    });
+    this.#profile.replaceChildren(
+      h("thead", {}, h("tr", {}, h("th", {}, "mean or share"), ...head, h("th", {}, "all rows"))),
+      h("tbody", {}, ...lines2)
+    );
+    const isCut = profile.lines.length < profile.features;
+    const some = `The ${profile.lines.length} most telling of ${whole(profile.features)} lines. `;
+    const drawn = this.context.session.store.data?.exact ? "" : " Drawn rows only.";
+    const key = `Orange is above all rows, blue below.${drawn}`;
+    setText(this.#caption, (isCut ? some : "") + key);
+  }
+  #color(k) {
+    return this.context.states.current?.palette.cluster(k).css ?? "";
+  }
+  #badge({ groups, named }, k) {
+    const nodes = () => nodesWhere(groups.length, (node) => groups[node] === k);
+    const badge = button(
+      "select-segment",
+      swatch(this.#color(k)),
+      `Select ${named.names[k]}`,
+      (event) => this.context.session.select(nodes(), event.shiftKey)
+    );
+    badge.dataset.key = `select ${k}`;
+    return badge;
+  }
+  #name(name, k) {
+    const attributes = { value: name, "aria-label": `Name of segment ${k + 1}` };
+    return field(
+      { ...attributes, "data-key": `name ${k}` },
+      (text) => this.#edit("rename", { [name]: text.trim() })
+    );
+  }
+  #merger(names, k) {
+    const others = names.filter((_, other) => other !== k);
+    const menu = h(
+      "select.sw-field",
+      { "aria-label": `Merge ${names[k]}`, "data-key": `merge ${k}` },
+      new Option("Merge\u2026"),
+      ...others.map((name) => new Option(`into ${name}`))
+    );
+    menu.onchange = () => this.#edit("merge", others[menu.selectedIndex - 1], names[k]);
+    return menu;
+  }
+  #move() {
+    const { session } = this.context;
+    const names = this.#found?.named.names ?? [];
+    let fresh = names.length + 1;
+    while (names.includes(`segment ${fresh}`)) fresh++;
+    const to = names[this.#destination.selectedIndex - 2] ?? `segment ${fresh}`;
+    this.#edit("move", session.link.get("selected_nodes"), to);
+    this.#number.focus();
+    session.select([]);
+  }
+  #edit(action, ...given) {
+    this.send({ type: "edit_segments", action, arguments: given });
+  }
+  #travel(action) {
+    const source = action === "undo" ? this.#undo : this.#redo;
+    if (source.ariaDisabled !== "true") this.send({ type: "edit_segments", action });
+  }
+};
+
+// js/tabs/target.ts
+var PER_PAGE = 8;
+var RELEVANCE = "A column's share of what the trained columns say about the target; not a cause.";
+var TargetTab = class extends Tab {
+  #score = h("div.sw-score");
+  #method = h("p.sw-line");
+  #relevance = h("table.sw-table.sw-relevance");
+  #pager = new Pager("columns", () => this.context.session.repaint());
+  #changed = changeDetector();
+  constructor(context) {
+    super(context, "target");
+    const foot = h("div.sw-bar", {}, h("span.sw-muted", {}, RELEVANCE), this.#pager.el);
+    const halves = [h("div", {}, this.#score, this.#method), h("div", {}, this.#relevance, foot)];
+    this.el.append(h("div.sw-halves", {}, ...halves));
+  }
+  #opener(name) {
+    const { link } = this.context.session;
+    const show = () => link.set("layer", layerOfColumn(name));
+    const opener2 = button("show-column", name, `Show ${name} on the map`, show);
+    opener2.dataset.key = name;
+    return opener2;
+  }
+  paint() {
+    const { store, questions } = this.context.session;
+    const run = store.status?.state === "done" ? store.status.run : null;
+    const ofRelevance = run === null ? null : { kind: "relevance", run };
+    const ofScore = run === null ? null : { kind: "score", run };
+    const relevance = ofRelevance && questions.ask(ofRelevance);
+    const score = ofScore && questions.ask(ofScore);
+    setText(this.#method, score?.method ?? `Score on held-out rows: ${this.whyNot(ofScore)}`);
+    if (!this.#changed(relevance, score, this.#pager.page)) return;
+    const head = [`predicting ${store.data?.target}`, "held out", "baseline"];
+    this.#score.replaceChildren(table(head, score?.lines ?? []));
+    const { names, shares } = relevance ?? { names: [], shares: [] };
+    const lines2 = this.#pager.slice(names.length, PER_PAGE).map((k) => {
+      const bar = h("div.sw-share");
+      bar.style.width = `${100 * shares[k] / shares[0]}%`;
+      const cells2 = [exactPercent(shares[k]), bar].map((content) => h("td", {}, content));
+      return h("tr", {}, h("td", {}, this.#opener(names[k])), ...cells2);
+    });
+    const total = relevance?.total ?? 0;
+    const column = names.length < total ? `top ${names.length} of ${total} columns` : "column";
+    const headings = [column, "relevance", ""].map((text) => h("th", {}, text));
+    refill(this.#relevance, h("thead", {}, h("tr", {}, ...headings)), h("tbody", {}, ...lines2));
+  }
+};
+
+// js/tabs/tabs.ts
+var TITLES = { target: "Target", columns: "Columns", segments: "Segments", rows: "Rows" };
+var Tabs = class {
+  el = h("div.sw-tabs");
+  panes;
+  #context;
+  #buttons = /* @__PURE__ */ new Map();
+  #rows;
+  #open = "overview";
+  #dataChanged = changeDetector();
+  constructor(context) {
+    const { host } = context;
+    this.#context = context;
+    this.#rows = host && new RowsTab(context);
+    this.panes = {
+      target: new TargetTab(context),
+      ...host && { columns: new ColumnsTab(context) },
+      segments: new SegmentsTab(context),
+      ...this.#rows && { rows: this.#rows }
+    };
+    this.#add("overview", h("span.sw-wide", {}, "Convergence \xB7 "), "Selection");
+    for (const [name, pane] of Object.entries(this.panes)) {
+      pane.el.ariaLabel = TITLES[name];
+      this.#add(name, pane.el.ariaLabel);
+    }
+    const list = h("div", { role: "tablist" }, ...this.#buttons.values());
+    list.addEventListener("keydown", (event) => this.#walk(event));
+    this.el.append(list, this.#rows?.search ?? "");
+    this.#rows?.search.addEventListener("input", () => this.#show("rows"));
+  }
+  paint() {
+    const { session, host } = this.#context;
+    const { data, current } = session.store;
+    if (data && this.#dataChanged(data.id)) {
+      const question2 = current && aboutSegments("profile", current.run, session);
+      const hasSegments = Boolean(host || question2 && session.questions.ask(question2, false));
+      this.#button("target").hidden = data.target === null;
+      this.#button("segments").hidden = !hasSegments;
+      this.el.hidden = !hasSegments && data.target === null;
+      if (data.target !== null) this.#open = "target";
+      else if (!host && hasSegments) this.#open = "segments";
+    }
+    if (this.#rows) this.#rows.search.hidden = !data?.hasRowNames && this.#open !== "rows";
+    for (const [name, button2] of this.#buttons) {
+      const isOpen = name === this.#open;
+      if (button2.ariaSelected !== String(isOpen))
+        Object.assign(button2, { ariaSelected: String(isOpen), tabIndex: isOpen ? 0 : -1 });
+      const pane = this.panes[name];
+      if (pane) pane.el.hidden = !isOpen;
+    }
+    this.el.dataset.open = this.#open;
+    this.panes[this.#open]?.paint();
+  }
+  #button(name) {
+    return this.#buttons.get(name);
+  }
+  #add(name, ...content) {
+    const button2 = h("button", { type: "button", role: "tab", "data-action": name }, ...content);
+    button2.hidden = name === "target";
+    button2.addEventListener("click", () => {
+      this.#show(name);
+      if (name === "segments") this.#context.session.link.set("layer", "clusters");
+    });
+    this.#buttons.set(name, button2);
+  }
+  #show(name) {
+    this.#open = name;
+    this.#context.session.repaint();
+  }
+  /** Arrows move the focus along the tabs, and Enter or Space opens one. */
+  #walk(event) {
+    const buttons = [...this.#buttons.values()].filter((button2) => !button2.hidden);
+    const at2 = buttons.indexOf(event.target);
+    const to = { ArrowLeft: at2 - 1, ArrowRight: at2 + 1, Home: 0, End: -1 }[event.key];
+    if (to === void 0) return;
+    event.preventDefault();
+    buttons.at(to % buttons.length)?.focus();
+  }
+};
+
 // js/theme.ts
 var LIGHT = {
   name: "light",
@@ -4230,6 +5196,7 @@ var View = class {
     this.#pinnedPanels = [new GridPanel(context, orbit, true), new MapPanel(context, true)];
     this.#scene = host && new ScenePanel(context, host);
     this.#selection = new SelectionPanel(context);
+    const tabs = new Tabs(context);
     const panels = [
       ...this.#pinnedPanels,
       new GridPanel(context, orbit),
@@ -4237,19 +5204,20 @@ var View = class {
       new MapPanel(context),
       new StripPanel(context),
       new Transport(context),
+      tabs,
       new ConvergencePanel(context),
       this.#selection,
       new StepPanel(context)
     ];
     const footer = new Footer(context);
     this.#parts = [...top, ...panels, footer];
+    const boxes = [...panels, ...Object.values(tabs.panes)].map((part) => part.el);
     this.el.classList.toggle("sw-exported", !host);
     this.el.append(
       // The static picture is for readers who cannot see this view.
       h("style", {}, `.somwidget-picture-${session.store.setup?.id} { display: none; }`),
       ...top.map((part) => part.el),
-      h("div.sw-panels", {}, this.#message, ...panels.map((part) => part.el)),
-      this.#selection.firstRows,
+      h("div.sw-panels", {}, this.#message, ...boxes),
       footer.el
     );
   }

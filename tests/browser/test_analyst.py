@@ -65,7 +65,7 @@ def test_clusters_follow_k_are_selectable_and_say_whose_they_are(notebook):
     nodes = notebook.evaluate("e.selected_nodes")
     assert nodes == np.flatnonzero(groups == groups[nodes[0]]).tolist()
     view.control("epoch").fill("3")
-    expect(view.panel("map").locator(".sw-caption")).to_have_text("4 clusters · final map")
+    expect(view.panel("map").locator(".sw-caption")).to_have_text("4 segments · final map")
 
 
 def test_selecting_by_shift_click_lasso_legend_and_keyboard(notebook):
@@ -111,7 +111,6 @@ def test_the_selection_panel_explains_all_rows_at_the_epoch_shown(notebook):
     view = View.open(notebook, arguments)
     panel = view.panel("selection")
     notebook.execute("e.selected_nodes = [0, 1, 9]")
-    view.button("rows").click()
     for epoch in (6, 2):
         view.control("epoch").fill(str(epoch))
         notebook.wait_for(f"e.epoch == {epoch}")
@@ -123,8 +122,10 @@ def test_the_selection_panel_explains_all_rows_at_the_epoch_shown(notebook):
         cells = panel.locator("tbody tr").first.locator("td")
         expect(cells.last).to_have_text(f"{round(effect, 2):+g}".replace("-", "−"))
         expect(cells.first).to_have_text(name)
-        expect(view.root.locator(".sw-rows td").first).to_have_text(str(first))
         expect(panel).not_to_contain_text("drawn rows only")
+        view.button("rows").click()
+        expect(view.root.locator(".sw-rows td").first).to_have_text(str(first))
+        view.button("overview").click()
     bars = panel.locator(".bqplot rect.bar")
     expect(bars).to_have_count(6)
     widths = [bar.bounding_box()["width"] for bar in bars.all()[:3]]
@@ -157,10 +158,11 @@ def test_a_click_takes_a_column_out_of_training(notebook):
     view = View.open(notebook, "datasets.penguins().table.assign(year=2009), 'species', epochs=2")
     view.button("details").click()
     expect(view.root.locator(".sw-notes")).to_contain_text("'island', 'sex'")
-    chip = view.button("column").get_by_text("year")
+    view.button("columns").click()
+    line = view.root.locator('[data-column="year"]')
     for trained in (True, False):
-        chip.click()
-        expect(chip).to_have_attribute("aria-pressed", str(trained).lower())
+        line.get_by_role("checkbox").click()
+        expect(line.get_by_label("Weight of year")).to_have_count(int(trained))
         assert notebook.evaluate("'year' in e.som.feature_names_") == trained
 
 

@@ -147,7 +147,7 @@ def test_a_changed_node_lights_the_six_hexagons_that_touch_it(notebook, node):
 
 def test_the_layout_fits_every_width_in_both_themes(notebook):
     view = View.open(notebook, "'penguins_raw', epochs=3, selected_nodes=[0, 1], trust=True")
-    for action in ("more", "details", "code", "rows"):
+    for action in ("more", "details", "code"):
         view.button(action).click()
     overflow = """(root) => [root.parentElement, root, ...root.querySelectorAll(
         ".sw-panel, .sw-head, .sw-top, .sw-transport, .sw-readings, .sw-drawer"),

@@ -32,10 +32,12 @@ def expect_text_only(view):
 
 def test_markup_stays_text_and_the_copied_code_runs(notebook, page):
     view = View.open(notebook, f"{HOSTILE}, selected_nodes=[0, 1, 2]")
-    for action in ("rows", "details", "code"):
+    for action in ("details", "code", "rows"):
         view.button(action).click()
     expect(view.root.locator(".sw-rows td").first).to_have_text(BOLD)
-    expect(view.button("column")).to_have_text([BOLD, SCRIPT])
+    view.button("columns").click()
+    expect(view.panel("columns").locator("td label")).to_have_text([BOLD, SCRIPT, "kind"])
+    view.button("overview").click()
     notebook.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     view.button("copy").click()
     expect(view.button("copy")).to_have_text("Copied")

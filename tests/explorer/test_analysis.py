@@ -86,14 +86,14 @@ def test_the_explanation_is_cohens_d_in_the_users_units(explore, penguins):
 def test_one_command_takes_a_column_out_and_puts_it_back(explore, listen, rows):
     explorer = explore(rows, epochs=2)
     browser, whole = listen(explorer), explorer.som
-    browser.command(type="toggle_column", name="x1")
+    browser.command(type="switch_column", name="x1", on=False)
     expected = SOM(epochs=2).fit(np.delete(rows, 1, axis=1))
     assert_allclose(explorer.som.weights_, expected.weights_, atol=1e-5)
     assert len(explorer.project(rows[:3])) == 3
-    browser.command(type="toggle_column", name="x1")
+    browser.command(type="switch_column", name="x1", on=True)
     assert_array_equal(explorer.som.weights_, whole.weights_)
     explorer.columns = [0]
-    browser.command(type="toggle_column", name="x0")
+    browser.command(type="switch_column", name="x0", on=False)
     assert "At least one column" in browser.wait("notice")["text"]
 
 
@@ -199,5 +199,6 @@ def test_the_static_picture_shows_the_layer(explore, penguins):
     explorer = explore(table, "species", columns=columns, shape=2, epochs=1, sequence=True)
     layers = [*LAYERS, *SEQUENCE_LAYERS, "body_mass_g", "weeks"]
     _ = explorer.som
-    pictures = {draw_picture(explorer._controller.state.run, layer, 2) for layer in layers}
+    controller = explorer._controller
+    pictures = {draw_picture(controller, controller.state.run, layer) for layer in layers}
     assert len(pictures) == len(layers)

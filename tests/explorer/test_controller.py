@@ -95,7 +95,7 @@ def test_without_a_thread_the_browser_gets_every_frame_and_answer(rows, monkeypa
     messages = []
     connection = Connection(controller, lambda packet: messages.extend(packet["messages"]))
     controller.start()
-    connection.receive({"type": "toggle_column", "name": "x0"})
+    connection.receive({"type": "switch_column", "name": "x0", "on": False})
     run = controller.state.run
     sent = [m["frames"] for m in messages if m["type"] == "frames" and m["run"] == run.id]
     assert [frame["epoch"] for frames in sent for frame in frames] == list(range(41))

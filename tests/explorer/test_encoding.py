@@ -70,7 +70,9 @@ def test_a_survey_is_trained_on_without_its_labels(explore):
     expected = SOM(epochs=2, column_weights={"c": 2}).fit(survey[["a", "c"]])
     assert_same_map(labelled.som, expected)
     assert_code_repeats(labelled, survey)
-    assert draw_picture(labelled._controller.state.run, "a", None).startswith(b"\x89PNG")
+    assert draw_picture(labelled._controller, labelled._controller.state.run, "a").startswith(
+        b"\x89PNG"
+    )
     with pytest.raises(ValueError, match="holds the labels"):
         labelled.column_weights = {"b": 2}
 
@@ -112,10 +114,8 @@ def test_a_dict_that_is_edited_and_set_again_retrains(explore, customers):
 def test_a_toggle_keeps_the_other_columns_reasons_and_choice(explore, listen, customers):
     explorer = explore(customers, epochs=1, column_weights=[1, 2, 1, 3])
     browser = listen(explorer)
-    offered = [column["name"] for column in browser.wait("data")["columns"] if column["trainable"]]
-    assert offered == list(customers)
-    for name in ("order_id", "income"):
-        browser.command(type="toggle_column", name=name)
+    browser.command(type="switch_column", name="order_id", on=True)
+    browser.command(type="switch_column", name="income", on=False)
     assert explorer.columns == ("order_id", "hour", ODD, "secret")
     assert explorer.som.scaler_.weights.tolist() == [1, 2, 1, 3]
     notes = " ".join(explorer.som.notes_)
@@ -127,8 +127,9 @@ def test_a_toggle_keeps_the_other_columns_reasons_and_choice(explore, listen, cu
     assert explorer.columns == ("order_id", "plan", "hour", "size", ODD)
     assert "Left out the category" not in " ".join(explorer.som.notes_)
     assert_code_repeats(explorer, customers)
-    browser.command(type="toggle_column", name="secret")
-    assert "weight 0" in browser.wait("notice")["text"]
+    browser.command(type="switch_column", name="secret", on=True)
+    assert "secret" in explorer.columns
+    assert explorer.column_weights is None
 
 
 def test_an_arrays_columns_keep_their_weights_when_one_is_taken_out(explore, rows):
@@ -171,7 +172,7 @@ def test_new_rows_steps_and_pictures_go_through_the_encoding(explore, customers)
     assert_array_equal(explorer.project(new)["node"], explorer.som.predict(new))
     layers = [*(layer for layer in LAYERS if layer != "labels"), "plan", "size", "hour", "income"]
     run = explorer._controller.state.run
-    assert len({draw_picture(run, layer, 2) for layer in layers}) == len(layers)
+    assert len({draw_picture(explorer._controller, run, layer) for layer in layers}) == len(layers)
     step = explorer.step()
     shown = explorer._controller.state.step["numbers"]
     assert [line["name"] for line in shown] == explorer.som.feature_names_[:6]

@@ -1,20 +1,29 @@
 """Python code that repeats a run."""
 
-from ..._code import argument, function_name, stated_parameters
+from ..._code import argument, function_name, literal, stated_parameters
+from ..._persistence.segments import SegmentFields
+from ..._segments.code import segment_lines
+from ...som import SOM
 from ...temporal import TemporalSOM
 from .run import Run
+from .segmenting import Shown
 
 # Generated code states these even at their defaults.
 _ALWAYS_STATED = ("scaling", "random_state")
 
 
-def training_code(run: Run) -> str:
-    """Return Python that trains this run's map."""
-    input_data = run.table.input_data
-    kind = "TemporalSOM" if isinstance(run.som, TemporalSOM) else "SOM"
-    stated = stated_parameters(run.som, TemporalSOM, _ALWAYS_STATED)
+def training_code(run: Run, segments: Shown | None = None) -> str:
+    """Return Python that trains this run's map, and then makes its `segments`."""
+    input_data, target = run.table.input_data, run.table.target
+    estimator: type = TemporalSOM if isinstance(run.som, TemporalSOM) else SOM
+    if target is not None and isinstance(run.som, target.kind):
+        estimator = target.kind
+    kind = estimator.__name__
+    stated = stated_parameters(run.som, estimator, _ALWAYS_STATED)
     arguments = [argument(f"{name}=", value) for name, value in stated.items()]
-    imports = [f"from somwidget import {', '.join(filter(None, [kind, input_data.module]))}", ""]
+    is_by_hand = segments is not None and not segments.is_found_here
+    names = [kind, "Segments" * is_by_hand, input_data.module]
+    imports = [f"from somwidget import {', '.join(filter(None, names))}", ""]
     loading = ["# data: the table that was given to SOMExplorer"]
     rows = "data"
     if input_data.expression:
@@ -29,10 +38,20 @@ def training_code(run: Run) -> str:
     lengths = run.table.lengths
     if lengths is not None and len(lengths) > 1:
         rows += f", lengths={lengths.tolist()}"
+    given = rows
+    if target is not None and estimator is target.kind:
+        given += ", target" if target.column is None else f", {literal(target.y)}"
+        loading += ["# target: the values that were given as target"] * (target.column is None)
     if callable(run.som.metric):
         loading.append(f"# {function_name(run.som.metric)}: the function that was given as metric")
     if run.is_prefitted:
         loading.append(
             "# This map was opened already fitted. Its training rows and seed repeat it."
         )
-    return "\n".join([*imports, *loading, f"som = {kind}(", *arguments, f").fit({rows})", ""])
+    lines = [*imports, *loading, f"som = {kind}(", *arguments, f").fit({given})"]
+    if segments is not None:
+        found = segments.segments
+        recipe = None if is_by_hand else found._recipe
+        fields = SegmentFields(found.nodes, tuple(found.names), recipe, None)
+        lines += segment_lines(fields, rows, keeps_names=True)
+    return "\n".join([*lines, ""])

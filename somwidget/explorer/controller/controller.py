@@ -10,7 +10,9 @@ import pandas as pd
 
 from ..._backends import can_start_threads
 from ..._core.records import Step
-from ..._core.settings import whole
+from ..._core.settings import choice, whole
+from ...segments import Segments
+from ...som import SOM
 from ..data.column_plan import (
     ENCODING_PARAMETERS,
     ColumnRequest,
@@ -20,7 +22,8 @@ from ..data.column_plan import (
 )
 from ..data.loading import load_input
 from ..data.table import ExplorerTable
-from . import selection
+from . import column_edits, selection
+from .code import training_code
 from .events import (
     DisplayChanged,
     DisplayState,
@@ -33,9 +36,11 @@ from .events import (
 )
 from .frames import Frame
 from .new_rows import place_new_rows
-from .opening import Opening
+from .opening import Opening, check_segments, parameters_of
 from .parameters import DEFAULTS, detached, is_same, resolve
 from .run import Run
+from .scoring import HeldOutScore, held_out_score
+from .segmenting import SegmentHistory, Version, is_same_map
 from .stepping import Stepper
 from .view import VIEW_DEFAULTS, check_view
 from .worker import Worker, weakly
@@ -81,13 +86,20 @@ class Controller:
             "columns": plan.names,
             "paused_epoch": None,
             "epoch": run.epochs,
+            "segments_revision": 0,
         }
+        if opening.segments is not None:
+            self._values["n_clusters"] = len(opening.segments)
+        self.segment_history = SegmentHistory(Version(opening.segments, self._values["n_clusters"]))
+        self._editing = threading.RLock()
+        self._score: tuple[int, HeldOutScore] | None = None
         self._new_rows: Any = None
         self._stepper: Stepper | None = None
         self._listeners: list[Callable[[Event], None]] = []
         self._lock = threading.RLock()
         self._trainer = Worker("trainer", threaded, interrupt=weakly(self._cancel))
         self._background = Worker("background", threaded)
+        self._refitter = Worker("refitter", threaded)
 
     # Listeners and values
 
@@ -109,6 +121,8 @@ class Controller:
             self.seek(value)
         elif name == "paused_epoch":
             self._pause_at(value)
+        elif name == "segments_revision":
+            pass  # a page may send it back, but only edits count it up
         elif name in VIEW_DEFAULTS:
             self.set_view(name, value)
         else:
@@ -124,6 +138,10 @@ class Controller:
     def attempt_later(self, kind: Hashable, command: Callable[..., object], *given: Any) -> None:
         """`attempt` a slow command in the background, in place of a waiting one of its `kind`."""
         self._background.submit(partial(self.attempt, command, *given), kind)
+
+    def attempt_refits(self, kind: Hashable, command: Callable[..., object], *given: Any) -> None:
+        """As `attempt_later`, for a command that may train more maps. It holds up no others."""
+        self._refitter.submit(partial(self.attempt, command, *given), kind)
 
     def _emit(self, event: Event) -> None:
         for listener in self._listeners:
@@ -167,14 +185,49 @@ class Controller:
             request = ColumnRequest.of(table, changes["columns"]) if "columns" in changes else None
             self._retrain(table, changes, request)
 
-    def toggle_column(self, name: str) -> None:
+    def switch_column(self, name: str, is_wanted: bool) -> None:
         """Put a column into training, or take it out."""
-        run = self.state.run
-        request, is_wanted = run.plan.request, name not in run.columns
-        request = replace(request, toggled={**request.toggled, name: is_wanted})
-        self._retrain(run.table, {}, request)
+        run, changes = self.state.run, {}
+        if is_wanted and column_edits.weights_of(run).get(name) == 0:
+            changes["column_weights"] = column_edits.with_weight(run, name, 1)
+        self._retrain(run.table, changes, run.plan.request.toggle({name: is_wanted}))
         if is_wanted and name not in self.state.run.columns:
-            raise ValueError(f"{name!r} stays out for as long as column_weights gives it weight 0.")
+            raise ValueError(f"{name!r} repeats the target, and so is never trained on.")
+
+    def weigh_column(self, name: str, weight: float) -> None:
+        """Change one column's weight."""
+        self._edit_column(
+            name, column_weights=column_edits.with_weight(self.state.run, name, weight)
+        )
+
+    def transform_column(self, name: str, transform: Any) -> None:
+        """Change one column's transform; None takes it away."""
+        self._edit_column(
+            name, transforms=column_edits.with_transform(self.state.run, name, transform)
+        )
+
+    def switch_categories(self, are_wanted: bool) -> None:
+        """Put all category columns into training, or take them all out."""
+        run, changes = self.state.run, {"categories": are_wanted}
+        names = run.table.category_columns
+        request = run.plan.request.toggle(dict.fromkeys(names))
+        if request.names is None and not are_wanted and set(run.columns) <= set(names):
+            raise ValueError("Only categories are trained on. Switch on another column first.")
+        # Columns that were named, weighed or transformed do not follow the parameter.
+        chosen = plan_columns(run.table, request, run.parameters | changes).names
+        others = {name: are_wanted for name in names if (name in chosen) != are_wanted}
+        self._retrain(run.table, changes, request.toggle(others))
+
+    def _edit_column(self, name: str, **changes: Any) -> None:
+        # A column that only its weight or transform brought in must not leave with them.
+        run = self.state.run
+        request, parameters = run.plan.request, run.parameters | changes
+        was_out = column_edits.weights_of(run).get(name) == 0
+        if (name in run.columns or was_out) and name not in plan_columns(
+            run.table, request, parameters
+        ).names:
+            request = request.toggle({name: True})
+        self._retrain(run.table, changes, request)
 
     def open_example(self, name: str) -> None:
         """Switch to a built-in data set or lesson, with the settings that go with it."""
@@ -182,7 +235,9 @@ class Controller:
         table = ExplorerTable(example, sequence=self.state.run.table.is_sequence)
         self._new_rows = None
         self.unpin()
-        self._change(layer=example.layer, time=None)
+        self.segment_history = SegmentHistory(Version(None, self._values["n_clusters"]))
+        self._change(layer=example.layer, time=None, compare=None)
+        self._announce_segments()
         self._retrain(table, DEFAULTS | example.settings, ColumnRequest())
 
     def wait(self, epoch: int | None = None) -> tuple[Run, Frame]:
@@ -198,6 +253,7 @@ class Controller:
         self.closed = True
         self._trainer.close()
         self._background.close()
+        self._refitter.close()
 
     def _is_set(self, name: str, value: Any) -> bool:
         # Naming the columns that were chosen automatically fixes them, which is a change.
@@ -205,17 +261,27 @@ class Controller:
         return is_same(old, value) and is_same(self._values[name], value)
 
     def _retrain(
-        self, table: ExplorerTable, changes: Mapping[str, Any], request: ColumnRequest | None = None
+        self,
+        table: ExplorerTable,
+        changes: Mapping[str, Any],
+        request: ColumnRequest | None = None,
+        fitted: SOM | None = None,
     ) -> None:
-        """Start a run with `changes` to the parameters, and with other columns if requested."""
+        """Start a run with `changes` to the parameters, and with other columns if requested.
+
+        Given a `fitted` map, the run shows that.
+        """
         with self._lock:
             parameters = resolve({name: changes.get(name, self._values[name]) for name in DEFAULTS})
             old = self.state.run
             plan = old.plan
-            if request or old.is_prefitted or not changes.keys().isdisjoint(ENCODING_PARAMETERS):
+            if fitted is not None:
+                plan = plan_for_fitted(table, fitted)
+                parameters |= parameters_of_fitted(table, plan, fitted)
+            elif request or old.is_prefitted or not changes.keys().isdisjoint(ENCODING_PARAMETERS):
                 reasons = plan.reasons if table is old.table else None
                 plan = plan_columns(table, request or plan.request, parameters, reasons)
-            run = Run(table, plan, parameters)
+            run = Run(table, plan, parameters, fitted)
             events = self._store({**parameters, "columns": plan.names})
             if not self.closed:
                 if (old.table, old.lattice.shape) != (table, run.lattice.shape):
@@ -322,19 +388,23 @@ class Controller:
 
     def set_view(self, name: str, value: Any) -> None:
         """Change one of the settings in `VIEW_DEFAULTS`."""
-        is_new = self._change(**{name: check_view(name, value, self.state.run)})
-        if is_new and name == "selected_nodes":
+        value = check_view(name, value, self.state.run)
+        if name == "n_clusters" and value != self._values[name]:
+            self._push(Version(None, value))
+        elif self._change(**{name: value}) and name == "selected_nodes":
             self._report_rows()
 
-    def select(self, *, label: Any = None, cluster: int | None = None) -> None:
-        """Select the nodes on which `label` is the commonest, or those of one `cluster`."""
-        if (label is None) == (cluster is None):
-            raise TypeError("select takes either label= or cluster=.")
-        if cluster is None:
+    def select(self, *, label: Any = None, cluster: Any = None, row: Any = None) -> None:
+        """Select the nodes on which `label` is the commonest, of one `cluster`, or of one `row`."""
+        if sum(given is not None for given in (label, cluster, row)) != 1:
+            raise TypeError("select takes either label= or cluster= or row=.")
+        if label is not None:
             nodes = selection.nodes_of_label(*self._shown(), label)
+        elif row is not None:
+            nodes = selection.nodes_of_row(*self._shown(), row)
         else:
+            nodes = selection.nodes_of_segment(self.segments(), cluster)
             run, last = self.wait()
-            nodes = selection.nodes_of_cluster(last.som, self._values["n_clusters"], cluster)
             if self._shown()[1] is not last:
                 self.seek(run.epochs)  # at another epoch, other rows lie on these nodes
         self.set_view("selected_nodes", nodes)
@@ -351,6 +421,70 @@ class Controller:
     def _report_rows(self) -> None:
         if self.state.run.has(self._values["paused_epoch"]):
             self._emit(SelectedRowsChanged())
+
+    # Segments
+
+    @property
+    def uses_segments(self) -> bool:
+        """Whether the user has turned to segments, so that code and files should have them."""
+        return self._values["n_clusters"] is not None or self._values["layer"] == "clusters"
+
+    def segments(self) -> Segments:
+        """Return the segments of the final map. Waits for training."""
+        return self.segment_history.shown(self.wait()[0]).segments
+
+    def set_segments(self, segments: Segments | None) -> None:
+        """Show these segments, on their own map. None goes back to those that the map suggests."""
+        if segments is None:
+            self._push(Version(None, None))
+            return
+        check_segments(segments)
+        run, som = self.state.run, segments.som
+        if not (run.done and is_same_map(som, run.frames[-1].som)):
+            self._retrain(run.table, DEFAULTS | parameters_of(som, som), fitted=som)
+        self._push(Version(segments, len(segments)))
+        self._change(layer="clusters")
+
+    def edit_segments(self, action: str, *arguments: Any) -> None:
+        """Call "rename", "merge" or "move" on the segments that are shown, and show the result."""
+        edit = getattr(Segments, choice("action", action, ("rename", "merge", "move")))
+        run = self.wait()[0]
+        with self._editing:
+            segments, is_found_here, _ = self.segment_history.shown(run)
+            edited = edit(segments, *arguments)
+            if edited != segments:
+                self._push(Version(edited, len(edited), is_found_here))
+
+    def undo_segments(self, *, redo: bool = False) -> None:
+        """Take back the last change of the segments, or make it again."""
+        with self._editing:
+            (self.segment_history.redo if redo else self.segment_history.undo)()
+            self._announce_segments()
+
+    def _push(self, version: Version) -> None:
+        with self._editing:
+            self.segment_history.push(version)
+            self._announce_segments()
+
+    def _announce_segments(self) -> None:
+        revision = self._values["segments_revision"] + 1
+        self._change(n_clusters=self.segment_history.version.n_clusters, segments_revision=revision)
+
+    # Results
+
+    def score_of(self, run: Run) -> HeldOutScore:
+        """Return how well a run's settings predict held-out rows."""
+        known = self._score
+        if known is None or known[0] != run.id:
+            known = self._score = run.id, held_out_score(run)
+        return known[1]
+
+    def to_code(self) -> str:
+        """Return Python that repeats the map, and its segments if they are in use."""
+        if not self.uses_segments:
+            return training_code(self.state.run)
+        run = self.wait()[0]
+        return training_code(run, self.segment_history.shown(run))
 
     # Comparing
 

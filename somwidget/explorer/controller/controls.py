@@ -66,6 +66,11 @@ CONTROLS = {
         (0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.45),
         "How much the context counts against the row itself; more gives a calmer path.",
     ),
+    "supervision": Control(
+        "supervision",
+        ("auto", 0, 0.25, 0.5, 0.75, 1),
+        "How far the columns are weighed by what they say about the target.",
+    ),
     "shape": Control(
         "map size",
         (None, (1, 50), 2, 4, 6, 8, 10, 12, 16, 20, 24, 30, 40, 50, 70, 100),

@@ -44,7 +44,7 @@ def summary(run: Run) -> str:
 def notes(run: Run) -> list[str]:
     """Return what was done with the data, as sentences."""
     table = run.table
-    found = run.plan.notes(table.label_column)
+    found = run.plan.notes(table.set_aside)
     if run.done:
         found += run.frames[-1].som.notes_
     if len(table.drawn) < table.n_rows:

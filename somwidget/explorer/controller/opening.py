@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._supervised.predictor import Classes
+from ...classifier import SOMClassifier
+from ...regressor import SOMRegressor
+from ...segments import Segments
 from ...som import SOM
 from ...temporal import TemporalSOM
 from ..data.loading import InputData, load_input
@@ -25,6 +29,7 @@ class Opening:
     view: dict[str, Any]
     fitted: SOM | None
     shows_gallery: bool
+    segments: Segments | None = None
 
 
 def read_arguments(
@@ -36,42 +41,84 @@ def read_arguments(
     sequence: bool = False,
     lengths: Any = None,
     feature_shape: tuple[int, int] | None = None,
+    target: Any = None,
+    segments: Segments | None = None,
+    row_names: Any = None,
     **keywords: Any,
 ) -> Opening:
     """Load the data, and sort the arguments of `SOMExplorer` by what they set."""
     keywords.pop("verbose", None)  # the timeline is the progress bar
     _refuse_unknown(keywords)
+    if segments is not None:
+        check_segments(segments)
+        if som is not None:
+            raise ValueError("segments bring their own map, so som cannot apply. Leave it out.")
+        som = segments.som
+    if target is None and "supervision" in keywords:
+        raise ValueError("supervision applies only to a map with a target. Pass target= too.")
     if som is not None and not isinstance(som, SOM):
         raise TypeError(f"som must be a SOM or a TemporalSOM, got {type(som).__name__}.")
     fitted = som if som is not None and som.__sklearn_is_fitted__() else None
     view = {name: keywords.pop(name) for name in VIEW_DEFAULTS if name in keywords}
     if fitted is not None and (keywords or columns is not None):
         raise ValueError(
-            f"som is already fitted, so {', '.join(keywords) or 'columns'} cannot apply. "
+            f"{'som' if segments is None else 'The map of segments'} is already fitted, "
+            f"so {', '.join(keywords) or 'columns'} cannot apply. "
             "Open it first, then set the trait to retrain."
         )
     has_context = isinstance(som, TemporalSOM) or any(n in keywords for n in CONTEXT_PARAMETERS)
+    loaded = _load(data, fitted)
+    if target is None and labels is None:
+        target = _own_target(fitted, loaded)
     table = ExplorerTable(
-        _load(data, fitted),
+        loaded,
         labels,
         sequence=bool(sequence) or has_context or lengths is not None,
         lengths=lengths,
         feature_shape=feature_shape,
+        target=target,
+        estimator=next((k for k in (SOMClassifier, SOMRegressor) if isinstance(som, k)), None),
+        row_names=row_names,
     )
+    layers = {"clusters": segments, "prediction": target, "row_names": row_names}
+    layers["comparison"] = view.get("compare")
+    if asked := [name for name, given in layers.items() if given is not None]:
+        view.setdefault("layer", asked[0])
     view.setdefault("layer", table.input_data.layer if feature_shape is None else "prototypes")
     if columns is None and som is not None:
         columns = som.columns
-    given = table.input_data.settings if som is None else _parameters_of(som, fitted)
+    given = table.input_data.settings if som is None else parameters_of(som, fitted)
     shows_gallery = data is None and fitted is None
-    return Opening(table, columns, DEFAULTS | given | keywords, view, fitted, shows_gallery)
+    parameters = DEFAULTS | given | keywords
+    return Opening(table, columns, parameters, view, fitted, shows_gallery, segments)
+
+
+def check_segments(segments: Any) -> None:
+    """Raise unless these are `Segments`."""
+    if not isinstance(segments, Segments):
+        raise TypeError(
+            f"segments must be Segments, got {type(segments).__name__}. They come from "
+            "som.segment(X), or from a saved file through somwidget.load(path)."
+        )
 
 
 def _refuse_unknown(keywords: dict[str, Any]) -> None:
     known = [*DEFAULTS, *VIEW_DEFAULTS]
+    others = "labels", "columns", "sequence", "target", "segments", "row_names"
     for name in keywords.keys() - known:
-        near = difflib.get_close_matches(name, [*known, "labels", "columns", "sequence"], 1)
+        near = difflib.get_close_matches(name, [*known, *others], 1)
         advice = f"Did you mean {near[0]!r}?" if near else f"It takes {', '.join(known)}."
         raise TypeError(f"SOMExplorer has no parameter {name!r}. {advice}")
+
+
+def _own_target(fitted: SOM | None, loaded: InputData) -> str | None:
+    """Return the column that a fitted map predicts, so that retraining does not train on it."""
+    if not isinstance(fitted, SOMClassifier | SOMRegressor):
+        return None
+    output = fitted._taught.output
+    names = (output.name,) if isinstance(output, Classes) else output.names or ()
+    has_it = len(names) == 1 and names[0] in list(getattr(loaded.data, "columns", ()))
+    return names[0] if has_it else None
 
 
 def _load(data: Any, fitted: SOM | None) -> InputData:
@@ -89,7 +136,8 @@ def _load(data: Any, fitted: SOM | None) -> InputData:
     return loaded
 
 
-def _parameters_of(som: SOM, fitted: SOM | None) -> dict[str, Any]:
+def parameters_of(som: SOM, fitted: SOM | None) -> dict[str, Any]:
+    """Return an estimator's parameters as the explorer holds them."""
     given = {name: value for name, value in som.get_params().items() if name in DEFAULTS}
     if given["random_state"] is None:
         del given["random_state"]

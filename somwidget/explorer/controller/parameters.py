@@ -9,15 +9,18 @@ import pandas as pd
 
 from ..._core.metrics import Metric
 from ..._core.settings import BACKENDS, Settings, choice, make_seed, number, resolve_scaling
+from ..._supervised.supervision import supervision_strength
 from ...som import SOM
 from ...temporal import TemporalSOM
+from ..data.table import ExplorerTable
 
 CONTEXT_PARAMETERS = ("context_weight", "context_influence")
+_NOT_PLAIN = (*CONTEXT_PARAMETERS, "supervision")
 DEFAULTS: dict[str, Any] = {
     name: parameter.default
     for name, parameter in inspect.signature(TemporalSOM).parameters.items()
     if name not in ("columns", "verbose")
-} | {"random_state": 0}
+} | {"random_state": 0, "supervision": "auto"}
 
 
 def resolve(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,14 +47,21 @@ def check(parameters: Mapping[str, Any]) -> Settings:
     make_seed(parameters["random_state"])
     for name in parameters.keys() & CONTEXT_PARAMETERS:
         number(name, parameters[name], 0, 1)
+    supervision_strength(parameters.get("supervision", "auto"))
     choice("backend", parameters["backend"], BACKENDS)
     # Naming numba would import it, which the training thread can do once the widget is on screen.
-    return Settings.of(SOM(**without_context({**parameters, "backend": "numpy"})))
+    return Settings.of(SOM(**_without({**parameters, "backend": "numpy"}, _NOT_PLAIN)))
 
 
-def without_context(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the parameters that a plain `SOM` takes."""
-    return {name: value for name, value in parameters.items() if name not in CONTEXT_PARAMETERS}
+def applicable(parameters: Mapping[str, Any], table: ExplorerTable) -> dict[str, Any]:
+    """Return the parameters that the estimator for this table takes."""
+    if table.is_sequence:
+        return _without(parameters, ("supervision",))
+    return _without(parameters, _NOT_PLAIN if table.target is None else CONTEXT_PARAMETERS)
+
+
+def _without(parameters: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if name not in names}
 
 
 def is_same(old: Any, new: Any) -> bool:

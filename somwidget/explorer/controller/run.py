@@ -19,7 +19,7 @@ from ..data.column_plan import ColumnPlan
 from ..data.table import ExplorerTable
 from .coordinates import Coordinates
 from .frames import Frame, FrameBuilder
-from .parameters import check, without_context
+from .parameters import applicable, check
 
 MAX_NODES = 250_000
 # A longer run keeps every second, third... epoch, so that it stays within all three budgets.
@@ -49,7 +49,7 @@ class Run:
         parameters: dict[str, Any],
         fitted: SOM | None = None,
     ) -> None:
-        parameters = parameters if table.is_sequence else without_context(parameters)
+        parameters = applicable(parameters, table)
         settings = check(parameters)
         lattice, self.metric = settings.lattice(table.n_rows), settings.metric
         self.lattice = lattice if fitted is None else fitted.lattice_
@@ -57,7 +57,11 @@ class Run:
         self.table, self.plan, self.parameters = table, plan, parameters
         self.columns, self.data = plan.names, plan.data
         self.is_prefitted = fitted is not None
-        kind = SOM if table.lengths is None else TemporalSOM
+        kind: type[SOM] = SOM if table.lengths is None else TemporalSOM
+        # What `iter_fit` and `iter_steps` take beside the rows.
+        self.fit_keywords: dict[str, Any] = {"lengths": table.lengths}
+        if table.target is not None:
+            kind, self.fit_keywords = table.target.kind, {"y": table.target.y}
         self.som = kind(**parameters | plan.keywords) if fitted is None else fitted
         self.history = [] if fitted is None else _history(fitted)
         self.epochs: int = parameters["epochs"]
@@ -157,9 +161,7 @@ class Run:
         return winners
 
     def _fit(self, report: Callable[[], None]) -> None:
-        for epoch in self.som.iter_fit(
-            self.data, lengths=self.table.lengths, cancel=self.cancelled
-        ):
+        for epoch in self.som.iter_fit(self.data, **self.fit_keywords, cancel=self.cancelled):
             if epoch.index == 0:
                 self._builder = FrameBuilder(self.table, self.plan, self.metric, self.som.at(epoch))
                 with_codebooks = self._choose_stride()
@@ -170,7 +172,7 @@ class Run:
             return
         # The estimator was told its columns, so it does not know why the others were left out.
         fit = self.som._fit
-        notes = dict.fromkeys([*self.plan.notes(self.table.label_column), *fit.notes])
+        notes = dict.fromkeys([*self.plan.notes(self.table.set_aside), *fit.notes])
         self.som._fit = replace(fit, notes=tuple(notes))
         if self.frames[-1].epoch == epoch.index:
             self.frames[-1] = self._as_last(self.frames[-1])

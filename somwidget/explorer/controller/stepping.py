@@ -17,7 +17,7 @@ class Stepper:
     def __init__(self, run: Run, after: int) -> None:
         self.run = run
         self.last_whole_epoch = after
-        self._steps = run.som.iter_steps(run.data, after + 1, lengths=run.table.lengths)
+        self._steps = run.som.iter_steps(run.data, after + 1, **run.fit_keywords)
         self._lock = threading.Lock()
 
     def advance(self) -> tuple[Step, dict[str, Any]] | None:

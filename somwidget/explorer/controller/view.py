@@ -7,23 +7,28 @@ import numpy as np
 
 from ..._core.settings import whole
 from ..._input.wording import listing
+from .comparison import read_groups
 from .run import Run
 
 LAYERS = ("umatrix", "hits", "error", "labels", "clusters", "planes", "prototypes")
 SEQUENCE_LAYERS = ("dwell", "transitions")
+# Python works these out on the final map.
+COMPUTED_LAYERS = ("pmatrix", "ustar", "star_glyphs", "comparison", "row_names", "prediction")
 VIEW_DEFAULTS: dict[str, Any] = {
     "layer": "umatrix",
     "n_clusters": None,
     "elevation": False,
     "trust": False,
     "time": None,
+    "compare": None,
     "selected_nodes": [],
 }
 
 
 def column_of(layer: str) -> str | None:
     """Return the column that a layer shows, if it shows one."""
-    return None if layer in (*LAYERS, *SEQUENCE_LAYERS, "colors") else layer.removeprefix("column:")
+    is_own = layer in (*LAYERS, *SEQUENCE_LAYERS, *COMPUTED_LAYERS, "colors")
+    return None if is_own else layer.removeprefix("column:")
 
 
 def check_view(name: str, value: Any, run: Run) -> Any:
@@ -36,6 +41,7 @@ def _check_layer(_: str, value: Any, run: Run) -> str:
     own = [name for name in LAYERS if name != "labels" or table.labels is not None]
     own += SEQUENCE_LAYERS if table.is_sequence else ()
     own += ["colors"] if table.input_data.is_rgb else []
+    own += [name for name in COMPUTED_LAYERS if name != "prediction" or table.target is not None]
     if layer in own:
         return layer
     name = layer.removeprefix("column:")
@@ -65,6 +71,10 @@ def _check_time(name: str, value: Any, run: Run) -> int | None:
     return whole(name, value, 0, run.table.n_rows - 1)
 
 
+def _check_compare(_: str, value: Any, run: Run) -> list[str | None] | None:
+    return None if value is None else list(read_groups(run.table, value))
+
+
 def _check_nodes(name: str, value: Any, run: Run) -> list[int]:
     if isinstance(value, str) or not hasattr(value, "__iter__"):
         raise TypeError(f"{name} must be a list of node indices, got {value!r}.")
@@ -78,5 +88,6 @@ _CHECKS: dict[str, Callable[[str, Any, Run], Any]] = {
     "elevation": _check_switch,
     "trust": _check_switch,
     "time": _check_time,
+    "compare": _check_compare,
     "selected_nodes": _check_nodes,
 }

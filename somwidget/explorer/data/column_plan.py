@@ -41,6 +41,11 @@ class ColumnRequest:
         names = tuple(dict.fromkeys(map(label_text, given)))
         return cls(tuple(sorted(names)) if isinstance(columns, set | frozenset) else names)
 
+    def toggle(self, changes: Mapping[str, bool | None]) -> "ColumnRequest":
+        """Return the request with some columns switched on or off; None undoes a switch."""
+        toggled = {**self.toggled, **changes}
+        return replace(self, toggled={name: on for name, on in toggled.items() if on is not None})
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnPlan:
@@ -57,14 +62,15 @@ class ColumnPlan:
     rows: Table
     reasons: Mapping[str, str] = field(default_factory=dict)
 
-    def notes(self, label_column: str | None) -> list[str]:
+    def notes(self, set_aside: Mapping[str, str]) -> list[str]:
         """Return why the columns that are not trained on are left out, as sentences."""
-        explained = {*self.names, label_column}
+        explained = {*self.names, *set_aside}
         left_out = {name: kind for name, kind in self.reasons.items() if name not in explained}
-        notes = list(ChosenColumns(self.rows.schema, left_out, {}).notes)
-        if label_column is not None:
-            notes.insert(0, f"{quote(label_column)} gives the labels and is not trained on.")
-        return notes
+        notes = [
+            f"{quote(name)} gives the {role} and is not trained on."
+            for name, role in set_aside.items()
+        ]
+        return [*notes, *ChosenColumns(self.rows.schema, left_out, {}).notes]
 
 
 def plan_columns(
@@ -95,8 +101,8 @@ def plan_columns(
 def plan_for_fitted(table: ExplorerTable, som: SOM) -> ColumnPlan:
     """Find a fitted map's columns in the table."""
     schema, loaded = som.scaler_.schema, table.loaded
-    if table.has_names and schema.names is None and table.label_column is not None:
-        loaded = loaded.set_axis(list(table.names), axis=1).drop(columns=table.label_column)
+    if table.has_names and schema.names is None and table.set_aside:
+        loaded = loaded.set_axis(list(table.names), axis=1).drop(columns=list(table.set_aside))
     rows = read_matching_table(loaded if table.has_names else table.loaded_array, schema)
     names = (rows.schema.names or ()) if table.has_names else table.names
     _check_names(table, names)
@@ -151,14 +157,17 @@ def _plan(
     elif not table.has_names:
         # Only a DataFrame lets the estimator pick columns.
         data, keywords = loaded, _with_keys_by_name(keywords, table.names)
-    elif names is None and table.label_column is not None:
-        # Emptied, the labels are never chosen, and an array of weights still fits the table.
+    elif names is None and table.set_aside:
+        # Emptied, these columns are never chosen, and an array of weights still fits the table.
         loaded = loaded.copy(deep=False)
-        loaded.isetitem(table.position(table.label_column), np.full(len(loaded), np.nan))
-    chosen = open_training_columns(loaded, names, EncodingOptions.parse(*keywords.values()))
+        for name in table.set_aside:
+            loaded.isetitem(table.position(name), np.full(len(loaded), np.nan))
+    target = None if table.target is None else table.target.loaded
+    chosen = open_training_columns(loaded, names, EncodingOptions.parse(*keywords.values()), target)
     rows: Table = chosen.source.table  # type: ignore[attr-defined]
     trained = chosen.expansion.column_names
-    if names is None and table.has_names and (table.label_column is not None or table.is_dask):
+    is_implicit = names is None and (table.set_aside or table.is_dask)
+    if table.has_names and (is_implicit or target is not None):
         _check_names(table, trained)
         keywords, names = _with_weights_by_name(keywords, chosen), trained
     _check_transforms(rows, chosen)
@@ -180,8 +189,9 @@ def _check_names(table: ExplorerTable, names: tuple[str, ...]) -> None:
         raise ValueError("At least one column must be trained on.")
     for name in names:
         table.position(name)
-    if table.label_column in names:
-        raise ValueError(f"{table.label_column!r} holds the labels, which are never trained on.")
+        if role := table.set_aside.get(name):
+            verb = "is" if role == "target" else "are"
+            raise ValueError(f"{name!r} holds the {role}, which {verb} never trained on.")
     if names != table.names and not table.can_pick_columns:
         raise ValueError(
             "Picking columns would load this whole array into memory. "

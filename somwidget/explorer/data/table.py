@@ -25,13 +25,19 @@ from ..._input.kinds import judge_columns, summarize_column
 from ..._input.reading import frame_columns
 from ..._input.wording import listing
 from ..._types import Array, Ints
-from ...analysis.summaries import ColumnValues, read_columns
+from ...analysis.drawing import MAX_GROUPS
+from ...analysis.summaries import ColumnValues, read_columns, read_levels
 from ...analysis.trajectory import check_lengths
+from .column_facts import ColumnFacts, describe_column
 from .columns import DrawnColumn, local_time
 from .loading import InputData
+from .row_names import RowNames
+from .row_order import RowOrder
+from .target import ExplorerTarget, SupervisedKind, estimator_for
 
 DRAWN_ROWS = 5000
 DRAWN_STEPS = 20_000
+MAX_COMPARED_LEVELS = 200
 
 _TRAINABLE_KINDS = ("measurement", "category", "calendar", "result")
 _CHANNEL_COLORS = {"red": "#d7301f", "green": "#1a9850", "blue": "#2166ac"}
@@ -42,6 +48,7 @@ class ExplorerTable:
     """One table. `loaded` is a DataFrame of all its rows, or of a Dask collection's drawn rows.
 
     `drawn` holds the positions of the drawn rows in the data, and `drawn_in_loaded` in `loaded`.
+    `set_aside` has the columns that are never trained on, each with what it gives instead.
     """
 
     def __init__(
@@ -52,6 +59,9 @@ class ExplorerTable:
         sequence: bool = False,
         lengths: Any = None,
         feature_shape: Any = None,
+        target: Any = None,
+        estimator: SupervisedKind | None = None,
+        row_names: Any = None,
     ) -> None:
         self.id = next(_ids)
         self.input_data = input_data
@@ -78,8 +88,16 @@ class ExplorerTable:
         self.feature_shape = None if feature_shape is None else _check_shape(feature_shape)
         self._last_drawn: DrawnColumn | None = None
         self.label_column: str | None = None
-        self.labels = self._read_labels(input_data.labels if labels is None else labels)
-        if input_data.is_rgb and self.labels and labels is None:
+        self.set_aside: dict[str, str] = {}
+        self._facts: dict[str, ColumnFacts] = {}
+        self._last_order: tuple[str | None, RowOrder] | None = None
+        self.row_names = RowNames(self.loaded.index)
+        if row_names is not None:
+            self.row_names = RowNames(self.loaded.index, self._read(row_names, "row names")[1])
+        labels = input_data.labels if labels is None else labels
+        self.labels = None if labels is None else self._read_labels(labels, "labels")
+        self.target = None if target is None else self._read_target(target, estimator)
+        if input_data.is_rgb and self.labels and labels is input_data.labels:
             colors = [_CHANNEL_COLORS[name] for name in self.labels.categories or ()]
             self.labels = replace(self.labels, colors=colors)
 
@@ -104,16 +122,71 @@ class ExplorerTable:
 
     @cached_property
     def trainable(self) -> set[str]:
-        """The columns that are offered for training: numbers and categories, but not the labels."""
-        if not self.can_pick_columns:
-            return set()
+        """The columns that are offered for training: numbers and categories, unless set aside."""
+        usable = {name for name, kind in self._kinds.items() if kind in _TRAINABLE_KINDS}
+        return usable - self.set_aside.keys() if self.can_pick_columns else set()
+
+    @cached_property
+    def category_columns(self) -> list[str]:
+        """The columns that `categories=True` trains on."""
+        return [n for n in self.names if self._kinds[n] == "category" and n in self.trainable]
+
+    @cached_property
+    def group_columns(self) -> list[str]:
+        """The columns whose few values divide the drawn rows into groups, the labels first."""
+        drawn = self.loaded.iloc[self.drawn_in_loaded[:: 1 + len(self.names) // 100]]
+        names = [
+            name
+            for name, (_, cells) in zip(self.names, drawn.items(), strict=True)
+            if self._kinds[name] == "category"
+            or (self._kinds[name] in _TRAINABLE_KINDS and 2 <= cells.nunique() <= MAX_GROUPS)
+        ]
+        if self.labels is not None and len(self.labels.categories or ()) > 1:
+            names.insert(0, self.labels.name)
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def _kinds(self) -> dict[str, str]:
         kinds = dict(zip(self.names, (dtype.kind for dtype in self.loaded.dtypes), strict=True))
-        numbers = {name for name, kind in kinds.items() if kind in "fiubm"}
+        numbers = {name: "measurement" for name, kind in kinds.items() if kind in "fiubm"}
         others = [name for name in self.names if name not in numbers]
         columns = frame_columns(self.loaded.iloc[self.drawn_in_loaded], self.names, others)
         judged = judge_columns({name: summarize_column(one) for name, one in columns.items()})
-        usable = {name for name, found in judged.items() if found.kind in _TRAINABLE_KINDS}
-        return (numbers | usable) - {self.label_column}
+        return numbers | {name: found.kind for name, found in judged.items()}
+
+    def cells(self, name: str) -> "pd.Series[Any]":
+        """Return a column of `loaded` as it is."""
+        return self.loaded.iloc[:, self.position(name)]
+
+    def facts(self, name: str) -> ColumnFacts:
+        """Return a column's kind, gaps and histogram."""
+        if name not in self._facts:
+            self._facts[name] = describe_column(name, self.cells(name))
+        return self._facts[name]
+
+    def groups(self, name: str) -> ColumnValues:
+        """Return a column, or the labels by their name, with a level for each distinct value."""
+        is_labels = self.labels is not None and name == self.labels.name
+        column = read_levels(name, self._label_cells if is_labels else self.cells(name))
+        if len(column.levels) > MAX_COMPARED_LEVELS:
+            raise ValueError(
+                f"{name!r} has {len(column.levels):,} distinct values, and groups can be compared "
+                f"among up to {MAX_COMPARED_LEVELS}."
+            )
+        return column
+
+    def order_by(self, name: str | None) -> RowOrder:
+        """Return the order of the loaded rows by a column; None means by their names."""
+        known = self._last_order
+        if known is None or known[0] != name:
+            cells = self.row_names.values.to_series() if name is None else self.cells(name)
+            known = self._last_order = name, RowOrder(cells)
+        return known[1]
+
+    def rows_like(self, data: Any, positions: Ints) -> Any:
+        """Return some loaded rows as a table or as an array, whichever `data` is."""
+        has_names = hasattr(data, "columns")
+        return self.loaded.iloc[positions] if has_names else self.loaded_array[positions]
 
     def check_feature_shape(self, n_columns: int) -> None:
         """Raise unless that many columns are the pixels of an image of `feature_shape`."""
@@ -143,38 +216,55 @@ class ExplorerTable:
         """Return any of the user's rows, with all their columns."""
         return self._dask.take(positions) if self._dask else self.loaded.iloc[positions].copy()
 
-    def _read_labels(self, labels: Any) -> DrawnColumn | None:
-        if labels is None:
-            return None
-        if pd.api.types.is_scalar(labels):
-            name = label_text(labels) if self.has_names or isinstance(labels, str) else f"x{labels}"
-            self.label_column = name
-            return DrawnColumn.of(name, self.loaded.iloc[:, self.position(name)])
-        index = self.loaded.index
-        own_index = index if self.has_names and not self.is_dask else None
-        series = _as_series(labels.compute() if is_dask(labels) else labels)
-        is_indexed = isinstance(labels, pd.Series | pd.DataFrame)
-        series = align_labels(series, own_index if is_indexed else None, self.n_rows, "labels")
-        if self.is_dask:
-            series = series.iloc[self.drawn]
-        name = "label" if series.name is None else label_text(series.name)
-        if name in self._positions and series.set_axis(index).equals(
-            self.loaded.iloc[:, self._positions[name]]
-        ):
-            self.label_column = name
-        return DrawnColumn.of(name, series)
+    def _read_labels(self, labels: Any, role: str) -> DrawnColumn:
+        self.label_column, self._label_cells, _ = self._read(labels, role)
+        return DrawnColumn.of(str(self._label_cells.name), self._label_cells)
+
+    def _read_target(self, target: Any, estimator: SupervisedKind | None) -> ExplorerTarget:
+        if self.is_sequence:
+            raise ValueError("A sequence cannot have a target. Leave out one of the two.")
+        column, cells, whole = self._read(target, "target")
+        if self.labels is None:
+            self.labels = self._read_labels(target, "target")
+        is_named = pd.api.types.is_scalar(target)
+        y = self.loaded.columns[self.position(str(column))] if is_named else whole
+        kind = estimator_for(cells, estimator)
+        return ExplorerTarget(str(cells.name), column if is_named else None, y, cells, kind)
+
+    def _read(self, given: Any, role: str) -> tuple[str | None, "pd.Series[Any]", Any]:
+        """Read a column's name, or a value for each row, and set the column aside if there is one.
+
+        Returns that column, the loaded rows' values, and all rows' if they were given.
+        """
+        column: str | None = None
+        if pd.api.types.is_scalar(given):
+            column = label_text(given) if self.has_names or isinstance(given, str) else f"x{given}"
+            cells, whole = self.cells(column).rename(column), None
+        else:
+            index, keyword = self.loaded.index, role.replace(" ", "_")
+            series = _as_series(given.compute() if is_dask(given) else given, keyword)
+            is_indexed = isinstance(given, pd.Series | pd.DataFrame)
+            own_index = index if is_indexed and self.has_names and not self.is_dask else None
+            whole = align_labels(series, own_index, self.n_rows, keyword)
+            name = role.removesuffix("s") if whole.name is None else label_text(whole.name)
+            cells = (whole.iloc[self.drawn] if self.is_dask else whole).set_axis(index).rename(name)
+            whole = whole if self.is_dask else cells
+            if name in self._positions and cells.equals(self.cells(name)):
+                column = name
+        if column is not None:
+            self.set_aside[column] = role
+        return column, cells, whole
 
 
-def _as_series(labels: Any) -> "pd.Series[Any]":
-    frame = as_frame(labels)
+def _as_series(given: Any, keyword: str) -> "pd.Series[Any]":
+    frame = as_frame(given)
     if frame is None:
-        values = np.asarray(labels, None if hasattr(labels, "dtype") else object)
+        values = np.asarray(given, None if hasattr(given, "dtype") else object)
         frame = pd.DataFrame(values.reshape(len(values), -1)).infer_objects()
-        frame.columns = ["label"] * frame.shape[1]
     if frame.shape[1] != 1:
-        raise ValueError(f"labels must be one column or its name, got {frame.shape[1]} columns.")
-    series = frame.iloc[:, 0]
-    return series.rename(None) if getattr(labels, "name", "x") in (None, "") else series
+        raise ValueError(f"{keyword} must be one column or its name, got {frame.shape[1]} columns.")
+    is_named = hasattr(given, "columns") or getattr(given, "name", None) not in (None, "")
+    return frame.iloc[:, 0] if is_named else frame.iloc[:, 0].rename(None)
 
 
 def _check_shape(shape: Any) -> tuple[int, int]:

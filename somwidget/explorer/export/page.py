@@ -20,6 +20,7 @@ from ..sync import protocol
 from ..sync.answers import answer, top_features
 from ..sync.protocol import Message
 from ..sync.replay import replay
+from .page_work import clusters_question, work_answers
 
 STATIC = Path(__file__).parents[2] / "static"
 
@@ -59,16 +60,21 @@ def write_page(controller: Controller, path: str | os.PathLike[str]) -> None:
     state = controller.final_state()
     traits = {name: controller.get(name) for name in VIEW_DEFAULTS}
     traits["_paused_epoch"] = controller.get("paused_epoch")
-    page = _render(state, traits, column_of(traits["layer"]))
+    traits["_segments_revision"] = controller.get("segments_revision")
+    page = _render(controller, state, traits, column_of(traits["layer"]))
     try:
         write_atomically([page.encode()], Path(path))
     except ValueError as error:
         raise ValueError(f"Cannot write {os.fspath(path)!r}: {error}") from None
 
 
-def _render(state: DisplayState, traits: dict[str, Any], column: str | None) -> str:
+def _render(
+    controller: Controller, state: DisplayState, traits: dict[str, Any], column: str | None
+) -> str:
     """Return the page. Of the columns that were not trained on, it holds `column` alone."""
     messages = [protocol.setup("page", [], []), *replay(replace(state, step=None))]
+    if traits["layer"] != "comparison":
+        traits = traits | {"compare": None}
     shown = {*state.run.columns, *(state.pinned.columns if state.pinned else ()), column}
     # Weights can name columns that are left out, so only the settings that are shown are kept.
     own, other = (settings(run) for run in (state.run, state.pinned or state.run))
@@ -83,7 +89,8 @@ def _render(state: DisplayState, traits: dict[str, Any], column: str | None) -> 
             message["settings"] = {name: message["settings"][name] for name in compared}
         elif message["type"] == "status":
             message["notes"] = []  # they name the columns left out
-    packet = protocol.pack(messages + _answers(state, traits, column))
+    answers = _answers(controller, state, traits, column) + work_answers(controller, state, column)
+    packet = protocol.pack(messages + answers)
     synced = {**traits, "_children": {}, "_replay": {"messages": packet["messages"]}}
     content = json.dumps(synced).encode() + b"\n" + packet["buffer"]
     return _PAGE.format(
@@ -94,15 +101,22 @@ def _render(state: DisplayState, traits: dict[str, Any], column: str | None) -> 
     )
 
 
-def _answers(state: DisplayState, traits: dict[str, Any], column: str | None) -> list[Message]:
+def _answers(
+    controller: Controller, state: DisplayState, traits: dict[str, Any], column: str | None
+) -> list[Message]:
     """Answer in advance what the page would ask."""
     answers = []
     for run in filter(None, [state.run, state.pinned]):
         n_nodes, table = run.lattice.n_nodes, run.table
-        sizes: set[int | None] = {traits["n_clusters"]} if traits["layer"] == "clusters" else set()
+        is_asked = traits["layer"] == "clusters" and run is state.pinned
+        sizes: set[int | None] = {traits["n_clusters"]} if is_asked else set()
         if n_nodes <= _MOST_NODES_FOR_EVERY_K:
             sizes |= {None, *range(1, min(_MOST_CLUSTERS, n_nodes) + 1)}
-        questions: list[Message] = [{"kind": "clusters", "k": k} for k in sizes]
+        for k in sizes:
+            groups = run.frames[-1].som.cluster(k)
+            plain = {"groups": groups, "count": groups.max() + 1}
+            answers.append(protocol.answer(clusters_question(controller, run, k), plain))
+        questions: list[Message] = []
         if column is not None:
             questions.append({"kind": "column", "name": column})
         if table.labels is not None and len(table.drawn) < table.n_rows and not table.is_dask:
@@ -110,13 +124,13 @@ def _answers(state: DisplayState, traits: dict[str, Any], column: str | None) ->
         if state.pinned:
             shared = shared_columns(state.run, state.pinned)
             questions.append({"kind": "explained", "epoch": run.frames[-1].epoch, "names": shared})
-        answers += [answer(run, {"run": run.id, **question}) for question in questions]
+        answers += [answer(controller, run, {"run": run.id, **question}) for question in questions]
     if nodes := traits["selected_nodes"]:
         epoch = state.run.frame_at(traits["_paused_epoch"]).epoch
         question = {"kind": "explanation", "run": state.run.id, "epoch": epoch, "nodes": nodes}
         shown = [name for name in (*state.run.columns, column) if name is not None]
         ranking, _ = explain(state.run, state.run.frame_at(epoch), nodes)
         features = top_features(ranking[ranking["column"].isin(shown)])
-        explanation = {"features": features, "head": {"columns": [], "rows": []}}
+        explanation = {"features": features}
         answers.append(protocol.answer(question, explanation))
     return answers

@@ -6,6 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...classifier import SOMClassifier
+from ...regressor import SOMRegressor
+from ..controller.comparison import describe_difference, read_groups, share_difference
+from ..controller.controller import Controller
 from ..controller.run import Run
 from ..controller.view import column_of
 from ..data.columns import DrawnColumn
@@ -14,7 +18,7 @@ _MOST_PLANES = 12
 _MOST_PROTOTYPES = 900
 
 
-def draw_picture(run: Run, layer: str, n_clusters: int | None) -> bytes | None:
+def draw_picture(controller: Controller, run: Run, layer: str) -> bytes | None:
     """Return a PNG of the final map over its drawn rows, and of `layer`; None if training failed.
 
     It uses no pyplot, so any thread may ask.
@@ -35,13 +39,39 @@ def draw_picture(run: Run, layer: str, n_clusters: int | None) -> bytes | None:
         left, right = figure.subplots(1, 2)
         labels = None if table.labels is None else _drawn(table.labels, run)
         (plot.surface if len(run.features) == 3 else plot.grid)(som, rows, labels, ax=left)
-        _draw_layer(run, layer, n_clusters, right)
+        if not _draw_final_layer(controller, run, layer, right):
+            _draw_layer(run, layer, right)
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=90)
     return png.getvalue()
 
 
-def _draw_layer(run: Run, layer: str, n_clusters: int | None, ax: Any) -> None:
+def _draw_final_layer(controller: Controller, run: Run, layer: str, ax: Any) -> bool:
+    """Draw the segments or a layer that Python works out. Returns whether `layer` is one."""
+    from ... import plot
+
+    som, n_nodes = run.frames[-1].som, run.lattice.n_nodes
+    if layer == "clusters" and (controller.get("n_clusters") or 1) <= n_nodes:
+        plot.clusters(controller.segment_history.shown(run).segments, ax=ax)
+    elif layer == "prediction" and isinstance(som, SOMClassifier | SOMRegressor):
+        plot.prediction(som, ax=ax)
+    elif layer in ("pmatrix", "ustar"):
+        getattr(plot, layer)(som, run.rows, ax=ax)
+    elif layer == "star_glyphs" and n_nodes <= _MOST_PROTOTYPES:
+        plot.stars(som, ax=ax)
+    elif layer == "row_names" and n_nodes <= _MOST_PROTOTYPES and not run.table.is_sequence:
+        names = run.table.row_names.at(run.table.drawn_in_loaded)
+        plot.row_names(som, run.drawn_rows, names, ax=ax)
+    elif layer == "comparison" and (controller.get("compare") or run.table.group_columns):
+        groups = read_groups(run.table, controller.get("compare"))
+        values = 100 * share_difference(run, groups)
+        plot.node_values(som, values, describe_difference(run.table, groups), center=0, ax=ax)
+    else:
+        return False
+    return True
+
+
+def _draw_layer(run: Run, layer: str, ax: Any) -> None:
     from ... import _palette, plot
 
     table, frame, name = run.table, run.frames[-1], column_of(layer)
@@ -54,8 +84,6 @@ def _draw_layer(run: Run, layer: str, n_clusters: int | None, ax: Any) -> None:
     if layer in per_node:
         field, title, colors = per_node[layer]
         plot.node_values(som, frame.fields[field].ravel(), title, cmap=colors, ax=ax)
-    elif layer == "clusters" and (n_clusters or 1) <= n_nodes:
-        plot.clusters(som, n_clusters, ax=ax)
     elif layer == "prototypes" and n_nodes <= _MOST_PROTOTYPES:
         shape = table.feature_shape
         fits = shape is not None and shape[0] * shape[1] == len(run.features)

@@ -108,7 +108,7 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
 
     def _receive(self, _widget: object, command: Message, _buffers: object) -> None:
         if command.get("type") == "resend":
-            self.send_state(["_paused_epoch", *VIEW_DEFAULTS])
+            self.send_state(["_paused_epoch", "_segments_revision", *VIEW_DEFAULTS])
         elif command.get("type") == "send_pictures":
             self._outputs.copy_pictures_to(self._connection.post)
         self._connection.receive(command)

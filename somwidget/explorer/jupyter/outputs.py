@@ -25,7 +25,7 @@ _HINT = "To explore this map, run the cell in a notebook that has widgets enable
 _KEPT_PICTURES = 8
 # The replay and the picture are refreshed once the settings have been left alone this long.
 _QUIET_SECONDS = 1.0
-_PICTURE_SETTINGS = ("layer", "n_clusters")
+_PICTURE_SETTINGS = ("layer", "compare", "segments_revision")
 
 _display: Any = display  # IPython leaves it untyped
 
@@ -113,7 +113,7 @@ class Outputs:
                 self._post({"type": "picture", "bundle": bundle})
 
     def _draw(self, run: Run) -> bytes | None:
-        return draw_picture(run, *map(self._controller.get, _PICTURE_SETTINGS))
+        return draw_picture(self._controller, run, self._controller.get("layer"))
 
     def _bundle(self, png: bytes | None) -> dict[str, str]:
         """Return the picture as an output. A running widget hides it, through its class."""

@@ -52,6 +52,7 @@ class ControllerTraits(traitlets.HasTraits):
     random_state = ControllerTrait()
     context_weight = ControllerTrait()
     context_influence = ControllerTrait()
+    supervision = ControllerTrait()
 
     epoch = ControllerTrait()
     selected_rows = ControllerTrait(read_only=True)
@@ -61,6 +62,8 @@ class ControllerTraits(traitlets.HasTraits):
     elevation = ControllerTrait().tag(sync=True)
     trust = ControllerTrait().tag(sync=True)
     time = ControllerTrait().tag(sync=True)
+    compare = ControllerTrait().tag(sync=True)
+    _segments_revision = ControllerTrait().tag(sync=True)
     _paused_epoch = ControllerTrait().tag(sync=True)
 
     _controller: Controller

@@ -7,21 +7,22 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.summaries import mean_by_group
+from ..controller.controller import Controller
 from ..controller.frames import Frame
 from ..controller.pinning import explained_variance
 from ..controller.run import Run
-from ..controller.selection import explain
-from . import protocol
+from ..controller.selection import explain, identifiers
+from . import layer_answers, protocol, work_answers
 from .protocol import Message
 
-_HEAD_ROWS = 5
-_HEAD_COLUMNS = 9
 _LARGEST_EFFECT = 99  # a feature without spread on either side has an infinite one
 
 
-def answer(run: Run, question: Message) -> Message:
+def answer(controller: Controller, run: Run, question: Message) -> Message:
     """Reply to a question about `run`. A failure is part of the reply."""
     try:
+        if reply := _CONTROLLER_ANSWERS.get(question["kind"]):
+            return protocol.answer(question, reply(controller, run, question))
         frame = run.frame_at(question.get("epoch"))
         return protocol.answer(question, _ANSWERS[question["kind"]](run, frame, question))
     except Exception as error:  # noqa: BLE001 - the browser waits for a reply of any kind
@@ -64,36 +65,12 @@ def _errors(run: Run, frame: Frame, _: Message) -> Any:
     return mean_by_group(distance, best, run.lattice.n_nodes)
 
 
-def _clusters(_: Run, frame: Frame, question: Message) -> Any:
-    groups = frame.som.cluster(question["k"])
-    return {"groups": groups, "count": groups.max() + 1}
-
-
 def _explanation(run: Run, frame: Frame, question: Message) -> Any:
-    ranking, chosen = explain(run, frame, question["nodes"])
-    table = run.table
-    # The panel shows the labels in a bar of their own, and an identifier's mean says nothing.
-    kinds = run.plan.reasons
-    skipped = {name for name in kinds if kinds[name] in ("identifier", "row-counter")}
-    ranking = ranking[~ranking["column"].isin({*skipped - {*run.columns}, table.label_column})]
-    # The labels and the telling features first: a wide table has no room for the others.
-    order = dict.fromkeys([table.label_column, *ranking["column"], *table.names])
-    names = [name for name in order if name is not None][:_HEAD_COLUMNS]
-    positions = sorted(map(table.position, names))
-    head = table.loaded.iloc[np.flatnonzero(chosen)[:_HEAD_ROWS]].iloc[:, positions]
-    rows = [list(map(_cell, row)) for row in head.itertuples(name=None)]
-    columns = ["", *(table.names[position] for position in positions)]
-    return {"features": top_features(ranking), "head": {"columns": columns, "rows": rows}}
-
-
-def _cell(value: Any) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return "–"
-    if isinstance(value, float | np.floating):
-        return (
-            f"{value:.0f}" if value.is_integer() and abs(float(value)) < 2**53 else f"{value:.6g}"
-        )
-    return str(value)[:200]
+    ranking, _ = explain(run, frame, question["nodes"])
+    labels = run.table.labels
+    # The panel shows categorical labels in a bar of their own.
+    skipped = identifiers(run) | {run.table.label_column if labels and labels.categories else None}
+    return {"features": top_features(ranking[~ranking["column"].isin(skipped)])}
 
 
 _ANSWERS: dict[str, Callable[[Run, Frame, Message], Any]] = {
@@ -103,6 +80,16 @@ _ANSWERS: dict[str, Callable[[Run, Frame, Message], Any]] = {
     "hits": _hits,
     "explained": lambda run, frame, question: explained_variance(run, frame, question["names"]),
     "prototypes": lambda _run, frame, _question: frame.som.prototypes_,
-    "clusters": _clusters,
     "explanation": _explanation,
+}
+_CONTROLLER_ANSWERS: dict[str, Callable[[Controller, Run, Message], Any]] = {
+    "clusters": work_answers.clusters,
+    "code": work_answers.code,
+    "columns": work_answers.columns,
+    "layer": layer_answers.layer,
+    "profile": work_answers.profile,
+    "relevance": work_answers.relevance,
+    "rows": work_answers.rows,
+    "score": work_answers.score,
+    "stability": work_answers.stability,
 }

@@ -1,6 +1,7 @@
 """One controller's connection to the browser: events out, commands in."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ..controller.controller import Controller
 from ..controller.controls import describe_controls
@@ -8,6 +9,7 @@ from ..controller.events import DisplayChanged, Event, Notice, PlayRequested
 from ..data.gallery import cards
 from . import protocol
 from .answers import answer
+from .downloads import download
 from .protocol import Message
 from .publisher import Publisher
 from .replay import replay
@@ -33,8 +35,9 @@ class Connection:
         controller = self._controller
         match command:
             case {"type": "ask", "question": question}:
-                kind = question["kind"], question["run"]
-                controller.attempt_later(kind, self._answer, question)
+                refits = question["kind"] in ("stability", "score")
+                attempt = controller.attempt_refits if refits else controller.attempt_later
+                attempt((question["kind"], question["run"]), self._answer, question)
             case {"type": "step", "epoch": epoch}:
                 controller.attempt_later(object(), controller.step, epoch)
             case {"type": "pin"}:
@@ -43,14 +46,14 @@ class Connection:
                 controller.unpin()
             case {"type": "leave_steps"}:
                 controller.leave_steps()
-            case {"type": "toggle_column", "name": name}:
-                controller.attempt(controller.toggle_column, name)
             case {"type": "open_example", "name": name}:
                 controller.attempt(controller.open_example, name)
             case {"type": "ping"}:
                 self._publisher.post({"type": "pong"})
             case {"type": "resend"}:
                 self._publisher.resend()
+            case _:
+                self._receive_from_tab(command)
 
     def post(self, message: Message) -> None:
         """Send a message that is no part of the controller's state."""
@@ -59,6 +62,26 @@ class Connection:
     def close(self) -> None:
         """Send nothing more."""
         self._publisher.close()
+
+    def _receive_from_tab(self, command: Message) -> None:
+        """Carry out a command of one of the tabs."""
+        controller = self._controller
+        match command:
+            case {"type": "download"}:
+                controller.attempt_refits(object(), self._download, command)
+            case {"type": "edit_segments", "action": "undo" | "redo" as action}:
+                undo = partial(controller.undo_segments, redo=action == "redo")
+                controller.attempt_later(object(), undo)
+            case {"type": "edit_segments", "action": action, "arguments": arguments}:
+                controller.attempt_later(object(), controller.edit_segments, action, *arguments)
+            case {"type": "switch_column", "name": name, "on": on}:
+                controller.attempt(controller.switch_column, name, on)
+            case {"type": "weigh_column", "name": name, "weight": weight}:
+                controller.attempt(controller.weigh_column, name, weight)
+            case {"type": "transform_column", "name": name, "transform": transform}:
+                controller.attempt(controller.transform_column, name, transform)
+            case {"type": "switch_categories", "on": on}:
+                controller.attempt(controller.switch_categories, on)
 
     def _forward(self, event: Event) -> None:
         match event:
@@ -72,4 +95,8 @@ class Connection:
     def _answer(self, question: Message) -> None:
         state = self._controller.state
         runs = [run for run in (state.run, state.pinned) if run and run.id == question["run"]]
-        self._publisher.post(answer(runs[0], question) if runs else protocol.answer(question, None))
+        found = answer(self._controller, runs[0], question) if runs else None
+        self._publisher.post(found or protocol.answer(question, None))
+
+    def _download(self, request: Message) -> None:
+        self._publisher.post(download(self._controller, request))

@@ -64,6 +64,8 @@ def pack(messages: Sequence[Message]) -> Message:
 
 
 def _narrow(array: Array) -> Array:
+    if array.dtype == np.uint8:
+        return array
     if array.dtype.kind == "f":
         with np.errstate(over="ignore"):
             return array.astype("<f4", copy=False)
@@ -88,7 +90,7 @@ def _colors() -> Message:
     from matplotlib import colormaps
 
     def table(name: str) -> Array:
-        return colormaps[name](np.arange(colormaps[name].N), bytes=True)[:, :3]
+        return colormaps[name](np.arange(colormaps[name].N), bytes=True)[:, :3].astype(int)
 
     return {
         "categories": _palette.GROUPS,
@@ -117,8 +119,10 @@ def data(table: ExplorerTable) -> Message:
         "rows": table.n_rows,
         "drawn": len(table.drawn),
         "exact": not table.is_dask,
-        "columns": [{"name": name, "trainable": name in table.trainable} for name in table.names],
+        "columns": [{"name": name} for name in table.names],
         "labels": None if table.labels is None else column(table.labels, table),
+        "target": None if table.target is None else table.target.name,
+        "hasRowNames": table.row_names.are_given,
         "featureShape": table.feature_shape,
         "sequence": sequence,
         "ownColors": table.loaded.iloc[table.drawn, :3].to_numpy() if is_rgb else None,
