@@ -7,7 +7,7 @@ import numpy as np
 
 from ..controller.controller import Controller
 from ..controller.segmenting import rows_to_segment
-from ..export import spreadsheet
+from . import spreadsheet
 from .protocol import Message
 from .work_answers import chosen_rows
 
