@@ -113,8 +113,7 @@ def read_column(
     -------
     ColumnValues
     """
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
+    column = _with_plain_dates(column)
     if column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
         kind, written_as = (like.kind, like.written_as) if like else _judge_objects(name, column)
         if kind == "text":
@@ -266,9 +265,16 @@ def feature_index(columns: Iterable[ColumnValues]) -> "pd.Index[str]":
 
 
 def to_date(years: float) -> pd.Timestamp:
-    """Return the moment, in UTC, that a value of a date column stands for."""
+    """Return the time that a value of a date column stands for, labelled as UTC."""
     seconds = round((years - _EPOCH.year) * _YEAR.total_seconds())
     return pd.Timestamp(seconds, unit="s", tz="UTC")
+
+
+def _with_plain_dates(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return periods as their starts, and times as they read in their own zone."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    return column.dt.tz_localize(None) if isinstance(column.dtype, pd.DatetimeTZDtype) else column
 
 
 def _floats(column: "pd.Series[Any]") -> Floats:

@@ -71,7 +71,7 @@ def test_edits_train_the_map_that_the_library_would_and_code_repeats_it(penguins
     ],
 )
 def test_a_bad_edit_is_refused_and_changes_nothing(rows, command, fields, cause):
-    session = Session(rows)
+    session = Session(pd.DataFrame(rows).add_prefix("x"))
     som = session.som
     assert cause in session.send(command, **fields)
     assert session.som is som

@@ -51,7 +51,7 @@ def test_a_row_is_found_by_its_name(penguins):
 
 
 def test_the_download_has_the_selected_rows_and_their_segments(penguins):
-    session = Session(penguins, n_clusters=3, selected_nodes=range(30))
+    session = Session(penguins.drop(columns="year"), n_clusters=3, selected_nodes=range(30))
     file = session.download("rows", nodes=list(range(30)), search="", sort=None)
     expected = session.controller.selected_rows()
     expected["segment"] = session.segments.predict(expected)

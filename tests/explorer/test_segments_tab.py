@@ -112,3 +112,12 @@ def test_the_page_has_the_profile_but_no_other_column_or_row_name(penguins, tmp_
     assert "waddlers" in held
     assert f'"{table["body_mass_g"].mean():,.0f}"' in held
     assert not re.search("secret|heavy|bird |Biscoe", held)
+
+
+def test_edits_outlast_a_change_of_an_arrays_columns(rows):
+    session = Session(rows, target="x0", n_clusters=2)
+    session.edit("rename", {0: "mine"})
+    for name in ("x1", "x2"):
+        assert not session.send("switch_column", name=name, on=False)
+        assert "mine" in session.segments.names
+    assert session.run_code(rows)["segments"] == session.segments

@@ -41,7 +41,8 @@ def test_sliders_and_traits_follow_each_other(explore, rows):
 
 @pytest.mark.parametrize("name", CONTROLS)
 def test_every_notch_of_every_slider_trains(explore, rows, name):
-    explorer = explore(rows[:20], shape=2, epochs=2, backend="numpy", sequence="context" in name)
+    kind = {"target": "x0"} if name == "supervision" else {"sequence": "context" in name}
+    explorer = explore(rows[:20], shape=2, epochs=2, backend="numpy", **kind)
     slider = explorer._sliders.widgets[name]
     # Each value is checked as it is set; the long and the large ones need not be waited for.
     for index in reversed(range(len(slider.options))):

@@ -101,6 +101,10 @@ def plan_columns(
 def plan_for_fitted(table: ExplorerTable, som: SOM) -> ColumnPlan:
     """Find a fitted map's columns in the table."""
     schema, loaded = som.scaler_.schema, table.loaded
+    if not table.has_names and schema.names and set(schema.names) < set(table.names):
+        # The map was trained on some of an array's columns, which only a DataFrame can give it.
+        rows = read_matching_table(loaded, schema)
+        return ColumnPlan(ColumnRequest(schema.names), schema.names, loaded, {}, rows)
     if table.has_names and schema.names is None and table.set_aside:
         loaded = loaded.set_axis(list(table.names), axis=1).drop(columns=list(table.set_aside))
     rows = read_matching_table(loaded if table.has_names else table.loaded_array, schema)
@@ -147,7 +151,7 @@ def _plan(
     keywords: dict[str, Any],
 ) -> tuple[ColumnPlan, TrainingColumns]:
     if names is None and not table.has_names:
-        names = table.names
+        names = tuple(name for name in table.names if name not in table.set_aside)
     if names is not None:
         _check_names(table, names)
     data = table.data

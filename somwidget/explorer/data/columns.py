@@ -25,7 +25,7 @@ class DrawnColumn:
     @classmethod
     def of(cls, name: str, series: "pd.Series[Any]") -> "DrawnColumn":
         """Read `series`. A few distinct numbers count as categories, as in the figures."""
-        column = read_column(name, local_time(series))
+        column = read_column(name, series)
         if column.kind == "text" or (column.kind == "number" and _has_few_values(column)):
             column = read_levels(name, series)
         if column.kind == "category":
@@ -42,12 +42,6 @@ class DrawnColumn:
         return summarize([column], winners, n_nodes)[0].sums.ravel()
 
 
-def local_time(series: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Return a column with any dates as they read in their own time zone."""
-    has_zone = isinstance(series.dtype, pd.DatetimeTZDtype)
-    return series.dt.tz_localize(None) if has_zone else series
-
-
 def find_clock(table: pd.DataFrame, names: Sequence[str], lengths: Ints) -> DrawnColumn | None:
     """Return what tells the time of a sequence's rows: an index or a date column that rises."""
     index = table.index
@@ -62,7 +56,7 @@ def find_clock(table: pd.DataFrame, names: Sequence[str], lengths: Ints) -> Draw
         kinds = ("date",) if series.dtype.kind == "O" else ("date", "number")
         if read_column(name, series.head(2000)).kind not in kinds:  # spares reading long texts
             continue
-        found = read_column(name, local_time(series))
+        found = read_column(name, series)
         if found.kind not in kinds or found.values[0] == found.values[lengths[0] - 1]:
             continue
         values = found.values.astype(np.float64)

@@ -38,8 +38,10 @@ class RowNames:
             return np.flatnonzero(pd.Series(self.values == number).fillna(False))
         found = np.flatnonzero(self._lowered.str.contains(text, regex=False, na=False))
         names = self._lowered.iloc[found]
-        closeness: Ints = (names == text).to_numpy(int) + names.str.startswith(text).to_numpy(int)
-        return found[np.argsort(-closeness, kind="stable")]
+        is_whole, is_start = (
+            one.to_numpy(bool) for one in (names == text, names.str.startswith(text))
+        )
+        return found[np.lexsort((~is_start, ~is_whole))]
 
     @cached_property
     def _lowered(self) -> "pd.Series[str]":

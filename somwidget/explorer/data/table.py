@@ -29,7 +29,7 @@ from ...analysis.drawing import MAX_GROUPS
 from ...analysis.summaries import ColumnValues, read_columns, read_levels
 from ...analysis.trajectory import check_lengths
 from .column_facts import ColumnFacts, describe_column
-from .columns import DrawnColumn, local_time
+from .columns import DrawnColumn
 from .loading import InputData
 from .row_names import RowNames
 from .row_order import RowOrder
@@ -104,10 +104,7 @@ class ExplorerTable:
     @cached_property
     def column_values(self) -> list[ColumnValues]:
         """Every column of `loaded`, ready to be summarized."""
-        table = self.loaded.copy(deep=False)
-        for position in np.flatnonzero([dtype.kind == "M" for dtype in table.dtypes]).tolist():
-            table.isetitem(position, local_time(table.iloc[:, position]).array)
-        return read_columns(table)
+        return read_columns(self.loaded)
 
     @property
     def loaded_array(self) -> Array:

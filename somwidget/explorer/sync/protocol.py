@@ -125,7 +125,9 @@ def data(table: ExplorerTable) -> Message:
         "hasRowNames": table.row_names.are_given,
         "featureShape": table.feature_shape,
         "sequence": sequence,
-        "ownColors": table.loaded.iloc[table.drawn, :3].to_numpy() if is_rgb else None,
+        "ownColors": table.loaded[["red", "green", "blue"]].to_numpy()[table.drawn]
+        if is_rgb
+        else None,
     }
 
 
