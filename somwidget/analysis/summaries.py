@@ -270,7 +270,7 @@ def to_date(years: float) -> pd.Timestamp:
     return pd.Timestamp(seconds, unit="s", tz="UTC")
 
 
-def _with_plain_dates(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def _with_plain_dates(column: Any) -> Any:
     """Return periods as their starts, and times as they read in their own zone."""
     if isinstance(column.dtype, pd.PeriodDtype):
         return column.dt.to_timestamp()

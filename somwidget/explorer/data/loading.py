@@ -28,7 +28,7 @@ class InputData:
 
     `settings` suit them, `module` and `expression` load them again in generated code, and
     `axis_order` turns three features so that the second points up. `layer` is the one to open on,
-    and `is_rgb` says that the first three columns are a colour.
+    and `is_rgb` says that the columns red, green and blue are a colour.
     """
 
     data: Any
