@@ -45,6 +45,8 @@ _NO_NODES = np.empty(0, np.int32)
 class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
     """The queries of `SOM`. Every method takes raw rows and encodes them itself."""
 
+    _why_no_sparse = ""
+
     def predict(self, X: TableLike, lengths: Any = None) -> Any:
         """Return each row's best matching unit.
 
@@ -111,11 +113,17 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
 
         Returns
         -------
-        ndarray of shape (n, features)
+        ndarray of shape (n, features), or a sparse array for sparse rows
         """
+        source = self._open(X)
+        if source.is_sparse:
+            rows: Any = self._learned.codebook.space.training_rows(
+                source.take(np.arange(source.n_rows))
+            )
+            return rows.matrix
         task = partial(queries.training_rows, codebook=self._learned.codebook)
         like = [np.empty((0, len(self.scaler_.center)))]
-        return self._open(X).per_row(task, like, self._backend())[0]
+        return source.per_row(task, like, self._backend())[0]
 
     def assign(
         self,
@@ -410,6 +418,9 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         [[9.0, 100.0]]
         """
         source = self._open_local(X, "impute")
+        if source.is_sparse:
+            self._winners(source, lengths)  # refuses NaN, so there is no gap to fill
+            return X.copy()
         task = partial(queries.fill_gaps, **self._bind(source, lengths))
         (filled,) = source.per_row(task, [np.empty((0, source.schema.n_columns))], self._backend())
         schema = source.schema
@@ -493,7 +504,7 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         return None
 
     def _open(self, X: TableLike, sample_weight: Any = None) -> Source:
-        source = matching_source(X, self.scaler_.schema)
+        source = self._check_sparse(matching_source(X, self.scaler_.schema))
         return weighted(source, read_sample_weight(X, sample_weight, source))
 
     def _open_local(self, X: TableLike, method: str) -> Source:
@@ -503,6 +514,13 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
                 f"X.map_partitions(som.{method}) on a DataFrame, or predict or match."
             )
         return self._open(X)
+
+    def _check_sparse(self, source: Source) -> Source:
+        if source.is_sparse and self._why_no_sparse:
+            raise TypeError(
+                f"{type(self).__name__} does not support sparse rows. {self._why_no_sparse}"
+            )
+        return source
 
     def _bind(self, source: Source, lengths: Any) -> dict[str, Any]:
         codebook = self._learned.codebook

@@ -11,13 +11,16 @@ from ._input import NumberFormat, align_labels
 from ._input.columns import FrameColumn
 from ._input.containers import row_labels
 from ._input.frames import label_text
+from ._input.sparse_table import SparseTable
 from ._input.wording import listing, quote
 from ._mapped_rows import MappedRows
 from ._types import Floats, Ints
 from .analysis.aggregates import MOMENTS, aggregate, count_by, from_moments
 from .analysis.profiles import Profile
+from .analysis.quality import as_counts
+from .analysis.sparse_statistics import STATISTICS, GroupedCells
 
-# A statistic that cannot be added up fetches a Dask collection's columns, this many cells at once.
+# A statistic that cannot be added up fetches Dask's or sparse columns, this many cells at once.
 _FETCHED_CELLS = 50_000_000
 _MOST_NAMES = 10
 
@@ -42,13 +45,29 @@ def aggregate_rows(rows: MappedRows, of_node: Ints, func: Any) -> pd.DataFrame:
         wanted = [k for k in range(len(names)) if is_number[k] or k in formats]
     if not wanted:
         raise ValueError("X has no column of numbers. To count a category's levels, use abundance.")
+    if rows.sparse is None or not (isinstance(func, str) and func in STATISTICS):
+        return _aggregate_columns(rows, wanted, formats, groups, n_groups, func)
+    found = GroupedCells(rows.sparse.rows, groups, n_groups, rows.weights).table(func)
+    found = as_counts(found) if func == "count" else found
+    table = pd.DataFrame(found, columns=rows.sparse.labels, copy=False)
+    if not (others := wanted[table.shape[1] :]):
+        return table
+    beside = _aggregate_columns(rows, others, formats, groups, n_groups, func)
+    return pd.concat([table, beside], axis=1)
+
+
+def _aggregate_columns(
+    rows: MappedRows, wanted: list[int], formats: Formats, groups: Ints, n_groups: int, func: Any
+) -> pd.DataFrame:
     is_plain = rows.weights is None and not rows.source.is_distributed
     if isinstance(func, str) and func in MOMENTS and not is_plain:
         task = partial(_profile_of_numbers, wanted, formats, n_groups)
         profile = reduce(Profile.merge, rows.apply(task, groups))
-        return pd.DataFrame(from_moments(profile, func), columns=head.columns[wanted])
-    is_split = rows.source.is_distributed and not isinstance(func, Mapping) and func != "size"
-    width = max(1, _FETCHED_CELLS // rows.n_rows) if is_split else len(wanted)
+        return pd.DataFrame(from_moments(profile, func), columns=rows.head.columns[wanted])
+    wanted = wanted[:1] if isinstance(func, str) and func == "size" else wanted
+    is_split = rows.source.is_distributed or rows.sparse is not None
+    is_split = is_split and not isinstance(func, Mapping)
+    width = max(1, _FETCHED_CELLS // max(rows.n_rows, 1)) if is_split else len(wanted)
     batches = (wanted[first : first + width] for first in range(0, len(wanted), width))
     tables = [
         aggregate(_fetch(rows, batch, formats), groups, rows.weights, n_groups, func)
@@ -111,11 +130,14 @@ def _fetch(rows: MappedRows, positions: Sequence[int], formats: Formats) -> pd.D
 
 
 def _select(
-    positions: Sequence[int], formats: Formats, frame: pd.DataFrame, *_: Any
+    positions: Sequence[int], formats: Formats, frame: pd.DataFrame | SparseTable, *_: Any
 ) -> pd.DataFrame:
     """Return some columns, with those that the map reads as numbers read that way."""
-    is_whole = list(positions) == list(range(frame.shape[1]))
-    chosen = frame.copy(deep=False) if is_whole else frame.iloc[:, list(positions)]
+    if isinstance(frame, SparseTable):
+        chosen = frame.fill(positions)
+    else:
+        is_whole = list(positions) == list(range(frame.shape[1]))
+        chosen = frame.copy(deep=False) if is_whole else frame.iloc[:, list(positions)]
     for k, position in enumerate(positions):
         if position in formats:
             column = FrameColumn(label_text(chosen.columns[k]), chosen.iloc[:, k])
@@ -127,7 +149,7 @@ def _profile_of_numbers(
     positions: Sequence[int],
     formats: Formats,
     n_groups: int,
-    frame: pd.DataFrame,
+    frame: pd.DataFrame | SparseTable,
     groups: Ints,
     weights: Floats | None,
 ) -> Profile:

@@ -13,6 +13,7 @@ from ._input.containers import as_container
 from ._input.dask_rows import DaskRows
 from ._input.reading import series_as_frame
 from ._input.sample_weights import weight_column
+from ._input.sparse_table import SparseTable, as_sparse_table, filled
 from ._types import Array, Floats, Ints, TableLike
 from .analysis.profiles import Profile
 from .analysis.summaries import ColumnValues, read_columns
@@ -74,9 +75,11 @@ class MappedRows:
         """Return the weights of some rows."""
         return np.ones(len(positions)) if self.weights is None else self.weights[positions]
 
-    def encoded_at(self, positions: Ints) -> Floats:
-        """Return some rows in training space."""
+    def encoded_at(self, positions: Ints) -> Any:
+        """Return some rows in training space, as a SciPy matrix if they are sparse."""
         raw, codebook = self.source.take(positions), self.som._learned.codebook
+        if self.source.is_sparse:
+            return codebook.space.training_rows(raw).matrix
         return queries.training_rows(raw, self.som._backend(), codebook)[0]
 
     @cached_property
@@ -84,8 +87,15 @@ class MappedRows:
         return DaskRows(self._X) if self.source.is_distributed else None
 
     @cached_property
-    def frame(self) -> pd.DataFrame:
+    def sparse(self) -> SparseTable | None:
+        """All columns, if the rows are sparse."""
+        return as_sparse_table(self._X, self.som.scaler_.expansion.column_names)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame | SparseTable:
         """All columns of rows in memory."""
+        if self.sparse is not None:
+            return self.sparse
         X, trained = self._X, self.source.schema.names
         if isinstance(X, pd.Series) and trained:
             return series_as_frame(X, trained).infer_objects()
@@ -97,7 +107,7 @@ class MappedRows:
         has_names = self.source.index is not None or hasattr(self._X, "columns")
         return None if has_names else self.som.scaler_.columns
 
-    def take(self, positions: Ints) -> pd.DataFrame:
+    def take(self, positions: Ints) -> pd.DataFrame | SparseTable:
         """Return all columns of the rows at ascending `positions`."""
         if self._dask:
             return _named(self._dask.take(positions), self._array_names)
@@ -106,7 +116,8 @@ class MappedRows:
     @cached_property
     def head(self) -> pd.DataFrame:
         """A table with the labels and types of all columns."""
-        return self.take(np.arange(1)) if self._dask else self.frame
+        is_plain = self._dask is None and self.sparse is None
+        return filled(self.frame if is_plain else self.take(np.arange(min(self.n_rows, 1))))
 
     @cached_property
     def column_names(self) -> tuple[str, ...]:

@@ -7,10 +7,13 @@ import numpy as np
 
 from ._backends import Backend
 from ._backends.protocol import Rows, TemporalContext
+from ._backends.sparse import pair_distances
 from ._core.codebook import Codebook
+from ._core.sparse_errors import squared_errors
 from ._input import slices, spread_positions
 from ._input.sample_weights import as_repeats, repeated_positions
 from ._mapped_rows import MappedRows
+from ._sparse_rows import SparseRows
 from ._types import Array, Floats, Ints
 from .analysis.quality import sum_matches
 from .analysis.topology import path_lengths, rank_preservation
@@ -20,7 +23,7 @@ _EDGES_AT_ONCE = 64
 
 
 class _Sums(NamedTuple):
-    """What the measures need of all rows. The arrays by feature are about the nodes' mean."""
+    """What the measures need of all rows. The arrays by feature are about one fixed point."""
 
     matches: Floats  # the number of rows, their distances, and their topographic errors
     pairs: Ints  # best * nodes + second
@@ -78,20 +81,31 @@ def _sum_block(
     totals = sum_matches(matches, codebook.lattice, weights=weights).sum(axis=1)
     placed = np.flatnonzero(matches.best >= 0)
     weights = np.ones(len(raw)) if weights is None else weights
-    center, residual, by_feature = (
-        nodes.mean(axis=0, dtype=np.float64),
-        0.0,
-        np.zeros((3, nodes.shape[1])),
-    )
+    pairs = matches.best[placed].astype(np.int64) * len(nodes) + matches.second[placed]
+    spread = _sparse_spread if isinstance(rows.values, SparseRows) else _spread
+    found = spread(rows.values, nodes, matches.best, weights)
+    return _Sums(totals, *_count(pairs, weights[placed]), *found)
+
+
+def _spread(rows: Array, nodes: Array, best: Ints, weights: Floats) -> tuple[float, Floats]:
+    """Return the `residual` and the sums `by_feature`."""
+    placed, center = np.flatnonzero(best >= 0), nodes.mean(axis=0, dtype=np.float64)
+    residual, by_feature = 0.0, np.zeros((3, nodes.shape[1]))
     for part in (placed[run] for run in slices(len(placed), nodes.shape[1])):
-        values, repeats = rows.values[part].astype(np.float64), weights[part]
+        values, repeats = rows[part].astype(np.float64), weights[part]
         known = ~np.isnan(values)
-        errors = np.where(known, values - nodes[matches.best[part]], 0)
+        errors = np.where(known, values - nodes[best[part]], 0)
         offsets = np.where(known, values - center, 0)
         residual += np.einsum("n,nf,nf->", repeats, errors, errors)
         by_feature += [np.einsum("n,nf->f", repeats, one) for one in (known, offsets, offsets**2)]
-    pairs = matches.best[placed].astype(np.int64) * len(nodes) + matches.second[placed]
-    return _Sums(totals, *_count(pairs, weights[placed]), residual, by_feature)
+    return residual, by_feature
+
+
+def _sparse_spread(rows: Any, nodes: Array, best: Ints, weights: Floats) -> tuple[float, Floats]:
+    weights, matrix = np.where(best >= 0, weights, 0), rows.matrix.astype(np.float64)
+    counts = np.full(rows.shape[1], weights.sum())
+    by_feature = np.array([counts, weights @ matrix, weights @ matrix.power(2)])
+    return float(weights @ squared_errors(rows, nodes, best)), by_feature
 
 
 def _count(values: Ints, weights: Floats) -> tuple[Ints, Array]:
@@ -102,9 +116,9 @@ def _count(values: Ints, weights: Floats) -> tuple[Ints, Array]:
 def _edge_lengths(edges: Ints, codebook: Codebook, backend: Backend) -> Floats:
     """Return the distance between the two prototypes of each edge, under the map's metric."""
     space, lengths = codebook.space, np.empty(len(edges))
-    as_rows = np.ascontiguousarray(space.metric.normalize(codebook.nodes), np.float32)
     for run in slices(len(edges), 1, _EDGES_AT_ONCE):
-        first, second = Rows(as_rows[edges[run, 0]], False), codebook.nodes[edges[run, 1]]
+        first = Rows(backend.normalize(codebook.nodes[edges[run, 0]], space.metric), False)
+        second = codebook.nodes[edges[run, 1]]
         lengths[run] = backend.distances(first, second, space.metric, 1 / space.unit).diagonal()
     return lengths
 
@@ -122,8 +136,11 @@ def _neighborhood_measures(rows: MappedRows, n_neighbors: int) -> tuple[float, f
     if 2 * n_neighbors >= len(nodes):
         return np.nan, np.nan
     values = codebook.prepare(rows.source.take(positions), backend).values
-    filled = np.ascontiguousarray(np.where(np.isnan(values), codebook.nodes[nodes], values))
-    in_data = backend.distances(Rows(filled, False), filled, codebook.space.metric)
+    if isinstance(values, SparseRows):
+        in_data = pair_distances(values, codebook.space.metric)
+    else:
+        filled = np.ascontiguousarray(np.where(np.isnan(values), codebook.nodes[nodes], values))
+        in_data = backend.distances(Rows(filled, False), filled, codebook.space.metric)
     # Rounding must not break the ties between nodes that are equally far apart.
     won, winner_of = np.unique(nodes, return_inverse=True)
     between = codebook.lattice.distance(won[:, None], won).round(6).astype(np.float32)

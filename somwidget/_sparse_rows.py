@@ -1,10 +1,10 @@
 """A block of rows that stores only some of its values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from ._types import Array, Floats, Ints
 
@@ -66,3 +66,27 @@ class SparseRows:
         size = max(1, n_values // self.shape[1])
         for start in range(0, len(self), size):
             yield slice(start, start + size), self.matrix[start : start + size].toarray()
+
+
+class SparseColumn:
+    """One column of sparse rows. It gets its zeros only while it is used as an array."""
+
+    def __init__(self, rows: SparseRows, position: int) -> None:
+        self.rows, self.position = rows, position
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: Any) -> Any:
+        return np.asarray(self)[rows]
+
+    def __array__(self, dtype: Any = None, **_: Any) -> Array:
+        return np.asarray(self.rows.columns([self.position])[:, 0], dtype)
+
+
+def stack(blocks: Sequence[Any]) -> Any:
+    """Return blocks of rows as one, which is sparse if any of them is."""
+    if not any(isinstance(block, SparseRows) for block in blocks):
+        return np.concatenate(blocks)
+    matrices = [one.matrix if isinstance(one, SparseRows) else csr_array(one) for one in blocks]
+    return SparseRows(csr_array(vstack(matrices, "csr")))

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from ._backends import CancelledError, get_backend
-from ._core.fields import settings_for_fields
+from ._core.fields import settings_for_rows
 from ._core.loop import Training
 from ._core.metrics import MetricLike
 from ._core.records import Epoch, Step
 from ._core.settings import Settings
 from ._encoding.columns import TrainingColumns, open_training_columns
-from ._encoding.fitting import fit_space
+from ._encoding.sparse_fitting import fit_any_space
 from ._input import ColumnChoice
 from ._input.frames import label_text
 from ._input.sample_weights import read_sample_weight
@@ -257,9 +257,9 @@ class SupervisedSOM(SOM):
         """Return the columns that a fit would train on, with the weights that it would give."""
         (X, y, supervision), settings = self._split(X, y), Settings.of(self)
         chosen = open_training_columns(X, self.columns, settings.encoding, y)
-        settings = settings_for_fields(settings, self.scaling, chosen.source.schema.layout)
+        settings = settings_for_rows(settings, self.scaling, chosen.source)
         backend = get_backend(settings.backend, self.n_jobs)
-        fitted = fit_space(chosen, settings.scaling, settings.metric, backend)
+        fitted = fit_any_space(chosen, settings.scaling, settings.metric, backend)
         space = supervision.shape_space(chosen, fitted, backend).space
         return chosen._replace(weights=space.encoding.weights)
 

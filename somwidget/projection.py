@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,16 +36,31 @@ def typical_rows(rows: Floats, *, bounded: bool = False) -> Floats:
 def principal_axes(centered: Floats, n_axes: int) -> tuple[Floats, Floats]:
     """Return the directions of greatest variance, with fixed signs, and the rows' scores on them.
 
-    Both have a line per axis. Axes beyond the number of features are zero.
+    Both have a line per axis. Axes beyond the number of features are zero. Sparse rows come as a
+    `centered_operator`.
     """
-    with serial_blas(centered.size):
+    with serial_blas(centered.shape[0] * centered.shape[1]):
         axes = _leading_axes(centered, n_axes)
         return axes, axes.astype(centered.dtype) @ centered.T
 
 
+def centered_operator(matrix: Any, mean: Floats) -> Any:
+    """Return ``matrix − mean`` as an operator, which multiplies without filling in the zeros."""
+    from scipy.sparse.linalg import LinearOperator
+
+    def times(basis: Floats) -> Any:
+        return matrix @ basis - mean @ basis
+
+    def transposed_times(scores: Floats) -> Any:
+        return matrix.T @ scores - np.multiply.outer(mean, scores.sum(axis=0))
+
+    operator: Any = LinearOperator
+    return operator(matrix.shape, times, transposed_times, times, np.float64, transposed_times)
+
+
 def _leading_axes(centered: Floats, n_axes: int) -> Floats:
     n_features = centered.shape[1]
-    if n_features <= _EXACT_FEATURES:
+    if n_features <= _EXACT_FEATURES and isinstance(centered, np.ndarray):
         axes = np.linalg.eigh((centered.T @ centered).astype(np.float64))[1]
     else:
         # Subspace iteration: a few passes over the rows, and no features × features table.

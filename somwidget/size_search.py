@@ -201,7 +201,9 @@ def _resized(som: SOM, side: int, turn: int) -> SOM:
 def _split(source: Source, holdout: float) -> tuple[Any, Any]:
     """Return the rows to train on and to measure, with the columns already chosen."""
     rows = source.take(spread_positions(source.n_rows, _MOST_TRIAL_ROWS))
-    usable = np.flatnonzero(~np.isnan(rows).all(axis=1))
+    usable = (
+        np.arange(len(rows)) if source.is_sparse else np.flatnonzero(~np.isnan(rows).all(axis=1))
+    )
     n_held_out = round(holdout * len(usable))
     held_out = np.zeros(len(rows), bool)
     held_out[np.random.default_rng(0).permutation(usable)[:n_held_out]] = True

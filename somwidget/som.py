@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,17 +15,19 @@ from sklearn.utils.metaestimators import available_if
 
 from ._backends import Backend, CancelledError, get_backend
 from ._core.codebook import Codebook, check_size
-from ._core.fields import settings_for_fields
+from ._core.fields import settings_for_rows
 from ._core.loop import Training, check_trainable
 from ._core.metrics import Metric, MetricLike
 from ._core.records import Epoch, Fit, Step
 from ._core.settings import Settings, check_weights, make_seed, whole
-from ._core.streaming import learn_chunk
+from ._core.sparse import fit_within_limit, why_not_trainable
+from ._core.streaming import learn_chunk, with_first_chunk
 from ._encoding.columns import TrainingColumns, open_training_columns
 from ._encoding.encoding import Encoding
-from ._encoding.fitting import FittedSpace, fit_space
+from ._encoding.fitting import FittedSpace
 from ._encoding.scaling import Scaling
 from ._encoding.space import Space
+from ._encoding.sparse_fitting import fit_any_space
 from ._fitted_map import FittedMap
 from ._input import column_names
 from ._types import Array, TableLike
@@ -87,9 +90,10 @@ class SOM(FittedMap):
         sample. The last epochs always see every row.
     scaling : str
         One of `SCALINGS`. "auto" is "zscore_trimmed" for the Lp and Euclidean metrics and
-        "mahalanobis", else "none". Fields and images share one unit, so it leaves them unscaled.
+        "mahalanobis", else "none". It leaves fields, images and sparse matrices unscaled.
     columns : list of str, optional
         The columns of a DataFrame to train on. By default, all that hold measurements.
+        For a sparse matrix, the names of all its columns, such as its words.
     categories : "auto" or bool
         Whether to train on category columns. "auto" does if they outnumber the measurements, or
         if there is a target.
@@ -417,7 +421,9 @@ class SOM(FittedMap):
         (100,)
         """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y, sample_weight=sample_weight)
+            self.fit(X, y, sample_weight=sample_weight)
+            self._fit = with_first_chunk(self._learned, X, sample_weight)
+            return self
         settings = Settings.of(self)
         backend = get_backend(settings.backend, self.n_jobs)
         self._fit = learn_chunk(self._learned, X, sample_weight, settings, backend)
@@ -484,6 +490,10 @@ class SOM(FittedMap):
         tags = super().__sklearn_tags__()
         with suppress(ValueError):  # A wrong metric is reported by fit.
             tags.input_tags.allow_nan = Metric.of(self.metric).takes_gaps
+        with suppress(ValueError, TypeError):
+            settings = Settings.of(self)
+            settings = replace(settings, scaling="none") if self.scaling == "auto" else settings
+            tags.input_tags.sparse = not (self._why_no_sparse or why_not_trainable(settings))
         return tags
 
     def _steps(self, start: Callable[[], Training], first_epoch: int) -> Iterator[Step]:
@@ -505,10 +515,12 @@ class SOM(FittedMap):
     ) -> Training:
         settings, seed = Settings.of(self), make_seed(self.random_state)
         chosen = open_training_columns(X, self.columns, settings.encoding, target, sample_weight)
+        settings = settings_for_rows(settings, self.scaling, self._check_sparse(chosen.source))
+        if chosen.source.is_sparse:
+            chosen, settings = fit_within_limit(chosen, settings)
         temporal = self._temporal(chosen.source, lengths)
         check_trainable(chosen, settings, temporal)
-        settings = settings_for_fields(settings, self.scaling, chosen.source.schema.layout)
         backend = get_backend(settings.backend, self.n_jobs, cancel)
-        fitted = fit_space(chosen, settings.scaling, settings.metric, backend)
+        fitted = fit_any_space(chosen, settings.scaling, settings.metric, backend)
         fitted = shape_space(chosen, fitted, backend) if shape_space else fitted
         return Training(chosen.source, fitted, settings, seed, temporal, backend, self._unfinished)

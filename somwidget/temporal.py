@@ -45,6 +45,7 @@ class TemporalSOM(SOM):
     True
     """
 
+    _why_no_sparse = "SOM does, or reduce the columns with sklearn.decomposition.TruncatedSVD."
     _why_no_chunks = "its nodes depend on whole sequences, which a summary by node has lost"
     # The context of `step`, and the fit that it belongs to.
     _stream: tuple[Fit, Array] | None = None

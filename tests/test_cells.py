@@ -108,9 +108,9 @@ def stored(cells, how, folder):
     return held
 
 
-@pytest.mark.parametrize("how", ["view", "dask", "backed"])
+@pytest.mark.parametrize("how", ["view", "dask", "backed", "sparse", "backed sparse"])
 def test_tables_equal_pandas_however_the_matrix_is_stored(cells, how, tmp_path):
-    held, settings = stored(cells, how, tmp_path), {"columns": ["CD8", "CD4"]}
+    held, settings = stored(cells, how, tmp_path), {"columns": ["CD8", "CD4"], "scaling": "none"}
     som = small(**settings).fit(held)
     assert_allclose(som.weights_, small(**settings).fit(cells).weights_, atol=1e-3)
     found = som.assign(held, 3)

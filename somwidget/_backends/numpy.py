@@ -8,6 +8,7 @@ import numpy as np
 
 from .._core.lattice import Lattice
 from .._core.metrics import Metric
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
 from .cpu.parallel.thread_pool import Threads
 from .protocol import (
@@ -23,6 +24,7 @@ from .protocol import (
     move_to_means,
     strength,
 )
+from .sparse import NodeScores, sums_by_node
 
 _BLOCK_VALUES = 2**21  # bounds every temporary table
 NO_STATISTICS = np.array([[0], [0], [0], [np.inf], [-np.inf]])
@@ -93,10 +95,10 @@ class NumpyBackend:
         return np.ascontiguousarray(metric.normalize(block), np.float32)
 
     def distances(self, rows: Rows, nodes: Array, metric: Metric, factor: float = 1.0) -> Floats:
-        table = np.empty((len(rows.values), len(nodes)))
+        table, distances = np.empty((len(rows.values), len(nodes))), _to_nodes(rows, nodes, metric)
 
         def measure(block: slice) -> None:
-            table[block] = metric.distances(rows.values[block], nodes) * factor
+            table[block] = distances(rows.values[block]) * factor
 
         self._for_row_blocks(measure, rows, nodes, metric)
         table[rows_without_value(rows)] = np.nan
@@ -113,12 +115,16 @@ class NumpyBackend:
                 matches.best[k], matches.second[k], matches.distance[k] = found
             return matches
 
+        distances = _to_nodes(rows, nodes, metric)
+
         def match(block: slice) -> None:
-            table = metric.distances(rows.values[block], nodes)
+            table = distances(rows.values[block])
             matches.best[block], matches.second[block] = _two_least(table)
             matches.distance[block] = table.min(axis=1)
 
         self._for_row_blocks(match, rows, nodes, metric)
+        if isinstance(rows.values, SparseRows):
+            return unmatch(matches, np.flatnonzero(np.isnan(matches.distance)))
         return unmatch(matches, rows_without_value(rows))
 
     def align(self, rows: Array, nodes: Array, best: Ints, metric: Metric) -> Array:
@@ -137,6 +143,13 @@ class NumpyBackend:
         *,
         features: bool = True,
     ) -> NodeSums:
+        if isinstance(rows.values, SparseRows):
+            no_columns = Rows(np.empty((len(rows.values), 0), np.float32), False, rows.weights)
+            found = self._sum_by_node(no_columns, matches, lattice)
+            sums = sums_by_node(rows.values, matches.best, rows.weights, lattice.n_nodes)
+            return NodeSums(
+                sums, found.counts, found.hits, found.errors, found.n_topographic_errors
+            )
         if not features:
             rows = Rows(rows.values[:, :0], False, rows.weights)
         elif metric.needs_fitting(gaps=rows.gaps):
@@ -215,7 +228,8 @@ class NumpyBackend:
     ) -> None:
         """Call `task` on blocks of rows that are small enough for `Metric.distances`."""
         per_row = nodes.size * (nodes.shape[1] // 8 + 1 if metric.definition.slides else 1)
-        blocks = self._blocks(len(rows.values), per_row)
+        is_sparse = isinstance(rows.values, SparseRows)
+        blocks = self._blocks(len(rows.values), 8 * len(nodes) if is_sparse else per_row)
         if metric.function is None:
             self.for_each(task, list(blocks), 2e-3)
         else:  # A user's function may not be safe to call from several threads.
@@ -269,6 +283,13 @@ def unmatch(matches: Matches, positions: Ints) -> Matches:
         matches.best[positions] = matches.second[positions] = -1
         matches.distance[positions] = np.nan
     return matches
+
+
+def _to_nodes(rows: Rows, nodes: Array, metric: Metric) -> Callable[[Any], Floats]:
+    """Return the function from a block of these rows to its distances to the nodes."""
+    if isinstance(rows.values, SparseRows):
+        return NodeScores(nodes, metric).distances
+    return lambda block: metric.distances(block, nodes)
 
 
 def _two_least(scores: Floats) -> tuple[Ints, Ints]:

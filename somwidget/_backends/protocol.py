@@ -1,6 +1,7 @@
 """The steps of the SOM algorithm that a backend carries out.
 
-Rows and nodes are C-contiguous float32 arrays. A block is any real array.
+Rows and nodes are C-contiguous float32 arrays. A block is any real array. Under a metric that
+`takes_sparse`, the search and the batch update also take rows that are `SparseRows`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -53,7 +54,8 @@ class NodeSums:
     `sums` has shape (nodes, features). `counts` says how many values each sum holds, and has one
     column unless the rows have gaps. `errors` sums the distances of a node's `hits`.
     `n_topographic_errors` counts the rows whose two best matching units are not neighbours.
-    A weighted row counts by its weight in all of them.
+    A weighted row counts by its weight in all of them. The `sums` of sparse rows may be a SciPy
+    sparse array.
     """
 
     sums: Floats

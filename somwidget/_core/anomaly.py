@@ -13,11 +13,13 @@ from .._encoding.fitting import fit_space
 from .._encoding.scaling import COLUMN_SCALINGS
 from .._encoding.wild import glitch_cells
 from .._input import ArraySource, Source, Table, slices
+from .._sparse_rows import SparseRows
 from .._types import Array, Bools, Floats, Ints
 from .codebook import Codebook, TemporalSettings, empty_context
 
 _UNUSUAL_SHARE = 0.01
 _GLITCH_DISTANCE = 2.0  # times the threshold of the rows without one
+_SPARSE_GLITCH_DISTANCE = 10.0  # times the distance that 95% of the rows stay within
 _KEPT_SHARES = (0.85, 0.65, 0.45, 0.25, 0.1)  # of a row's columns, to learn what gaps do
 _ROWS_PER_SHARE = 2000
 _VALUES_PER_SHARE = 2**21
@@ -91,6 +93,8 @@ class AnomalyCalibration:
         rows, best = Rows(rows.values[kept], rows.gaps), best[kept]
         in_sample, left_out = self._distances(rows, best, backend)
         distances = left_out + (distances[kept] - in_sample)  # a temporal context adds to it
+        if isinstance(rows.values, SparseRows):  # which have neither gaps nor scaled columns
+            return AnomalyScale.constant(_high_quantile(distances) / space.unit)
         residuals = rows.values - codebook.nodes[best]
         if space.encoding.name in COLUMN_SCALINGS and not space.metric.angular:
             distances = distances * self._widening(self.sample[kept], residuals, backend)
@@ -109,6 +113,8 @@ class AnomalyCalibration:
     def _has_glitch(self, distances: Floats) -> Bools:
         """Return which rows have a glitch. They are what the score is to find, however many."""
         encoding = self.codebook.space.encoding
+        if isinstance(self.sample, SparseRows):  # Its columns have no usual range but zero.
+            return distances > _SPARSE_GLITCH_DISTANCE * np.nanquantile(distances, 0.95)
         is_judged = encoding.expansion.is_single & (encoding.weights > 0)
         values = encoding.expansion.transform(self.sample)[:, is_judged]
         suspects = np.count_nonzero(glitch_cells(values), axis=1) > 0
@@ -185,6 +191,8 @@ class AnomalyCalibration:
     @cached_property
     def _filled_share(self) -> float:
         """The share of the cells that have a value; only those count in a node's means."""
+        if isinstance(self.sample, SparseRows):
+            return 1.0
         filled = np.count_nonzero(~np.isnan(self.sample), axis=0)
         return float(filled[filled > 0].mean() / len(self.sample))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from .._backends import Backend
 from .._encoding.fitting import FittedSpace
 from .._input import ArraySource, Source, Table
+from .._input.blocks import values_per_row
 from .._input.sample_weights import counted_rows
 from .._types import Array, Ints
 from .codebook import Codebook, TemporalSettings
@@ -31,7 +32,7 @@ class EpochRows:
         self._settings, self._temporal, self._backend = settings, temporal, backend
         # Rows that take their size from the nodes must be prepared anew in every epoch.
         self.follow_nodes = fitted.has_gaps and start.space.fits_gaps
-        n_rows, width = counted_rows(source), start.space.width
+        n_rows, width = counted_rows(source), values_per_row(source, start.space.width)
         is_refused = fitted.has_gaps and not settings.metric.takes_gaps  # by the first full pass
         self._sizes: list[int] = []
         if temporal is None and not is_refused:

@@ -14,6 +14,7 @@ from .._encoding.columns import TrainingColumns
 from .._encoding.fitting import FittedSpace
 from .._input import Source, spread_positions
 from .._input.sample_weights import counted_rows
+from .._sparse_rows import SparseRows
 from .._types import Array, Ints
 from .anomaly import AnomalyCalibration, consecutive_sample
 from .checkpoint import Checkpoint, RowsSignature, other_rows
@@ -25,6 +26,7 @@ from .records import Epoch, Fit, Step
 from .relocation import RELOCATION_SIGMAS, relocate
 from .schedules import EpochPlan, PlanState, Rate, along, rate_range, sigma_range
 from .settings import Settings
+from .sparse import relocate_in_span, why_not_trainable
 from .start import initial_nodes, pca_nodes, typical_sample
 from .subsampling import settling_factors, step_factors
 
@@ -37,8 +39,8 @@ def check_trainable(
 ) -> None:
     """Refuse a fit that cannot be done, before any pass over the rows."""
     source = chosen.source
-    if source.is_sparse:
-        raise TypeError("Training on a sparse matrix is not supported.")
+    if source.is_sparse and (reason := why_not_trainable(settings, chosen.expansion)):
+        raise ValueError(reason)
     if source.is_distributed and settings.algorithm == "online":
         raise ValueError(
             "Online training takes rows one after another and cannot be distributed. "
@@ -217,7 +219,10 @@ class Training:
             return False
         self._n_relocations, before = int(n_due), self._codebook
         sample = before.prepare(self._sample, self._backend)
-        self._codebook = relocate(before, sample, sums.hits, self._backend)
+        if isinstance(sample.values, SparseRows):
+            self._codebook = relocate_in_span(before, sample.values, sums.hits, self._backend)
+        else:
+            self._codebook = relocate(before, sample, sums.hits, self._backend)
         return self._codebook is not before
 
     def _batch_epoch(self, turn: int, sums: NodeSums) -> EpochOutcome:

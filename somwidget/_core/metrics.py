@@ -51,6 +51,8 @@ class Definition:
         Whether values are compared across positions, and whether a row matches its negative.
     takes_gaps
         Whether the distance means anything over a subset of the features.
+    takes_sparse
+        Whether backends compute it from the stored values of sparse rows alone.
     is_norm
         Whether the distance ignores a shift of all data, and grows in step with its scale.
     scales_columns
@@ -73,6 +75,7 @@ class Definition:
     slides: bool = False
     flips: bool = False
     takes_gaps: bool = True
+    takes_sparse: bool = False
     is_norm: bool = False
     scales_columns: bool = False
     max_features: int | None = None
@@ -88,7 +91,9 @@ def _binary(formula: Callable[..., tuple[Any, Any]], *aliases: str) -> Definitio
 
 
 TABLE = {
-    "euclidean": _lp(partial(distances.minkowski, p=2), 0.5, aliases=("e", "eu", "euclid")),
+    "euclidean": _lp(
+        partial(distances.minkowski, p=2), 0.5, aliases=("e", "eu", "euclid"), takes_sparse=True
+    ),
     "manhattan": _lp(
         partial(distances.minkowski, p=1), 1, aliases=("cityblock", "c", "cb", "cblock")
     ),
@@ -99,7 +104,9 @@ TABLE = {
     "minkowski": _lp(
         distances.minkowski, lambda p: 1 / p, takes=("p",), aliases=("m", "mi", "pnorm")
     ),
-    "cosine": _angular(distances.angle, align=distances.resize, aliases=("cos",)),
+    "cosine": _angular(
+        distances.angle, align=distances.resize, aliases=("cos",), takes_sparse=True
+    ),
     "correlation": _angular(
         partial(distances.angle, centered=True),
         align=partial(distances.resize, centered=True),

@@ -9,6 +9,7 @@ from .._types import Floats
 from ..analysis.clusters import Links
 from .codebook import Codebook
 from .passes import UnitPairs
+from .sparse import node_means
 
 
 def node_links(source: Source, codebook: Codebook, sums: NodeSums, pairs: UnitPairs) -> Links:
@@ -38,6 +39,8 @@ def _means(codebook: Codebook, sums: NodeSums, one_row: float) -> Floats | None:
     """Return the mean row of each node; its weight where that could give away a single row."""
     if codebook.space.metric.aligns:
         return None
+    if not isinstance(sums.sums, np.ndarray):
+        return node_means(codebook, sums, one_row)
     means = np.where(
         sums.counts > one_row, sums.sums / np.maximum(sums.counts, one_row), codebook.nodes
     )

@@ -7,8 +7,10 @@ import numpy as np
 from .._backends import Backend
 from .._backends.protocol import TemporalContext
 from .._encoding.scaling import COLUMN_SCALINGS
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
 from ..analysis import quality
+from . import sparse_errors
 from .codebook import Codebook
 
 Context = TemporalContext | None
@@ -44,13 +46,25 @@ def sum_errors(
     weights: Floats | None = None,
 ) -> Floats:
     """Return the sums by node of the errors in the columns of numbers, in the user's units."""
-    matches, expansion = codebook.match(raw, backend, context), codebook.space.encoding.expansion
-    fitted = _reconstruct(raw, matches.best, codebook)
+    matches, space = codebook.match(raw, backend, context), codebook.space
+    if not isinstance(raw, SparseRows):
+        terms = _error_terms(raw, matches.best, codebook)
+    elif space.works_by_row and space.encoding.expansion.transforms:
+        terms = np.empty((5, len(raw)))
+        for part, block in raw.filled_blocks(2**20):
+            terms[:, part] = _error_terms(block, matches.best[part], codebook)
+    else:
+        terms = sparse_errors.error_terms(raw, matches.best, codebook)
+    return quality.sum_errors(terms, matches, len(codebook.nodes), weights)
+
+
+def _error_terms(raw: Array, best: Ints, codebook: Codebook) -> Floats:
+    fitted, expansion = _reconstruct(raw, best, codebook), codebook.space.encoding.expansion
     fitted[:, list(expansion.schema.levels)] = np.nan
     for column in expansion.cyclic:  # the error is the shorter way round
         period = expansion.transforms[column].parameter
         fitted[:, column] += np.rint((raw[:, column] - fitted[:, column]) / period) * period
-    return quality.sum_errors(raw, fitted, matches, len(codebook.nodes), weights)
+    return quality.error_terms(raw, fitted)
 
 
 def fill_gaps(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._sparse_rows import stack
 from .._types import Array, Floats
 
 
@@ -24,9 +25,10 @@ class Reservoir(NamedTuple):
     ordered_at: tuple[float, float] = (0.0, 0.0)
 
     @classmethod
-    def of(cls, rows: Array, weights: Floats) -> "Reservoir":
-        """Return a reservoir that holds these rows."""
-        return cls(rows[:0], weights[:0], weights[:0], 0.0, 0.0).plus(rows, weights, len(rows))
+    def of(cls, rows: Array, weights: Floats, size: int | None = None) -> "Reservoir":
+        """Return a reservoir that holds these rows, or `size` of them."""
+        empty = cls(rows[:0], weights[:0], weights[:0], 0.0, 0.0)
+        return empty.plus(rows, weights, size or len(rows))
 
     @property
     def stands_for(self) -> Floats:
@@ -42,7 +44,7 @@ class Reservoir(NamedTuple):
             threshold = max(threshold, float(np.partition(priorities, -size - 1)[-size - 1]))
         kept, n_old = priorities > threshold, len(self.rows)
         return self._replace(
-            rows=np.concatenate([self.rows[kept[:n_old]], rows[kept[n_old:]]]),
+            rows=stack([self.rows[kept[:n_old]], rows[kept[n_old:]]]),
             weights=np.append(self.weights, weights)[kept],
             priorities=priorities[kept],
             threshold=threshold,

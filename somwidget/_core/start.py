@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from .._encoding.space import Space
-from .._input import Source
+from .._input import Source, slices
 from .._input.sample_weights import repeated_positions, total_repeats
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats
 from ..projection import principal_axes, typical_rows
 from .lattice import Lattice
+from .sparse import SparseSample
 
 
-def typical_sample(sample: Array, space: Space) -> Floats:
+def typical_sample(sample: Array, space: Space) -> Any:
     """Return the prepared rows that a start may rest on, without gaps."""
+    if isinstance(sample, SparseRows):
+        return SparseSample(sample, needs_direction=space.needs_direction)
     if space.works_by_row:  # a row with gaps may be far from its true size
         n_gaps = np.isnan(sample).sum(axis=1)
         sample = sample[n_gaps <= np.sort(n_gaps)[len(sample) // 10]]
@@ -50,8 +55,14 @@ def initial_nodes(
             if source.weights is not None:
                 drawn = repeated_positions(source.weights, drawn + 0.5)
             nodes = prepare(source.take(drawn))
+            if isinstance(nodes, SparseRows):
+                nodes = nodes.matrix.toarray()
+                nodes[~nodes.any(axis=1) & space.needs_direction] = np.nan
             nodes = np.where(np.isnan(nodes), typical.mean(axis=0), nodes)
-    return np.ascontiguousarray(space.metric.normalize(nodes), np.float32)
+    start = np.empty(nodes.shape, np.float32)
+    for part in slices(len(nodes), nodes.shape[1], 2**20):
+        start[part] = space.metric.normalize(nodes[part])
+    return start
 
 
 @lru_cache(maxsize=8)
@@ -61,10 +72,13 @@ def _start_places(lattice: Lattice) -> Floats:
 
 def pca_nodes(rows: Floats, lattice: Lattice) -> Floats:
     """Return nodes that span the rows' scores on their main axes, the first on the longer side."""
-    mean = np.einsum("nf->f", rows) / len(rows)  # quicker than mean for few features
-    centered = rows - mean
-    size = max(centered.max(), -centered.min()) or 1.0  # keeps float32 squares in range
-    centered /= size
+    if isinstance(rows, SparseSample):
+        (mean, centered), size = rows.centered(), 1.0
+    else:
+        mean = np.einsum("nf->f", rows) / len(rows)  # quicker than mean for few features
+        centered = rows - mean
+        size = max(centered.max(), -centered.min()) or 1.0  # keeps float32 squares in range
+        centered /= size
     shares = _start_places(lattice)
     axes, scores = principal_axes(centered, shares.shape[1])
     low, high = scores.min(axis=1) * size, scores.max(axis=1) * size
@@ -72,7 +86,9 @@ def pca_nodes(rows: Floats, lattice: Lattice) -> Floats:
         # The rows lie on a line. Rows of equal nodes would tie and never separate.
         shares = lattice.start_order()
     used = slice(shares.shape[1])
-    nodes: Floats = mean + np.einsum(
-        "nk,kf->nf", low[used] + shares * (high - low)[used], axes[used]
-    )
+    places, axes = low[used] + shares * (high - low)[used], axes[used]
+    if isinstance(rows, SparseSample):  # whose map is wide, and would be large in float64
+        places, axes, mean = (part.astype(np.float32, order="C") for part in (places, axes, mean))
+    nodes: Floats = np.einsum("nk,kf->nf", places, axes)
+    nodes += mean
     return nodes

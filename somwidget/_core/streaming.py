@@ -6,25 +6,31 @@ stream is sorted.
 """
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from .._backends import Backend
 from .._encoding.categories import Indicators, merge_levels
 from .._encoding.columns import TrainingColumns
 from .._encoding.expansion import Expansion
-from .._encoding.fitting import fit_space
+from .._encoding.sparse import refuse_for_fitted
+from .._encoding.sparse_fitting import fit_any_space
 from .._input import (
     ArraySource,
     ColumnChoice,
     Table,
     read_matching_table,
     read_training_table,
+    slices,
+    sparse,
     weighted,
 )
 from .._input.frames import as_frame
 from .._input.sample_weights import as_repeats, read_sample_weight
+from .._sparse_rows import SparseRows, stack
 from .._types import Array, Floats, Ints, TableLike
 from .anomaly import AnomalyCalibration
 from .codebook import Codebook, check_size
@@ -34,10 +40,12 @@ from .records import Fit
 from .reservoir import Reservoir
 from .schedules import sigma_range
 from .settings import Settings
+from .sparse import lattice_within_limit
 
 _FEWEST_ROWS = 20_000
 _ROWS_PER_NODE = 40
 _MOST_VALUES = 2**24
+_VALUES_OF_A_MEAN = 2000
 _SHORT_EPOCHS = 2
 # The map goes through its whole schedule again once the stream or the QE has grown this much.
 _ROWS_GROWTH = 1.25
@@ -56,17 +64,28 @@ def learn_chunk(
     chunk = ArraySource(read_matching_table(X, expansion.schema))
     raw, given = chunk.take(slice(None)), read_sample_weight(X, sample_weight, chunk)
     weights = np.ones(len(raw)) if given is None else as_repeats(given)
-    reservoir = fit.reservoir or _first_reservoir(fit)
-    lattice = settings.lattice(round(reservoir.total + weights.sum()))
-    check_size(lattice, len(expansion.column_of), settings.metric)
-    reservoir = reservoir.plus(raw, weights, _reservoir_size(lattice, len(expansion.column_of)))
+    reservoir = fit.reservoir or _first_reservoir(fit, is_sparse=chunk.is_sparse)
+    n_seen, width = round(reservoir.total + weights.sum()), len(expansion.column_of)
+    is_sparse = chunk.is_sparse or isinstance(reservoir.rows, SparseRows)
+    lattice, held = settings.lattice(n_seen), width
+    if is_sparse:
+        refuse_for_fitted(settings.metric, old.name, expansion)
+        raw = stack([SparseRows(csr_array((0, raw.shape[1]), dtype=raw.dtype)), raw])
+        lattice = lattice_within_limit(settings, n_seen, width)
+        held = cast("SparseRows", raw).values_per_row
+        fit.codebook.prepare(raw, backend)  # refuses bad values, also in rows that are not kept
+    check_size(lattice, width, settings.metric)
+    reservoir = reservoir.plus(raw, weights, _reservoir_size(lattice, held))
 
     source = weighted(ArraySource(Table(reservoir.rows, expansion.schema)), reservoir.stands_for)
     notes = tuple(note for note in fit.notes if note.startswith(_COLUMN_NOTES))
     columns = TrainingColumns(source, expansion, old.weights, notes)
-    fitted = fit_space(columns, old.name, settings.metric, backend)
-    prototypes = _as_raw(fit.codebook, fit.codebook.weights)
-    start = np.nan_to_num(fitted.space.training_rows(prototypes))
+    fitted = fit_any_space(columns, old.name, settings.metric, backend)
+    if is_sparse:  # whose encoding does not depend on the rows
+        start: Floats = fit.codebook.weights.reshape(-1, width)
+    else:
+        prototypes = _as_raw(fit.codebook, fit.codebook.weights)
+        start = np.nan_to_num(fitted.space.training_rows(prototypes))
     start = start[_nearest_places(fit.codebook.lattice, lattice)].reshape(*lattice.shape, -1)
     settings = replace(
         settings, shape=lattice.shape, init=start, algorithm="batch", learning_rate=()
@@ -85,6 +104,20 @@ def learn_chunk(
         reservoir = reservoir._replace(ordered_at=(reservoir.total, error))
     (labels,) = chunk.per_row(trained.codebook.winners, [np.empty(0, np.int32)], backend)
     return replace(_counting_all(trained, reservoir.total), labels=labels, reservoir=reservoir)
+
+
+def with_first_chunk(fit: Fit, X: TableLike, sample_weight: object) -> Fit:
+    """Return the fit of a stream's first chunk.
+
+    It keeps sparse rows, of which the fit's own sample holds too few words.
+    """
+    if not sparse.is_sparse(X):
+        return fit
+    chunk = ArraySource(read_matching_table(X, fit.codebook.space.encoding.schema))
+    raw, given = chunk.take(slice(None)), read_sample_weight(X, sample_weight, chunk)
+    weights = np.ones(len(raw)) if given is None else as_repeats(given)
+    size = _reservoir_size(fit.codebook.lattice, chunk.values_per_row)
+    return replace(fit, reservoir=Reservoir.of(raw, weights, size))
 
 
 def _reservoir_size(lattice: Lattice, n_features: int) -> int:
@@ -106,7 +139,7 @@ def _with_new_levels(expansion: Expansion, X: TableLike) -> Expansion:
     return Expansion(replace(expansion.schema, levels=levels), expansion.transforms, indicators)
 
 
-def _first_reservoir(fit: Fit) -> Reservoir:
+def _first_reservoir(fit: Fit, *, is_sparse: bool) -> Reservoir:
     """Return the sample that a fit still holds, or else rows made up from its nodes."""
     codebook, links = fit.codebook, fit.links
     n_nodes = len(codebook.nodes)
@@ -114,6 +147,8 @@ def _first_reservoir(fit: Fit) -> Reservoir:
     if isinstance(fit.anomalies, AnomalyCalibration):
         rows = fit.anomalies.sample
         return Reservoir.of(rows, np.full(len(rows), hits.sum() / len(rows)))
+    if is_sparse:
+        return _reservoir_of_means(fit, hits)
     # A saved map holds no rows. These are scattered about each node's mean, as its own were.
     weights, rng = codebook.weights.reshape(n_nodes, -1), np.random.default_rng(0)
     size = min(round(hits.sum()), _reservoir_size(codebook.lattice, weights.shape[1]))
@@ -128,6 +163,23 @@ def _first_reservoir(fit: Fit) -> Reservoir:
     if metric.definition.values == "binary":
         rows = (rng.random(rows.shape) < rows).astype(np.float64)
     return Reservoir.of(rows, np.full(size, hits.sum() / size))
+
+
+def _reservoir_of_means(fit: Fit, hits: Array) -> Reservoir:
+    """Return a sparse row for each node: the largest values of its mean."""
+    codebook, occupied = fit.codebook, np.flatnonzero(hits)
+    means = None if fit.links is None else fit.links.means
+    blocks = []
+    for run in slices(len(occupied), len(codebook.space.origin), 2**20):
+        nodes = occupied[run]
+        points = (
+            codebook.space.to_training(codebook.nodes[nodes]) if means is None else means[nodes]
+        )
+        rows = np.nan_to_num(_as_raw(codebook, points))
+        small = np.argsort(np.abs(rows), axis=1)[:, :-_VALUES_OF_A_MEAN]
+        np.put_along_axis(rows, small, 0, axis=1)
+        blocks.append(SparseRows(csr_array(rows)))
+    return Reservoir.of(stack(blocks), hits[occupied].astype(np.float64))
 
 
 def _as_raw(codebook: Codebook, points: Floats) -> Array:

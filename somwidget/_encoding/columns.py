@@ -75,7 +75,8 @@ def open_training_columns(
     elif by_name := by_name if named else _weights_by_name(options, [names], named=False):
         weights = np.array([by_name.get(name, 1.0) for name in names])
     refuse_no_weight(weights)
-    if target is not None and (source.schema.names is None or isinstance(X, Container)):
+    is_matrix = source.schema.names is None or isinstance(X, Container) or source.is_sparse
+    if target is not None and is_matrix:
         copies = target_copies(source, target)
         # A lone column is all that there is to learn from.
         if copies and np.delete(weights, copies).any():

@@ -8,9 +8,11 @@ import numpy as np
 
 from .._input import read_matching_table
 from .._input.schema import Schema
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats
 from .expansion import Expansion
 from .scaling import COLUMN_SCALINGS, Scaling, weighted_means
+from .sparse import encode
 
 _FARTHEST_UNBOUNDED = 1e9  # in training space; float32 distances must not overflow
 
@@ -88,9 +90,12 @@ class Encoding:
 
         Returns
         -------
-        ndarray of shape (n, features)
+        ndarray of shape (n, features), or a sparse array for sparse rows
         """
-        raw = np.asarray(read_matching_table(X, self.schema).values)
+        raw = read_matching_table(X, self.schema).values
+        if isinstance(raw, SparseRows):
+            return self.apply_sparse(raw).matrix.copy()
+        raw = np.asarray(raw)
         self.expansion.refuse_infinity(raw)
         return self.apply(raw)
 
@@ -123,6 +128,11 @@ class Encoding:
         if self.is_weighted:
             scaled *= self.multipliers
         return scaled
+
+    def apply_sparse(self, raw: SparseRows) -> SparseRows:
+        """Return `apply` of sparse rows, or raise if it would fill them in."""
+        multipliers = np.where(np.isnan(self.center), 0, self.multipliers)
+        return encode(raw, self.expansion, self.name, multipliers)
 
     def without_bounds(self) -> "Encoding":
         """Return this encoding with bounds so wide that they only prevent an overflow."""

@@ -58,7 +58,7 @@ def fit_space(
     if not used.any():
         raise ValueError("X has no value to train on: every cell is missing (NaN).")
     sampler = Sampler(source, RowKeys.of(expansion, columns, used), backend)
-    sample = sampler.sample(_sample_size(used))
+    sample = sampler.sample(sample_size(used))
     by_column, wild = _fit_scaling(scaling, source, expansion, columns, sampler, sample, backend)
     # The kernels centre a row on its plain mean. The cosine of rows that are centred on their
     # weighted mean is the weighted correlation.
@@ -83,7 +83,8 @@ def fit_space(
     return FittedSpace(space, sample, tuple(notes), has_gaps, sampler, columns.signature())
 
 
-def _sample_size(used: Bools) -> int:
+def sample_size(used: Bools) -> int:
+    """Return how many rows stand for all, given the columns that are trained on."""
     return min(max(_SAMPLE_VALUES // int(np.count_nonzero(used)), _SAMPLE_ROWS[0]), _SAMPLE_ROWS[1])
 
 
@@ -111,7 +112,7 @@ def _fit_transforms(
         positive = found.least
     if "rank" in kinds:
         keys = RowKeys.of(plain, columns, used & (columns.counts > 0))
-        sample = Sampler(source, keys, backend).sample(_sample_size(used))
+        sample = Sampler(source, keys, backend).sample(sample_size(used))
     fitted = {
         k: transform.fit(
             sample[:, k], *map(float, (columns.least[k], columns.greatest[k], positive[k]))

@@ -9,6 +9,7 @@ that is far from zero, tiny or huge. Working space also lacks the features that 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import or_
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from .._backends import Backend
 from .._backends.protocol import Rows
 from .._core.metrics import Metric
 from .._input import Source, slices
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
+from . import sparse
 from .encoding import Encoding
 from .scaling import ROW_SCALINGS
 from .wild import SortedColumns
@@ -94,10 +97,22 @@ class Space:
 
     def training_rows(self, raw: Array) -> Floats:
         """Return raw rows in training space."""
+        if isinstance(raw, SparseRows):
+            return self._sparse_training_rows(raw)
         rows = self.metric.normalize(self.narrow(self.encoding.apply(raw)))
         if self.needs_direction:
             _blank_zero_rows(rows)
         return self.widen(rows, np.nan)
+
+    def _sparse_training_rows(self, raw: SparseRows) -> Any:
+        sparse.refuse_for_fitted(self.metric, "none")
+        rows = self.encoding.apply_sparse(raw)
+        return sparse.unit_length(rows) if self.metric.angular else rows
+
+    def _prepare_sparse(self, raw: SparseRows) -> Any:
+        rows, limit = self._sparse_training_rows(raw), self.metric.largest_value
+        rows = sparse.to_working(rows, self.origin, self.unit, limit, self.encoding.expansion)
+        return rows if self.width == rows.shape[1] else SparseRows(rows.matrix[:, self._seen])
 
     def to_training(self, points: Floats) -> Floats:
         """Return points of working space in training space, as float64."""
@@ -130,6 +145,8 @@ class Space:
 
     def prepare(self, raw: Array, backend: Backend, into: Array | None = None) -> Rows:
         """Check raw rows and return them in working space; they are copied only if they change."""
+        if isinstance(raw, SparseRows):
+            return Rows(self._prepare_sparse(raw), False)
         encoding = self.encoding
         same = encoding.is_identity and not (self._is_shifted or self.metric.angular)
         same = same and raw.dtype == np.float32 and raw.flags.c_contiguous and into is None
@@ -168,7 +185,8 @@ class Space:
 
     def prepare_all(self, source: Source, backend: Backend) -> Rows:
         """Prepare all rows of a source in memory, without first assembling its raw rows."""
-        if self.encoding.is_identity and (raw := source.rows_in_memory) is not None:
+        is_whole = self.encoding.is_identity or source.is_sparse
+        if is_whole and (raw := source.rows_in_memory) is not None:
             return self.prepare(raw, backend)._replace(weights=source.weights)
         values, n_done = np.empty((source.n_rows, self.width), np.float32), 0
 

@@ -67,11 +67,11 @@ class ArraySource:
         self.index: Any = table.index
         # A block must stay small also once each level has become a feature.
         n_levels = sum(len(levels.values) for levels in self.schema.levels.values())
-        self._row_values = min(self.schema.n_columns + n_levels, 100 * self.schema.n_columns)
+        self.values_per_row = min(self.schema.n_columns + n_levels, 100 * self.schema.n_columns)
         self.is_sparse = isinstance(table.rows, SparseRows)
         if isinstance(table.rows, SparseRows):
-            self._row_values = table.rows.values_per_row
-        self._n_values = self.n_rows * self._row_values
+            self.values_per_row = table.rows.values_per_row
+        self._n_values = self.n_rows * self.values_per_row
         self.in_memory = not table.is_on_disk or self._n_values <= BLOCK_VALUES
 
     @property
@@ -107,7 +107,7 @@ class ArraySource:
     def _visit(
         self, task: BlockTask[T], backend: Backend, weights: Floats | None = None
     ) -> Iterator[tuple[slice, T]]:
-        for rows in slices(max(self.n_rows, 1), self._row_values, BLOCK_VALUES):
+        for rows in slices(max(self.n_rows, 1), self.values_per_row, BLOCK_VALUES):
             backend.check_cancelled()
             weighed = {} if weights is None else {"weights": weights[rows]}
             yield rows, task(self.table.take(rows), backend, **weighed)
@@ -119,6 +119,13 @@ def weighted(source: S, weights: Floats | None) -> S:
         source = copy(source)
         source.weights = weights
     return source
+
+
+def values_per_row(source: Source, n_features: int) -> int:
+    """Return how many values an encoded row holds: its features, or those that it stores."""
+    if isinstance(source, ArraySource) and source.is_sparse:
+        return source.values_per_row
+    return n_features
 
 
 def slices(n_rows: int, n_features: int, n_values: int = _CACHED_VALUES) -> list[slice]:

@@ -3,10 +3,11 @@
 import math
 import sys
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from .arrays import as_array
 from .containers import Container, as_container, is_container
@@ -27,6 +28,10 @@ def to_pandas(X: Any) -> pd.DataFrame:
     frame = as_frame(X)
     if frame is not None:
         return frame
+    if issparse(X):
+        # pandas 3 takes what a matrix of floats leaves out for NaN.
+        cells: pd.DataFrame = cast("Any", pd.DataFrame).sparse.from_spmatrix(X).fillna(0)
+        return cells.add_prefix("x")
     array = as_array(X)
     array = array[:, None] if array.ndim == 1 else array
     return pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])], copy=False)

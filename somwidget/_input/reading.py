@@ -25,7 +25,13 @@ from .frames import as_frame, column_names, label_text, to_pandas
 from .kinds import summarize_column
 from .refusals import refuse_empty, refuse_missing, refuse_other_width
 from .schema import Schema
-from .sparse import as_sparse_rows, frame_as_sparse_rows, is_sparse_frame, read_sparse_frame
+from .sparse import (
+    as_sparse_rows,
+    frame_as_sparse_rows,
+    is_sparse_frame,
+    matrix_names,
+    read_sparse_frame,
+)
 from .table import ColumnStore, Table
 
 # Up to these sizes, one copy of a frame costs less than a view of each column.
@@ -150,7 +156,7 @@ def _is_one_block_of_floats(frame: pd.DataFrame) -> bool:
 
 
 def _read_training_array(array: Any, choice: ColumnChoice) -> Table:
-    if choice.columns is not None:
+    if choice.columns is not None and not issparse(array):
         raise ValueError(
             "columns= picks a DataFrame's columns by name, but X has no names. Slice it "
             "instead, as in X[:, [0, 2]]."
@@ -158,7 +164,7 @@ def _read_training_array(array: Any, choice: ColumnChoice) -> Table:
     if issparse(array):
         rows = as_sparse_rows(array)
         refuse_empty(rows.shape)
-        return Table(rows, Schema(rows.shape[1]))
+        return Table(rows, Schema(rows.shape[1], matrix_names(rows, choice)))
     array = array[:, None] if array.ndim == 1 else array
     refuse_empty(array.shape)
     return Table(as_numbers(array), Schema(array.shape[1]))

@@ -32,7 +32,7 @@ def is_sparse_frame(frame: pd.DataFrame) -> bool:
     kinds = frame.dtypes.to_numpy()
     if pd.SparseDtype not in set(map(type, kinds)):
         return False
-    n_sparse = sum(map(_omits_zeros, kinds))
+    n_sparse = sum(map(omits_zeros, kinds))
     n_other = sum(isinstance(kind, pd.SparseDtype) for kind in kinds) - n_sparse
     if n_other * len(frame) > _MOST_FILLED_CELLS:
         raise ValueError(
@@ -65,12 +65,25 @@ def as_sparse_rows(X: Any, n_columns: int | None = None) -> SparseRows:
     return SparseRows(matrix).with_values(values)
 
 
+def matrix_names(rows: SparseRows, choice: ColumnChoice) -> tuple[str, ...] | None:
+    """Return the names that `columns` gives to a matrix, which has none of its own."""
+    if choice.columns is None:
+        return None
+    names = tuple(map(str, choice.columns))
+    if len(names) != rows.shape[1]:
+        raise ValueError(
+            f"columns= names the columns of a sparse matrix, so it needs all {rows.shape[1]:,} "
+            f"names; got {len(names):,}. To train on fewer, slice both, as in X[:, [0, 2]]."
+        )
+    return names
+
+
 def read_sparse_frame(frame: pd.DataFrame, names: Sequence[str], choice: ColumnChoice) -> Table:
     """Read the sparse columns of a frame whose columns have `names`, and any that are asked for."""
     wanted, kinds = choice.candidates(names), dict(zip(names, frame.dtypes, strict=True))
     included = set(map(str, choice.include))
     is_asked = choice.columns is not None
-    kept = [name for name in wanted if is_asked or name in included or _omits_zeros(kinds[name])]
+    kept = [name for name in wanted if is_asked or name in included or omits_zeros(kinds[name])]
     if not kept:
         raise ValueError("X has no sparse column left to train on.")
     read, notes = set(kept), []
@@ -91,7 +104,7 @@ def frame_as_sparse_rows(
     """Return the `wanted` columns of a frame whose columns have `names`."""
     asked, stored = set(wanted), {}
     for name, (_, cells) in zip(names, frame.items(), strict=True):
-        if name in asked and _omits_zeros(cells.dtype):
+        if name in asked and omits_zeros(cells.dtype):
             array: Any = cells.array
             stored[name] = array.sp_values, array.sp_index.to_int_index().indices
         elif name in asked:
@@ -102,7 +115,8 @@ def frame_as_sparse_rows(
     return as_sparse_rows(sparse.csc_array(parts, (len(frame), len(wanted))))
 
 
-def _omits_zeros(dtype: Any) -> bool:
+def omits_zeros(dtype: Any) -> bool:
+    """Return whether a column of this type is sparse, with 0 for what it does not store."""
     if not isinstance(dtype, pd.SparseDtype) or dtype.kind not in "fiub":
         return False
     return not pd.isna(dtype.fill_value) and bool(dtype.fill_value == 0)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._sparse_rows import SparseRows
 from .._types import Array, Ints
 from .frames import as_frame, label_text
 from .table import RawRows
@@ -68,11 +69,18 @@ def target_copies(rows: RawRows, target: Any) -> list[int]:
             continue
         # Nearly every column fails on a few rows, so that only a copy is read whole.
         some = labelled[:: len(labelled) // _SCREENED_ROWS + 1]
-        screened = rows.take(some)
+        screened, suspects = rows.take(some), np.arange(schema.n_columns)
+        if isinstance(screened, SparseRows):
+            # Zero can pair with one class only, so a copy stores a value in all other rows.
+            n_stored = np.bincount(screened.matrix.indices, minlength=schema.n_columns)
+            suspects = np.flatnonzero(
+                n_stored >= max(len(some) - np.bincount(codes[some]).max(), 1)
+            )
+            screened = screened.columns(suspects)
         is_scale = classes.dtype.kind in "fiu" and len(classes) > _MOST_CLASSES
-        for k in range(schema.n_columns):
+        for place, k in enumerate(suspects.tolist()):
             monotonic = is_scale and k not in schema.levels
-            if _pairs(screened[:, k], codes[some], monotonic=monotonic) is None:
+            if _pairs(screened[:, place], codes[some], monotonic=monotonic) is None:
                 continue
             pairs = _pairs(rows.column(k)[labelled], codes[labelled], monotonic=monotonic)
             if pairs is None or not len(pairs[0]):

@@ -1,5 +1,7 @@
 """The Python that makes a report's segments again."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from .._persistence.writing import own_class
 from .._types import Array
 
 _NO_EFFECT = ("n_jobs", "verbose")
+_COLUMNS_COMMENT = "# columns: the names of the columns that the map was trained on"
 
 
 def segments_code(
@@ -66,9 +69,10 @@ def _map_code(rows: MappedRows, by_row: dict[str, str]) -> tuple[list[str], list
         ]
     kind = own_class(som)
     stated = {k: v for k, v in stated_parameters(som, kind).items() if k not in _NO_EFFECT}
-    if som.scaler_.columns not in (None, rows.column_names):
-        stated.setdefault("columns", list(som.scaler_.columns))
     comments, arguments = [], ["data"]
+    if (columns := _stated_columns(rows, stated.get("columns"))) is not None:
+        stated["columns"] = columns
+        comments += [_COLUMNS_COMMENT] * isinstance(columns, Placeholder)
     if callable(som.metric):
         comments.append("# distance: the function that the map was trained with")
         stated["metric"] = Placeholder("distance")
@@ -87,6 +91,15 @@ def _map_code(rows: MappedRows, by_row: dict[str, str]) -> tuple[list[str], list
         arguments.append("sample_weight=training_weights")
     making = call(f"som = {kind.__name__}", **stated)
     return [kind.__name__], [*comments, making, f"som.fit({', '.join(arguments)})"]
+
+
+def _stated_columns(rows: MappedRows, given: Any) -> Any:
+    """Return what `columns` must be. The names of sparse columns are too many to write out."""
+    trained, sparse = rows.som.scaler_.columns, rows.sparse
+    by_default = rows.column_names[: None if sparse is None else len(sparse.labels)]
+    if given is None and trained not in (None, by_default):
+        given = list(trained)
+    return given if given is None or sparse is None else Placeholder("columns")
 
 
 def _row_arguments(rows: MappedRows) -> dict[str, str]:

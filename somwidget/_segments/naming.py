@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._input.wording import shorten
+from ..analysis.profiles import ALL_ROWS
 from ..analysis.summaries import ColumnValues
 from .traits import SegmentSample, Trait, precedence
 
@@ -48,6 +49,8 @@ def name_segments(sample: SegmentSample, traits: Sequence[Sequence[Trait]]) -> t
     phrases = [[phrase(trait, columns) for trait in own[:_MOST_TRAITS]] for own in chosen]
     for alike in _clashes(chosen):
         if chosen[alike[0]] and (shared := chosen[alike[0]][0]).side in ("high", "low"):
+            if columns[shared.column].is_sparse:
+                continue
             # They differ only in degree, so the most extreme one is called that.
             places = {k: [*map(_claim, chosen[k])].index(_claim(shared)) for k in alike}
             values = {k: chosen[k][place].value for k, place in places.items()}
@@ -70,6 +73,8 @@ def phrase(trait: Trait, columns: Sequence[ColumnValues]) -> str:
         level = shorten(trait.level, _LONGEST_WORD) or "blank"
         negation = "other than " if re.match(r"(?i)not?(?![a-z])", level) else "not "
         return f"{name}: {negation * (trait.side == 'not')}{level}"
+    if column.is_sparse and name.strip() not in ("", ALL_ROWS):
+        return name
     return f"{_WORDS[column.kind][trait.side]} {name}"
 
 
@@ -135,6 +140,8 @@ def _first_choice(traits: Sequence[Trait], sample: SegmentSample) -> list[Trait]
     if not traits or (traits[0].side == "is" and traits[0].strength >= _DEFINING):
         return list(traits[:1])
     first = traits[0]
+    if sample.columns[first.column].is_sparse:  # Words are short, and one says little.
+        return [one for one in traits if sample.columns[one.column].is_sparse][:_MOST_TRAITS]
     for second in traits[1 : 1 + _MOST_TRAITS]:
         name = ", ".join(phrase(trait, sample.columns) for trait in (first, second))
         is_clear = second.strength >= _SECOND_TRAIT * first.strength
@@ -146,7 +153,7 @@ def _first_choice(traits: Sequence[Trait], sample: SegmentSample) -> list[Trait]
 def _are_redundant(sample: SegmentSample, *traits: Trait) -> bool:
     columns = [sample.columns[trait.column] for trait in traits]
     values = [
-        column.values == column.levels.index(trait.level) if column.levels else column.values
+        column.values == column.levels.index(trait.level) if column.levels else column.values[:]
         for column, trait in zip(columns, traits, strict=True)
     ]
     return bool(abs(pd.DataFrame(dict(enumerate(values))).corr().to_numpy()[0, 1]) >= _REDUNDANT)

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from .._input.sparse_table import filled
 from .._input.wording import shorten
 from .._mapped_rows import MappedRows
 from .._persistence.segments import SegmentFields
@@ -229,13 +230,15 @@ class Report:
         places = typical_rows(self.rows, self.sample, segment, _TYPICAL_ROWS)
         if not len(places):
             return []
-        columns, frame = self.sample.columns, self.sample.frame.take(places)
+        columns, frame = self.sample.columns, filled(self.sample.frame.take(places))
         is_label = [one.kind == "text" or one.name in self.sample.labels for one in columns]
         labels = np.flatnonzero(is_label)[:1].tolist()
         telling = [trait.column for trait in self.traits[segment][:_FACTS]]
         others = sorted(
             range(len(columns)), key=lambda k: columns[k].name not in self.sample.trained
         )
+        if self.rows.sparse is not None:  # Any other sparse column would show only zeros.
+            others = [k for k in others if not columns[k].is_sparse]
         shown = [*dict.fromkeys([*labels, *telling, *others])][:_TYPICAL_COLUMNS]
         by_column = [[frame.index.name or "Row", *frame.index]]
         by_column += [[columns[k].name, *frame.iloc[:, k]] for k in shown]
@@ -251,10 +254,11 @@ class Report:
     def _method(self, file: str, title: str | None) -> list[Element]:
         som, recipe, refits = self.rows.som, self.segments.recipe, self.segments.refits
         is_edited = recipe is None or any(edit[0] != "rename" for edit in recipe.edits)
+        known = self.sample.trained | self.sample.labels
         others = [
             shorten(column.name, 40)
             for column in self.profile.columns
-            if column.kind != "text" and column.name not in self.sample.trained | self.sample.labels
+            if column.kind != "text" and column.name not in known
         ]
         is_sample = len(self.sample.frame) < self.rows.n_counted
         points = [

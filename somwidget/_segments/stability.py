@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._core.lattice import suggest_side
+from .._input.blocks import values_per_row
 from .._input.sample_weights import as_repeats, repeated_positions
 from .._mapped_rows import MappedRows
 from .._persistence.segments import Refits
@@ -33,7 +34,8 @@ class StabilityTest:
             self._method = "graph"  # which is what such a map's own clusters come from
         space = som._learned.codebook.space
         cost = space.width ** (2 if space.metric.aligns else 1)
-        positions = rows.spread(int(np.clip(_MOST_VALUES // cost, _FEWEST_ROWS, _MOST_ROWS)))
+        held = values_per_row(rows.source, cost)
+        positions = rows.spread(int(np.clip(_MOST_VALUES // held, _FEWEST_ROWS, _MOST_ROWS)))
         self._is_sample = len(positions) < rows.n_counted
         nodes = rows.nodes_at(positions)
         if not (nodes >= 0).any():
@@ -57,7 +59,9 @@ class StabilityTest:
     def refits(self) -> Refits:
         """Where the rows of each node went."""
         random, n_rows = np.random.default_rng(0), len(self._nodes)
-        points = self._rows() if callable(self._rows) else self._rows
+        points: Any = self._rows() if callable(self._rows) else self._rows
+        if hasattr(points, "nnz") and points.nnz and isinstance(self._som.init, str):
+            points = points[:, np.unique(points.indices)]  # Empty columns would only cost time.
         repeats = as_repeats(self._weights)
         n_drawn = n_rows if self._is_sample else min(round(repeats.sum()), _MOST_ROWS)
         places, counts = [], []

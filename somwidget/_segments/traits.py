@@ -8,14 +8,18 @@ import pandas as pd
 
 from .._input.columns import FrameColumn
 from .._input.kinds import judge_columns, summarize_column
+from .._input.sparse_table import SparseTable
 from .._mapped_rows import MappedRows
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
-from ..analysis.summaries import ColumnValues, read_columns, summarize
+from ..analysis.sparse_statistics import GroupedCells
+from ..analysis.summaries import ColumnSummary, ColumnValues, read_columns, summarize
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 2_000, 2_000_000
 # A segment with fewer rows than this in the sample has more of them looked up.
 _ENOUGH_ROWS = 30
 _WEAKEST = 0.25
+_SPARSE_TRAITS, _WEAKEST_SPARSE = 10, 0.05
 _MAJORITY, _RARE = 0.5, 0.1
 # A column that was not trained on has to be a little clearer to come first, unless one of its
 # levels all but labels the segment.
@@ -44,7 +48,8 @@ class SegmentSample:
 
     def __init__(self, rows: MappedRows, of_node: Ints, n_segments: int) -> None:
         self.n_segments = n_segments
-        size = int(np.clip(_MOST_CELLS // len(rows.column_names), _FEWEST_ROWS, _MOST_ROWS))
+        width = len(rows.column_names) if rows.sparse is None else rows.sparse.values_per_row
+        size = int(np.clip(_MOST_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
         positions, lookup = rows.spread(size), np.append(of_node.ravel(), -1)
         groups, weights = lookup[rows.nodes_at(positions)], rows.weights_at(positions)
         found = np.bincount(groups + 1, minlength=n_segments + 1)[1:]
@@ -56,13 +61,16 @@ class SegmentSample:
         self.positions, self.groups, self.weights = positions, groups, weights
         self.frame = rows.take(positions)
         self.columns = read_columns(self.frame)
+        self._dense = self.frame.others if isinstance(self.frame, SparseTable) else self.frame
+        self._n_sparse = len(self.columns) - self._dense.shape[1]
         trained = rows.som.scaler_.columns
         self.trained = set(rows.column_names if trained is None else trained)
         self.labels = self._find_labels(rows)
 
     def _find_labels(self, rows: MappedRows) -> set[str]:
         """Return the columns that only number the rows, or repeat what the map said of them."""
-        named = zip(rows.column_names, self.frame.items(), strict=True)
+        frame = self._dense
+        named = zip(rows.column_names[self._n_sparse :], frame.items(), strict=True)
         others = {name: cells for name, (_, cells) in named if name not in self.trained}
         judged = judge_columns(
             {
@@ -83,8 +91,10 @@ class SegmentSample:
         """Return each segment's traits, the clearest first, with at most one for each column."""
         found: list[list[Trait]] = [[] for _ in range(self.n_segments)]
         sizes: Array = np.bincount(self.groups + 1, self.weights, self.n_segments + 1)[1:]
+        if isinstance(self.frame, SparseTable):
+            found = self._of_sparse(self.frame.rows, sizes)
         for position, given in enumerate(self.columns):
-            if given.kind == "text" or given.name in self.labels:
+            if given.is_sparse or given.kind == "text" or given.name in self.labels:
                 continue
             column = self._as_levels(position) or given
             find = self._of_levels if column.kind == "category" else self._of_numbers
@@ -97,7 +107,7 @@ class SegmentSample:
 
     def is_average(self, segment: int, position: int) -> bool:
         """Return whether a segment's mean of a column of numbers is close to that of all rows."""
-        values = self.columns[position].values
+        values = np.asarray(self.columns[position].values)
         known, inside = np.isfinite(values), self.groups == segment
         if known[inside].mean() < _MAJORITY:
             return False
@@ -105,6 +115,28 @@ class SegmentSample:
             np.average(values[rows], weights=self.weights[rows]) for rows in (known & inside, known)
         )
         return bool(abs(own - overall) <= _WEAKEST * values[known].std())
+
+    def _of_sparse(self, rows: SparseRows, sizes: Floats) -> list[list[Trait]]:
+        """Return the sparse columns in which each segment is highest, such as its words.
+
+        Most rows lack even their segment's best word, so ranks say little, and means are compared.
+        """
+        cells = GroupedCells(rows, self.groups, self.n_segments, self.weights)
+        summary = ColumnSummary(*map(cells.table, ("count", "sum", "scatter")))
+        whole, means = summary.pooled(), summary.means
+        with np.errstate(all="ignore"):
+            others = (whole.sums - summary.sums) / (whole.counts - summary.counts)
+            effects = (means - others) / np.sqrt(whole.scatter / whole.counts)
+        effects = np.where(np.isfinite(effects) & (sizes < sizes.sum())[:, None], effects, 0)
+        strengths = effects / np.hypot(1, effects)
+        return [
+            [
+                Trait(int(column), "high", own[column], means[segment, column])
+                for column in np.argsort(-own, kind="stable")[:_SPARSE_TRAITS]
+                if own[column] >= _WEAKEST_SPARSE
+            ]
+            for segment, own in enumerate(strengths)
+        ]
 
     def _as_levels(self, position: int) -> ColumnValues | None:
         """Return a column of zeros and ones as a category: they are neither high nor low."""
@@ -114,7 +146,8 @@ class SegmentSample:
         is_one, is_gap = column.values == 1, np.isnan(column.values)
         if not (is_one | is_gap | (column.values == 0)).all():
             return None
-        is_flag = pd.api.types.infer_dtype(self.frame.iloc[:, position]) == "boolean"
+        cells = self._dense.iloc[:, position - self._n_sparse]
+        is_flag = pd.api.types.infer_dtype(cells) == "boolean"
         levels = ("no", "yes") if is_flag else ("0", "1")
         return ColumnValues(column.name, "category", np.where(is_gap, -1, is_one), levels)
 

@@ -1,9 +1,11 @@
 """The rows that stand best for each segment."""
 
+from typing import Any
+
 import numpy as np
 
 from .._mapped_rows import MappedRows
-from .._types import Ints
+from .._types import Floats, Ints
 from .traits import SegmentSample
 
 _MOST_CANDIDATES = 2000
@@ -16,15 +18,25 @@ def typical_rows(rows: MappedRows, sample: SegmentSample, segment: int, count: i
     if not len(members):
         return members
     points, weights = rows.encoded_at(sample.positions[members]), sample.weights[members]
+    is_sparse = rows.source.is_sparse
+    order = np.argsort((_sparse_ranking if is_sparse else _ranking)(points, weights), kind="stable")
+    distinct: dict[bytes, int] = {}
+    for member in order:
+        point = points[[member]].toarray() if is_sparse else points[member]
+        distinct.setdefault(point.tobytes(), members[member])
+        if len(distinct) == count:
+            break
+    return np.array([*distinct.values()])
+
+
+def _ranking(points: Floats, weights: Floats) -> Any:
     known = ~np.isnan(points)
     with np.errstate(invalid="ignore"):
         center = weights @ np.where(known, points, 0) / (weights @ known)
     squares = np.nan_to_num((points - center) ** 2)
     # A gap costs more than a usual value does, or the emptiest rows would be the nearest.
-    order = np.argsort(squares.sum(axis=1) + ~known @ (3 * squares.mean(axis=0)), kind="stable")
-    distinct: dict[bytes, int] = {}
-    for member in order:
-        distinct.setdefault(points[member].tobytes(), members[member])
-        if len(distinct) == count:
-            break
-    return np.array([*distinct.values()])
+    return squares.sum(axis=1) + ~known @ (3 * squares.mean(axis=0))
+
+
+def _sparse_ranking(points: Any, weights: Floats) -> Any:
+    return points.power(2).sum(axis=1) - 2 * (points @ (weights @ points / weights.sum()))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._input import Source, spread_positions
+from .._sparse_rows import SparseRows
 from .._types import Array, Bools, Floats, Ints
 from .targets import Target
 
@@ -105,7 +106,10 @@ def _observation_weights(repeats: Floats, keys: Floats, source: Source, rows: In
     disagrees: Bools = n_targets[slots] > 1
     if repeats[disagrees].sum() > _MOST_DISAGREEING * repeats[disagrees | (repeats > 1)].sum():
         return single
-    some = np.sort(source.take(rows[spread_positions(len(rows), _SURVEYED_ROWS)]), axis=0)
+    some = source.take(rows[spread_positions(len(rows), _SURVEYED_ROWS)])
+    if isinstance(some, SparseRows):
+        some = some.columns(np.unique(some.matrix.indices))
+    some = np.sort(some, axis=0)
     log_room = np.log1p((np.diff(some, axis=0) > 0).sum(axis=0)).sum()
     return np.minimum(repeats, usual) if log_room > np.log(_LEAST_ROOM * len(rows)) else single
 

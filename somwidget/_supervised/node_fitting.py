@@ -6,6 +6,7 @@ is the mix of these that best predicts each row from the other rows.
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +17,14 @@ from .._backends import Backend
 from .._backends.protocol import Rows
 from .._core.codebook import Codebook
 from .._input import slices
+from .._sparse_rows import SparseRows
 from .._types import Array, Bools, Floats, Ints
 from .calibration import HeldOut
 from .examples import Examples
 from .node_models import NodeModels
 from .relevance import leading_directions
 from .ridge import fit_ridge
+from .sparse import fit_least_squares, node_products
 
 _MOST_AXES = 12
 _MOST_LOCAL_SLOPES = 2**22
@@ -143,6 +146,8 @@ def fit_node_models(
 def _fit_shared(features: Floats, best: Ints, examples: Examples, codebook: Codebook) -> _SharedFit:
     """Fit centred targets on the features and on their gaps."""
     _, targets, weights, own, _ = examples
+    if isinstance(features, SparseRows):
+        return _fit_sparse(features, targets, weights, codebook)
     shares, nodes = weights / weights.sum(), codebook.nodes.astype(np.float64)
     (n_nodes, n_features), n_targets = nodes.shape, targets.shape[1]
     gaps = np.isnan(features)
@@ -172,6 +177,16 @@ def _fit_shared(features: Floats, best: Ints, examples: Examples, codebook: Code
     flat = np.zeros((n_nodes, axes.shape[1], n_targets))
     models = NodeModels(values, slopes, gap_effects, axes, flat)
     return _SharedFit(models, ridge.held_out, places, nodes @ axes)
+
+
+def _fit_sparse(
+    rows: SparseRows, targets: Floats, weights: Floats, codebook: Codebook
+) -> _SharedFit:
+    """Fit centred targets on sparse rows. The nodes get no slopes of their own."""
+    center, slopes, held_out = fit_least_squares(rows, targets, weights)
+    values = node_products(codebook.nodes, slopes) - center @ slopes
+    models = replace(NodeModels.constant(values, len(center)), slopes=slopes)
+    return _SharedFit(models, held_out, np.empty((len(rows), 0)), np.empty((len(values), 0)))
 
 
 def _neighbors(codebook: Codebook, observations: Floats, backend: Backend) -> _Neighbors:

@@ -7,7 +7,9 @@ import numpy as np
 
 from .._backends.protocol import Rows
 from .._core.codebook import Codebook
+from .._sparse_rows import SparseRows
 from .._types import Floats, Ints
+from .sparse import node_products
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +68,20 @@ class NodeModels:
     def estimate(self, rows: Rows, best: Ints, codebook: Codebook) -> Floats:
         """Return what their `best` nodes say of prepared rows; NaN for a row without a node."""
         estimates = self.values[best]
-        offsets = np.subtract(rows.values, codebook.nodes[best], dtype=np.float64)
-        if rows.gaps:
-            gaps = np.isnan(offsets)
-            offsets[gaps] = 0
-            estimates += gaps @ self.gap_effects
-        estimates += offsets @ self.slopes
-        estimates += np.einsum("na,nat->nt", offsets @ self.axes, self.local_slopes[best])
+        if isinstance(rows.values, SparseRows):
+            nodes, place = np.unique(best, return_inverse=True)
+            shared, along_axes = (
+                rows.values.matrix @ columns - node_products(codebook.nodes[nodes], columns)[place]
+                for columns in (self.slopes, self.axes)
+            )
+        else:
+            offsets = np.subtract(rows.values, codebook.nodes[best], dtype=np.float64)
+            if rows.gaps:
+                gaps = np.isnan(offsets)
+                offsets[gaps] = 0
+                estimates += gaps @ self.gap_effects
+            shared, along_axes = offsets @ self.slopes, offsets @ self.axes
+        estimates += shared
+        estimates += np.einsum("na,nat->nt", along_axes, self.local_slopes[best])
         estimates[best < 0] = np.nan
         return estimates

@@ -8,7 +8,8 @@ import numpy as np
 from .._backends import Backend, serial_blas
 from .._backends.protocol import Rows
 from .._core.codebook import Codebook
-from .._input import slices
+from .._input import BLOCK_VALUES, slices
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
 from .calibration import Calibration
 from .node_models import NodeModels
@@ -82,10 +83,13 @@ class Predictor:
         """Predict a few rows at a time, so that many classes never fill the memory."""
         rows = codebook.prepare(raw, backend)
         best = codebook.search(rows, backend).best
-        row_size = codebook.space.width + self.models.values.shape[1]
+        n_outputs = self.models.values.shape[1]
+        parts = slices(max(len(best), 1), codebook.space.width + n_outputs)
+        if isinstance(rows.values, SparseRows):  # Each part costs a pass over the nodes.
+            parts = slices(max(len(best), 1), n_outputs, BLOCK_VALUES)
         kept = []
-        with serial_blas(rows.values.size):
-            for part in slices(max(len(best), 1), row_size):
+        with serial_blas(len(best) * codebook.space.width):
+            for part in parts:
                 estimates = self.models.estimate(
                     Rows(rows.values[part], rows.gaps), best[part], codebook
                 )

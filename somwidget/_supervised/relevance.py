@@ -4,9 +4,11 @@ import numpy as np
 
 from .._backends import Backend
 from .._encoding.space import Space
+from .._sparse_rows import SparseRows
 from .._types import Floats, Ints
 from .examples import Examples
 from .ridge import fit_ridge
+from .sparse import feature_effects
 
 AUTO_SUPERVISION = 0.9
 _MOST_ROWS = 20_000
@@ -30,6 +32,11 @@ def column_effects(examples: Examples, space: Space, backend: Backend) -> Floats
     """
     _, (raw, targets, weights, own, _) = examples.thinned(_MOST_ROWS)
     shares, features = weights / weights.sum(), space.prepare(raw, backend).values
+    expansion = space.encoding.expansion
+    column_of = space.narrow(expansion.column_of)
+    if isinstance(features, SparseRows):
+        effects = feature_effects(features, targets, weights)
+        return np.bincount(column_of, effects, expansion.schema.n_columns)
     known = ~np.isnan(features)
     features = np.where(known, features, np.float64(0))
     features -= (shares @ features) / np.maximum(shares @ known, 1e-300)
@@ -47,8 +54,6 @@ def column_effects(examples: Examples, space: Space, backend: Backend) -> Floats
             found[paired], _products(features[:, paired], residuals, weights)
         )
         other += _NONLINEAR_GAIN * found
-    expansion = space.encoding.expansion
-    column_of = space.narrow(expansion.column_of)
     by_column = np.zeros(expansion.schema.n_columns)
     np.maximum.at(by_column, column_of, other)
     by_column += np.bincount(column_of, linear, len(by_column))

@@ -10,7 +10,9 @@ from .._backends import Backend, serial_blas
 from .._core.codebook import MAX_WEIGHTS, Codebook
 from .._core.settings import Settings, number
 from .._encoding.columns import TrainingColumns
-from .._encoding.fitting import FittedSpace, fit_space
+from .._encoding.fitting import FittedSpace
+from .._encoding.sparse_fitting import fit_any_space
+from .._input.blocks import values_per_row
 from .._input.sample_weights import counted_rows
 from .._input.wording import quote
 from .._types import Floats, Ints
@@ -21,6 +23,8 @@ from .node_models import NodeModels
 from .predictor import Classes, Predictor
 from .relevance import AUTO_SUPERVISION, column_effects, to_relevance, weight_factors
 from .targets import Target
+
+_MOST_SLOPES = 10_000_000
 
 
 def supervision_strength(given: Any) -> float:
@@ -59,8 +63,13 @@ class Supervision:
                 f"{target.n_outputs:,} classes or targets on {n_nodes:,} nodes are past the limit "
                 f"of {MAX_WEIGHTS:,} predictions. Use a smaller shape, or fewer of them."
             )
+        if source.is_sparse and space.width * target.n_outputs > _MOST_SLOPES:
+            raise ValueError(
+                f"{target.n_outputs:,} classes or targets with {space.width:,} columns are past "
+                f"the limit of {_MOST_SLOPES:,} slopes. Use fewer of either."
+            )
         keys = np.asarray(source.per_row(fitted.sampler.keys.of_rows, [np.empty(0)], backend)[0])
-        size = most_examples(n_nodes, space.width, target.n_outputs)
+        size = most_examples(n_nodes, values_per_row(source, space.width), target.n_outputs)
         effects = np.zeros(source.schema.n_columns)
         for columns, rows in target.groups():
             examples = draw_examples(source, keys, target, columns, rows, size)
@@ -73,9 +82,9 @@ class Supervision:
             return fitted
         n_used = len(np.unique(space.narrow(space.encoding.expansion.column_of)))
         weights = chosen.weights * weight_factors(self._relevance, n_used, self._strength)
-        if space.works_by_row:
-            scaling, metric = space.encoding.name, self._settings.metric
-            return fit_space(chosen._replace(weights=weights), scaling, metric, backend)
+        if space.works_by_row or source.is_sparse:
+            reweighted = chosen._replace(weights=weights)
+            return fit_any_space(reweighted, space.encoding.name, space.metric, backend)
         encoding = replace(space.encoding, weights=weights)
         return fitted._replace(space=space.around(encoding, space.metric, fitted.sample))
 

@@ -107,6 +107,7 @@ def _clip_wild_values(
 ) -> dict[int, ColumnValues]:
     """Return, by position, the columns in which wild values matter, with those values clipped."""
     numbers = [k for k, column in enumerate(columns) if column.kind not in ("category", "text")]
+    numbers = [k for k in numbers if not columns[k].is_sparse]  # All but zero would look wild.
     if not numbers or not len(columns[numbers[0]].values):
         return {}
     rows = spread_positions(len(columns[numbers[0]].values), _SAMPLE_ROWS)

@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 
 from .._input import column_names
+from .._input.sparse_table import SparseTable
 from .._types import Floats, Ints
-from .summaries import ColumnSummary, ColumnValues, feature_index, read_column, summarize
+from .summaries import (
+    ColumnSummary,
+    ColumnValues,
+    feature_index,
+    read_column,
+    read_columns,
+    summarize,
+)
 
 SIZE, ALL_ROWS = "size", "all"
 _ROUNDING = 1e-12
@@ -35,18 +43,18 @@ class Profile:
     @classmethod
     def of(
         cls,
-        frame: pd.DataFrame,
+        frame: pd.DataFrame | SparseTable,
         groups: Ints,
         weights: Floats | None,
         n_groups: int,
         like: Sequence[ColumnValues] | None = None,
     ) -> "Profile":
         """Summarize a table, or a part of one whose columns are `like` these."""
-        named = zip(column_names(frame.columns), frame.items(), strict=True)
-        columns = [
-            read_column(name, cells, like[k] if like else None)
-            for k, (name, (_, cells)) in enumerate(named)
-        ]
+        if like and isinstance(frame, pd.DataFrame):
+            named = zip(column_names(frame.columns), frame.items(), like, strict=True)
+            columns = [read_column(name, cells, kind) for name, (_, cells), kind in named]
+        else:
+            columns = read_columns(frame)
         groups = np.where(groups < 0, n_groups, groups)
         return cls(
             [replace(column, values=np.empty(0)) for column in columns],

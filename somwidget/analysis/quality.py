@@ -48,20 +48,28 @@ def fit_to_rows(rows: Array, prototypes: Floats, *, comparable: bool, shift: boo
     return fitted
 
 
-def sum_errors(
-    rows: Array, fitted: Floats, matches: Matches, n_nodes: int, weights: Floats | None = None
-) -> Floats:
-    """Return by node the sums that `error_table` needs; `fitted` is each row's reconstruction."""
-    sums = np.empty((7, len(rows)))
-    sums[0], sums[1] = 1, matches.distance
+def error_terms(rows: Array, fitted: Floats) -> Floats:
+    """Return five sums by row: values, errors, their squares, non-zero values, relative errors.
+
+    `fitted` is each row's reconstruction.
+    """
+    sums = np.empty((5, len(rows)))
     for part in slices(*rows.shape):
         errors = np.abs(rows[part] - fitted[part])
         observed = ~np.isnan(errors)
         errors[~observed] = 0
         nonzero = observed & (rows[part] != 0)
         relative = errors / np.where(nonzero, np.abs(rows[part], dtype=np.float64), np.inf)
-        for line, cells in enumerate((observed, errors, errors**2, nonzero, relative), 2):
+        for line, cells in enumerate((observed, errors, errors**2, nonzero, relative)):
             sums[line, part] = np.einsum("nf->n", cells, dtype=np.float64)
+    return sums
+
+
+def sum_errors(
+    terms: Floats, matches: Matches, n_nodes: int, weights: Floats | None = None
+) -> Floats:
+    """Return by node the sums that `error_table` needs, from the rows' `error_terms`."""
+    sums = np.vstack([np.ones(terms.shape[1]), matches.distance, terms])
     sums *= 1 if weights is None else weights
     return np.array([np.bincount(matches.best + 1, line, n_nodes + 1)[1:] for line in sums])
 

@@ -1,8 +1,10 @@
 """Summaries of a table's columns by group of rows: by node, by segment or by selection."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -10,8 +12,11 @@ import pandas as pd
 from .._input import NumberFormat, column_names, spread_positions, to_pandas
 from .._input.columns import FrameColumn
 from .._input.kinds import judge_columns, summarize_column
+from .._input.sparse_table import as_sparse_table
+from .._sparse_rows import SparseColumn, SparseRows
 from .._types import Array, Floats, Ints
 from .drawing import MAX_GROUPS, label_name
+from .sparse_statistics import GroupedCells
 
 _SAMPLE_ROWS = 2000
 _BLOCK_ROWS = 2**14  # a block of a table stored by rows stays in the CPU's cache
@@ -39,6 +44,7 @@ class ColumnValues:
     values : array of shape (n,)
         Numbers with NaN for gaps, dates in years of 365.2425 days, and durations in seconds.
         A category has each row's position in `levels`, or −1. Free text has no values.
+        A sparse column has an object that NumPy turns into such an array.
     levels : tuple of str
     written_as : NumberFormat, optional
         The unit and separators of numbers that were read from text.
@@ -49,6 +55,11 @@ class ColumnValues:
     values: Array
     levels: tuple[str, ...] = ()
     written_as: NumberFormat | None = None
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether it is a column of a sparse matrix."""
+        return isinstance(cast("object", self.values), SparseColumn)
 
     @property
     def feature_names(self) -> list[str]:
@@ -161,15 +172,25 @@ def read_columns(table: Any) -> list[ColumnValues]:
 
     Parameters
     ----------
-    table : DataFrame of any library, or array
+    table : DataFrame of any library, array or sparse matrix
+        Sparse columns come first, and stay sparse.
 
     Returns
     -------
     list of ColumnValues
     """
-    frame = to_pandas(table)
-    named = zip(column_names(frame.columns), frame.items(), strict=True)
-    return [read_column(name, column) for name, (_, column) in named]
+    columns = []
+    if (sparse := as_sparse_table(table)) is None:
+        frame = to_pandas(table)
+        names = column_names(frame.columns)
+    else:
+        frame, names = sparse.others, column_names(sparse.columns)
+        columns = [
+            ColumnValues(names[k], "number", cast("Array", SparseColumn(sparse.rows, k)))
+            for k in range(len(sparse.labels))
+        ]
+    named = zip(names[len(columns) :], frame.items(), strict=True)
+    return columns + [read_column(name, column) for name, (_, column) in named]
 
 
 def summarize(
@@ -201,11 +222,15 @@ def summarize(
     if weights is not None:
         groups = np.where(weights > 0, groups, -1)  # so that not even an infinity counts
     numbers = [column for column in columns if column.kind not in ("category", "text")]
-    of_numbers = iter(_summarize_numbers(numbers, groups, n_groups, weights))
+    dense = [column for column in numbers if not column.is_sparse]
+    of_dense = iter(_summarize_numbers(dense, groups, n_groups, weights))
+    of_sparse = _summarize_sparse(
+        [one for one in numbers if one.is_sparse], groups, n_groups, weights
+    )
     return [
         _summarize_levels(column, groups, n_groups, weights)
         if column.kind in ("category", "text")
-        else next(of_numbers)
+        else next(of_sparse if column.is_sparse else of_dense)
         for column in columns
     ]
 
@@ -313,6 +338,21 @@ def _summarize_levels(
     cells += width + 1
     table = np.bincount(cells, weights, minlength=(n_groups + 1) * width).reshape(-1, width)
     return ColumnSummary.of_levels(table[1:, 1:].astype(np.float64))
+
+
+def _summarize_sparse(
+    columns: Sequence[ColumnValues], groups: Ints, n_groups: int, weights: Floats | None
+) -> Iterator[ColumnSummary]:
+    """Summarize at once each run of columns that belong to one matrix."""
+    stored = (cast("SparseColumn", column.values) for column in columns)
+    for rows, run in groupby(stored, attrgetter("rows")):
+        positions = [column.position for column in run]
+        some = (
+            rows if positions == [*range(rows.shape[1])] else SparseRows(rows.matrix[:, positions])
+        )
+        cells = GroupedCells(some, groups, n_groups, weights)
+        tables = (cells.table(name).T[..., None] for name in ("count", "sum", "scatter"))
+        yield from map(ColumnSummary, *tables)
 
 
 def _summarize_numbers(

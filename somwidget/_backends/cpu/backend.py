@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._core.lattice import Grid, Lattice
 from ..._core.metrics import Metric
+from ..._sparse_rows import SparseRows
 from ..._types import Array, Floats, Ints
 from ..numpy import NO_STATISTICS, NumpyBackend, PlainTrainingRows, rows_without_value, unmatch
 from ..protocol import (
@@ -44,6 +45,7 @@ from .parallel.jobs import Job, count_threads
 from .parallel.thread_pool import Threads
 from .search.kernels import search_scratch_size, table
 from .search.searcher import Searcher, sort_rows
+from .sparse import steps as sparse_steps
 
 _NO_WEIGHTS = np.empty(0)
 _SLICE_VALUES = 2**17
@@ -126,6 +128,8 @@ class CpuBackend(NumpyBackend):
         return normalize(block, metric)
 
     def distances(self, rows: Rows, nodes: Array, metric: Metric, factor: float = 1.0) -> Floats:
+        if isinstance(rows.values, SparseRows):
+            return sparse_steps.distances(rows.values, nodes, metric, factor, self._threads)
         form, nodes = choose_form(nodes, metric, unit_rows=takes_unit_form(rows, metric))
         (n_nodes, n_features), threads = nodes.shape, self._threads
         out, tiles = np.empty((len(rows.values), n_nodes)), layout.shared_tiles(nodes)
@@ -141,6 +145,8 @@ class CpuBackend(NumpyBackend):
     def best_matching_units(
         self, rows: Rows, nodes: Array, metric: Metric, context: TemporalContext | None = None
     ) -> Matches:
+        if isinstance(rows.values, SparseRows):
+            return sparse_steps.best_matching_units(rows.values, nodes, metric, self._threads)
         if context is not None:
             return match_in_sequence(rows, nodes, metric, self._threads, context)
         search = _searcher(rows, metric, self._threads, len(nodes), 1)
@@ -173,6 +179,8 @@ class CpuBackend(NumpyBackend):
     def training_rows(
         self, rows: Rows, metric: Metric, lattice: Lattice, epochs: int, algorithm: str
     ) -> TrainingRows:
+        if isinstance(rows.values, SparseRows):
+            return PlainTrainingRows(self, rows, metric, lattice)
         # Online training keeps the rows in their own order, so a sorted copy would be a second one.
         may_sort = algorithm == "batch"
         return _SortedRows(self, rows, metric, lattice, self._threads, epochs + 1, may_sort)
@@ -186,6 +194,10 @@ class CpuBackend(NumpyBackend):
         sigma: float,
         rate: float,
     ) -> Array:
+        if not isinstance(sums.sums, np.ndarray):
+            return sparse_steps.batch_update(
+                nodes, sums, lattice, neighborhood, sigma, rate, self._threads
+            )
         if not isinstance(lattice, Grid):
             return update_by_patches(nodes, sums, lattice, neighborhood, sigma, rate, self._threads)
         totals = sums.totals if isinstance(sums, _PaddedSums) else _pad(sums)

@@ -1,0 +1,1 @@
+"""The search and the batch update for sparse rows."""
