@@ -14,7 +14,6 @@ from .._input import slices
 from .._input.sample_weights import counted_rows
 from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
-from ..projection import centered_operator
 from .codebook import MAX_WEIGHTS, Codebook
 from .lattice import Lattice
 from .relocation import relocate
@@ -55,39 +54,6 @@ def fit_within_limit(
         "Fewer columns allow a larger one."
     )
     return chosen._replace(notes=(*chosen.notes, note)), replace(settings, shape=lattice.shape)
-
-
-class SparseSample:
-    """Prepared sparse rows, with the statistics by column that a start needs."""
-
-    def __init__(self, rows: SparseRows, *, needs_direction: bool) -> None:
-        squares = rows.squared_lengths()
-        # A few huge rows would otherwise decide the axes.
-        kept = squares <= 100 * np.quantile(squares, 0.95) if squares.any() else squares == 0
-        kept &= (squares > 0) | (not needs_direction)
-        self._matrix = (rows[kept] if kept.any() else rows).matrix.astype(np.float64)
-
-    def centered(self) -> tuple[Floats, Any]:
-        """Return the mean row, and the rows less that as an operator."""
-        mean = self.mean(axis=0)
-        return mean, centered_operator(self._matrix, mean)
-
-    def mean(self, axis: int) -> Any:
-        """Return each column's mean."""
-        return self._matrix.sum(axis=axis) / self._matrix.shape[axis]
-
-    def var(self, axis: int, dtype: Any = None) -> Any:
-        """Return each column's variance."""
-        squares = self._matrix.power(2, dtype).sum(axis=axis) / self._matrix.shape[axis]
-        return np.maximum(squares - self.mean(axis) ** 2, 0)
-
-    def min(self, axis: int) -> Any:
-        """Return each column's least value."""
-        return self._matrix.min(axis=axis).toarray().ravel()
-
-    def max(self, axis: int) -> Any:
-        """Return each column's greatest value."""
-        return self._matrix.max(axis=axis).toarray().ravel()
 
 
 def node_means(codebook: Codebook, sums: NodeSums, one_row: float) -> Floats:

@@ -11,9 +11,8 @@ from .._input import Source, slices
 from .._input.sample_weights import repeated_positions, total_repeats
 from .._sparse_rows import SparseRows
 from .._types import Array, Floats
-from ..projection import principal_axes, typical_rows
+from ..projection import SparseSample, principal_axes, typical_rows
 from .lattice import Lattice
-from .sparse import SparseSample
 
 
 def typical_sample(sample: Array, space: Space) -> Any:

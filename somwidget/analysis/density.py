@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._input import slices, spread_positions
+from .._sparse_rows import SparseRows
 from .._types import Floats
 
 _PARETO_PERCENTILE = 18
@@ -121,6 +122,8 @@ def ustar_matrix(heights: Floats, densities: Floats) -> Floats:
 
 
 def _with_values(rows: Floats, limit: int) -> Floats:
+    if isinstance(rows, SparseRows):
+        return rows[spread_positions(len(rows), limit)]
     sample = np.asarray(rows[spread_positions(len(rows), limit)], dtype=np.float64)
     kept: Floats = sample[~np.isnan(sample).all(axis=1)]
     return kept
@@ -129,6 +132,9 @@ def _with_values(rows: Floats, limit: int) -> Floats:
 def _distances(rows: Floats, others: Floats) -> Floats:
     from sklearn.metrics.pairwise import euclidean_distances, nan_euclidean_distances
 
+    if isinstance(rows, SparseRows):
+        second = others.matrix if isinstance(others, SparseRows) else others
+        return np.asarray(euclidean_distances(rows.matrix.astype(np.float64), second))
     # Both functions expand the square, which loses digits far from the origin.
     origin = np.nan_to_num(np.asarray(others[len(others) // 2], dtype=np.float64))
     has_gaps = np.isnan(rows).any() or np.isnan(others).any()

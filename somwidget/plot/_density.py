@@ -133,5 +133,5 @@ def _count(som: "SOM", X: Any, radius: Any) -> tuple[density.PMatrix, str]:
     found = density.pmatrix(
         som.weights_, sample.in_training_space(som), None if radius is None else float(radius)
     )
-    is_whole = len(sample.rows) == sample.total
-    return found, "" if is_whole else f" ({len(sample.rows):,} of {sample.total:,} rows)"
+    is_whole = len(sample) == sample.total
+    return found, "" if is_whole else f" ({len(sample):,} of {sample.total:,} rows)"

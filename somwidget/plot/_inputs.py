@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from .. import _palette
 from .._core.lattice import Lattice
@@ -14,6 +15,7 @@ from .._encoding.decoding import to_frame
 from .._input import align_labels, matching_source, spread_positions
 from .._input.named_labels import resolve_labels
 from .._input.wording import listing
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
 from ..analysis.drawing import MAX_GROUPS, group_labels, label_name
 from ..analysis.labels import encode_labels
@@ -119,9 +121,13 @@ class Sample:
     colouring: Colouring
     total: int
 
-    def in_training_space(self, som: "SOM") -> Floats:
-        """Return the rows where the weights of `som` live."""
-        return np.asarray(som.to_training_space(self.rows))
+    def __len__(self) -> int:
+        return int(self.rows.shape[0])
+
+    def in_training_space(self, som: "SOM") -> Any:
+        """Return the rows where the weights of `som` live, as `SparseRows` if they are sparse."""
+        rows = som.to_training_space(self.rows)
+        return SparseRows(rows) if issparse(rows) else np.asarray(rows)
 
 
 def take_sample(som: "SOM", X: Any, labels: Any = None, limit: int = MAX_POINTS) -> Sample:
@@ -131,7 +137,9 @@ def take_sample(som: "SOM", X: Any, labels: Any = None, limit: int = MAX_POINTS)
     chosen = spread_positions(source.n_rows, limit)
     labels = align_labels(resolve_labels(X, labels), source.index, source.n_rows, "labels")
     rows: Any = source.take(chosen)
-    if source.schema.levels:  # they were read as codes
+    if source.is_sparse:
+        rows = rows.matrix
+    elif source.schema.levels:  # they were read as codes
         rows = to_frame(rows, som.scaler_.expansion)
     return Sample(rows, colour_rows(labels, source.n_rows).take(chosen), source.n_rows)
 

@@ -131,7 +131,9 @@ def _chosen_features(profile: Profile, wanted: Sequence[Any]) -> Ints:
     known = {name: [k] for k, name in enumerate(profile.feature_names)}
     for position, column in enumerate(profile.columns):
         if column.feature_names:
-            known[column.name] = np.flatnonzero(profile.column_of == position).tolist()
+            known[column.name] = list(
+                range(*profile.column_of.searchsorted([position, position + 1]))
+            )
     for name in wanted:
         if str(name) not in known:
             names = [column.name for column in profile.columns if column.feature_names]

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import _palette
 from .._encoding.wild import wild_rows
+from .._sparse_rows import SparseRows
 from .._types import Floats
 from ..projection import Projection
 from ._axes import check_choice, colour_bar, in_3d, ink, legend, one_axes, open_frame, plain
@@ -91,18 +92,23 @@ class Cloud:
 
     def __init__(self, som: "SOM", sample: Sample, lengths: Any = None) -> None:
         self.sample = sample
-        self._lengths = lengths if len(sample.rows) == sample.total else None
+        self._lengths = lengths if len(sample) == sample.total else None
         rows = sample.in_training_space(som)
-        self._usable = np.asarray(~np.isnan(rows).all(axis=1))
+        if isinstance(rows, SparseRows):
+            self._usable = (rows.squared_lengths() > 0) | (
+                not som._learned.codebook.space.needs_direction
+            )
+        else:
+            self._usable = np.asarray(~np.isnan(rows).all(axis=1))
         if not self._usable.any():
             raise ValueError("X has no row with a value to draw.")
         self.projection = Projection.fit(rows, list(som.feature_names_))
         self.points = self.projection.transform(rows[self._usable])
         self._colouring = sample.colouring.take(self._usable)
-        is_scaled = not np.allclose(
+        is_scaled = not self.projection.is_pca and not np.allclose(
             som.weights_, som.prototypes_, rtol=1e-4, atol=0, equal_nan=True
         )
-        unit = " (scaled)" if is_scaled and not self.projection.is_pca else ""
+        unit = " (scaled)" if is_scaled else ""
         self.axis_names = [plain(name) + unit for name in self.projection.axis_names]
         # Wild rows are drawn only as far out as leaves the rest a fifth of the frame.
         tame = self.points[~wild_rows(self.points)]
