@@ -117,8 +117,8 @@ def _edge_lengths(edges: Ints, codebook: Codebook, backend: Backend) -> Floats:
     """Return the distance between the two prototypes of each edge, under the map's metric."""
     space, lengths = codebook.space, np.empty(len(edges))
     for run in slices(len(edges), 1, _EDGES_AT_ONCE):
-        first = Rows(backend.normalize(codebook.nodes[edges[run, 0]], space.metric), False)
-        second = codebook.nodes[edges[run, 1]]
+        ends, second = codebook.nodes[edges[run, 0]], codebook.nodes[edges[run, 1]]
+        first = Rows(np.ascontiguousarray(space.metric.normalize(ends), np.float32), False)
         lengths[run] = backend.distances(first, second, space.metric, 1 / space.unit).diagonal()
     return lengths
 

@@ -3,6 +3,7 @@
 import html
 import re
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +11,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from benchmarks.documents import tfidf
-from somwidget import SOM
+from somwidget import SOM, plot
 from somwidget.analysis.explanations import explain
 
 X, TOPICS = tfidf(300, 80, per_document=15, n_topics=3)
@@ -106,3 +107,14 @@ def test_anndata_has_its_annotations_beside_the_matrix(som):
     assert (som.impute(cells).X != X).nnz == 0
     mixed = SOM(3, columns=[*WORDS, "n"], epochs=3)
     assert_allclose(mixed.fit(cells).weights_, mixed.fit(FRAME).weights_)
+
+
+@pytest.mark.parametrize("draw", [plot.grid, plot.pmatrix, plot.hits])
+def test_figures_show_what_they_do_for_the_filled_table(som, draw):
+    sparse, dense = (draw(som, data) for data in (X, FILLED))
+    assert sparse.get_xlabel() == dense.get_xlabel()
+    for one, other in zip(sparse.collections, dense.collections, strict=True):
+        assert_allclose(one.get_offsets(), other.get_offsets(), atol=1e-6)
+        if other.get_array() is not None:
+            assert_allclose(one.get_array(), other.get_array())
+    plt.close("all")
