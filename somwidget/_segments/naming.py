@@ -79,7 +79,7 @@ def phrase(trait: Trait, columns: Sequence[ColumnValues]) -> str:
 
 
 def _may_be_codes(column: ColumnValues) -> bool:
-    if column.kind != "number":
+    if column.kind != "number" or column.is_sparse:
         return False
     distinct = pd.unique(column.values[np.isfinite(column.values)])
     return len(distinct) <= _FEW_VALUES and bool((distinct % 1 == 0).all())
