@@ -1,17 +1,23 @@
 """What AnnData and xarray cost over their bare arrays, in time and in memory.
 
-python benchmarks/containers.py [cells] [genes] [fields]
+python benchmarks/containers.py [cells] [genes] [fields] [real]
+
+`real` scores maps of public cells and climate fields, from the folder SOMWIDGET_TEST_DATA.
 """
 
+import os
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 import anndata
 import numpy as np
 import pandas as pd
 import xarray as xr
 from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.metrics import f1_score
 from timing import clustered, heading, line, ms
 
 from somwidget import SOM
@@ -34,11 +40,11 @@ def genes():
 
 
 def fields():
-    X = clustered(5000, 60 * 90)
+    X = clustered(2000, 60 * 90)
     days = pd.date_range("2000-01-01", periods=len(X))
     coords = {"time": days, "lat": np.arange(60.0), "lon": np.arange(90.0)}
     held = xr.DataArray(X.reshape(-1, 60, 90), coords)
-    return "xarray, 5,000 × 60 × 90", X, held, {"shape": (4, 5), "scaling": "none"}
+    return "xarray, 2,000 × 60 × 90", X, held, {"shape": (4, 5), "scaling": "none"}
 
 
 def least_times(call, inputs, budget):
@@ -75,8 +81,36 @@ def compare(name, bare, held, settings):
         line(name, method, ms(plain), ms(labelled), f"{labelled / plain - 1:+.1%}", memory)
 
 
+def gates(folder):
+    data = np.load(folder / "flowsom_gated.npz")
+    held = anndata.AnnData(data["X"], {"gate": data["gate"]})
+    gated, som = data["gate"] != "Unlabeled", SOM(10).fit(held)
+    heading("Manual gates on a 10 × 10 map", "metaclusters", "F1 by cell", "mean F1 of the gates")
+    for n_clusters in (int(som.cluster().max()) + 1, 10):
+        commonest = som.abundance(held, "gate", n_clusters).drop("Unlabeled").idxmax()
+        found = commonest[som.assign(held, n_clusters)["cluster"]].to_numpy(str)
+        pair = data["gate"][gated], found[gated]
+        line(n_clusters, *(f"{f1_score(*pair, average=how):.2f}" for how in ("weighted", "macro")))
+
+
+def climate(folder):
+    heading("Explained variance of 12 patterns", "fields", "3 × 4 map", "k-means", "empty nodes")
+    for name in ("hgt500_djf", "sst_ndjfm_anom"):
+        data = np.load(folder / f"{name}.npz")
+        X = xr.DataArray(data["field"], {dim: data[dim] for dim in ("year", "lat", "lon")})
+        area = np.cos(np.deg2rad(X["lat"]))
+        som = SOM((3, 4), column_weights=area).fit(X)
+        rows = (X * np.sqrt(abs(area))).fillna(0).to_numpy().reshape(len(X), -1).astype(float)
+        error = KMeans(12, n_init=10, random_state=0).fit(rows).inertia_
+        shares = som.quality(X)["explained_variance"], 1 - error / rows.var(axis=0).sum() / len(X)
+        line(name, *(f"{share:.2f}" for share in shares), np.sum(som.hits(X) == 0))
+
+
 if __name__ == "__main__":
     heading("Containers", "data", "call", "bare, ms", "labelled, ms", "cost", "more memory, MB")
     for case in (cells, genes, fields):
         if case.__name__ in sys.argv[1:] or not sys.argv[1:]:
             compare(*case())
+    if "real" in sys.argv[1:]:
+        for score in (gates, climate):
+            score(Path(os.environ["SOMWIDGET_TEST_DATA"]) / "tables")
