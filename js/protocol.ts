@@ -125,11 +125,20 @@ export interface Data {
   target: string | null;
   /** Whether the rows have names, as opposed to numbers or dates only. */
   hasRowNames: boolean;
-  featureShape: [number, number] | null;
+  picture: FeaturePicture | null;
   /** For rows in order of time: each drawn row's position, its sequence, and any time of its own. */
   sequence: { times: Int32Array; parts: Int32Array; clock: Numbers | null } | null;
   /** If the rows are colours: each drawn row's red, green and blue, from 0 to 1. */
   ownColors: Float32Array | null;
+}
+
+/** How a prototype is drawn as an image. */
+export interface FeaturePicture {
+  shape: [height: number, width: number];
+  /** The feature of each pixel, from the top left. Null means that they come in that order. */
+  cells: Indices | null;
+  /** Whether the mean prototype is subtracted, because it would hide the differences. */
+  isRelative: boolean;
 }
 
 /** The map as drawn, in units of the distance between neighbours. It need not be a rectangle. */

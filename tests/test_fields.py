@@ -115,6 +115,8 @@ def test_coordinates_are_targets_and_weights(fields):
     classifier = SOMClassifier(3, epochs=8).fit(X, "warm")
     assert classifier.scaler_.name == "none"
     assert classifier.score(X, X["warm"]) > 0.85
+    profile = classifier.segment(X, 2).profile(X)
+    assert profile.loc["days", "all"] == pytest.approx(float(X["days"].mean()))
     plain = small(scaling="none").fit(flat(X), sample_weight=X["days"].values)
     assert_array_equal(small().fit(X, sample_weight="days").weights_, plain.weights_)
 

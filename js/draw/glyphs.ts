@@ -1,7 +1,8 @@
 /** Small pictures inside the cells of a map: label pies, prototype curves and images. */
 
+import type { FeaturePicture } from "../protocol";
 import { colorOf, share } from "../state/colors";
-import { plane } from "../state/prototypes";
+import { lessMean, plane } from "../state/prototypes";
 import type { RenderState } from "../state/render-state";
 import type { CategoryCounts } from "../state/summaries";
 import type { Cells } from "./cells";
@@ -69,14 +70,15 @@ export function drawCurves(
   return shared ? "prototypes, on one scale" : "prototypes, each feature on its own scale";
 }
 
-/** Each prototype as an image of `shape`. Returns the colour scale. */
+/** Each prototype as an image. Returns the colour scale. */
 export function drawImages(
   painter: Painter,
   cells: Cells,
   { palette, snapshot }: RenderState,
-  prototypes: Float32Array,
-  [height, width]: [number, number],
+  codebook: Float32Array,
+  { shape: [height, width], cells: order, isRelative }: FeaturePicture,
 ) {
+  const prototypes = isRelative ? lessMean(codebook, snapshot.nodes) : codebook;
   const scale = palette.imageScale(prototypes, snapshot.wild(width * height));
   const canvas = new OffscreenCanvas(width, height);
   const ctx = canvas.getContext("2d", { willReadFrequently: true });
@@ -86,9 +88,9 @@ export function drawImages(
   painter.ctx.imageSmoothingEnabled = pixel < 1;
   for (let node = 0; node < snapshot.nodes; node++) {
     for (let i = 0; i < width * height; i++) {
-      const color = colorOf(scale, prototypes[node * width * height + i]);
-      if (color) image.data.set(color.rgb, 4 * i);
-      image.data[4 * i + 3] = color ? 255 : 0;
+      const value = prototypes[node * width * height + (order ? order[i] : i)];
+      image.data.set((colorOf(scale, value) ?? palette.missing).rgb, 4 * i);
+      image.data[4 * i + 3] = 255;
     }
     ctx?.putImageData(image, 0, 0);
     const [x, y] = cells.center(node);

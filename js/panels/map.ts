@@ -134,13 +134,14 @@ export class MapPanel extends NodePanel {
 
     let { caption } = layer;
     let scale: Scale | null = blank ? null : state.scale;
-    const shape = snapshot.data.featureShape;
+    const { picture } = snapshot.data;
+    const pixels = picture ? picture.shape[0] * picture.shape[1] : 0;
     if (layer.mix && legible) drawPies(painter, cells, state, layer.mix);
     if (layer.mix) caption = `${legible ? "rows by" : "commonest"} ${caption}`;
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
-    else if (layer.glyphs && shape && shape[0] * shape[1] === snapshot.run.features.length) {
-      scale = drawImages(painter, cells, state, layer.glyphs, shape);
-      caption = "prototypes";
+    else if (layer.glyphs && picture && pixels === snapshot.run.features.length) {
+      scale = drawImages(painter, cells, state, layer.glyphs, picture);
+      caption = picture.isRelative ? "prototypes minus their mean" : "prototypes";
     } else if (layer.glyphs) caption = drawCurves(painter, cells, state, layer.glyphs);
     if (stars && legible) drawStars(painter, cells, state, stars);
     else if (stars) caption = "These cells are too small for stars. Enlarge the panel";

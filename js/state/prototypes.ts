@@ -54,3 +54,11 @@ export function describeValue(run: Run, column: TrainedColumn, values: Float32Ar
   const share = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";
   return `${name}=${levelNames(run, column)[level]}${share}`;
 }
+
+/** Each prototype minus the mean of all. */
+export function lessMean(prototypes: Float32Array, nodes: number): Float32Array {
+  const width = prototypes.length / nodes;
+  const mean = new Float64Array(width);
+  for (let i = 0; i < prototypes.length; i++) mean[i % width] += prototypes[i] / nodes;
+  return prototypes.map((value, i) => value - mean[i % width]);
+}

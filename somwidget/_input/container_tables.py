@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from .._types import Ints
 from .choice import ChosenColumns, ColumnChoice
-from .containers import Container
+from .containers import Container, is_anndata
 from .field_layout import FieldLayout
 from .frames import variable_names
 from .refusals import refuse_empty, refuse_missing, refuse_other_width
@@ -18,6 +18,7 @@ from .schema import Schema
 from .selected_rows import flat_rows
 from .sparse import as_sparse_rows
 from .table import Table
+from .wording import listing
 
 
 class Selection(NamedTuple):
@@ -43,7 +44,14 @@ def needs_annotations(container: Container, wanted: Any) -> bool:
     if wanted is None or container.variables is None:
         return False
     asked = set(map(str, container.annotations.columns)).intersection(wanted)
-    return bool(asked and asked.difference(variable_names(container) or ()))
+    asked = asked and asked.difference(variable_names(container) or ())
+    if asked and container.is_lazy:
+        fix = "X.to_memory()" if is_anndata(container.original) else "X.compute()"
+        raise TypeError(
+            f"Training on {listing(sorted(asked))} beside the variables needs them in memory, "
+            f"not in Dask. Pass {fix}."
+        )
+    return bool(asked)
 
 
 def select_for_training(container: Container, choice: ColumnChoice) -> Selection:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._types import Ints
 from .arrays import as_array
 from .field_layout import FieldLayout
 from .schema import Schema
@@ -68,14 +69,23 @@ class Container:
 
     @property
     def annotations(self) -> pd.DataFrame:
-        """AnnData's `obs`, or else no columns."""
+        """AnnData's `obs`, or a DataArray's further coordinates along the rows."""
+        if is_xarray(self.original):
+            X = self.original
+            names = [name for name in row_coordinates(X) if name not in X.xindexes]
+            return pd.DataFrame({name: X[name].to_numpy() for name in names}, self.index)
         if not is_anndata(self.original):
-            return pd.DataFrame(
-                index=pd.RangeIndex(self.shape[0]) if self.index is None else self.index
-            )
+            return pd.DataFrame(index=pd.RangeIndex(self.shape[0]))
         obs: Any = self.original.obs
         frame: pd.DataFrame = obs if isinstance(obs, pd.DataFrame) else obs.to_memory()
         return frame
+
+    def take(self, positions: Ints) -> Any:
+        """Return some rows in memory, in the type of `original`."""
+        rows = self.original[positions]
+        if is_anndata(rows):
+            return rows.to_memory()
+        return rows.compute() if self.is_lazy else rows
 
     def drop(self, columns: Collection[Hashable]) -> "Container":
         """Return the container without the variables that labels of these names came from."""

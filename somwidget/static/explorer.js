@@ -1003,6 +1003,12 @@ function describeValue(run, column, values) {
   const share2 = kind === "levels" ? ` (${percent(Math.min(1, values[first + level]))})` : "";
   return `${name}=${levelNames(run, column)[level]}${share2}`;
 }
+function lessMean(prototypes, nodes) {
+  const width = prototypes.length / nodes;
+  const mean = new Float64Array(width);
+  for (let i = 0; i < prototypes.length; i++) mean[i % width] += prototypes[i] / nodes;
+  return prototypes.map((value, i) => value - mean[i % width]);
+}
 
 // js/state/segments.ts
 function aboutSegments(kind, run, { link }, more = {}) {
@@ -3277,7 +3283,8 @@ function drawCurves(painter, cells2, state, prototypes) {
   });
   return shared ? "prototypes, on one scale" : "prototypes, each feature on its own scale";
 }
-function drawImages(painter, cells2, { palette, snapshot }, prototypes, [height, width]) {
+function drawImages(painter, cells2, { palette, snapshot }, codebook2, { shape: [height, width], cells: order, isRelative }) {
+  const prototypes = isRelative ? lessMean(codebook2, snapshot.nodes) : codebook2;
   const scale = palette.imageScale(prototypes, snapshot.wild(width * height));
   const canvas = new OffscreenCanvas(width, height);
   const ctx = canvas.getContext("2d", { willReadFrequently: true });
@@ -3287,9 +3294,9 @@ function drawImages(painter, cells2, { palette, snapshot }, prototypes, [height,
   painter.ctx.imageSmoothingEnabled = pixel < 1;
   for (let node = 0; node < snapshot.nodes; node++) {
     for (let i = 0; i < width * height; i++) {
-      const color = colorOf(scale, prototypes[node * width * height + i]);
-      if (color) image.data.set(color.rgb, 4 * i);
-      image.data[4 * i + 3] = color ? 255 : 0;
+      const value = prototypes[node * width * height + (order ? order[i] : i)];
+      image.data.set((colorOf(scale, value) ?? palette.missing).rgb, 4 * i);
+      image.data[4 * i + 3] = 255;
     }
     ctx?.putImageData(image, 0, 0);
     const [x, y] = cells2.center(node);
@@ -3595,13 +3602,14 @@ var MapPanel = class extends NodePanel {
     );
     let { caption } = layer;
     let scale = blank ? null : state.scale;
-    const shape = snapshot.data.featureShape;
+    const { picture } = snapshot.data;
+    const pixels = picture ? picture.shape[0] * picture.shape[1] : 0;
     if (layer.mix && legible) drawPies(painter, cells2, state, layer.mix);
     if (layer.mix) caption = `${legible ? "rows by" : "commonest"} ${caption}`;
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
-    else if (layer.glyphs && shape && shape[0] * shape[1] === snapshot.run.features.length) {
-      scale = drawImages(painter, cells2, state, layer.glyphs, shape);
-      caption = "prototypes";
+    else if (layer.glyphs && picture && pixels === snapshot.run.features.length) {
+      scale = drawImages(painter, cells2, state, layer.glyphs, picture);
+      caption = picture.isRelative ? "prototypes minus their mean" : "prototypes";
     } else if (layer.glyphs) caption = drawCurves(painter, cells2, state, layer.glyphs);
     if (stars && legible) drawStars(painter, cells2, state, stars);
     else if (stars) caption = "These cells are too small for stars. Enlarge the panel";

@@ -56,6 +56,8 @@ def reason_left_out(run: Run, name: str, weight: float) -> str:
         return f"the {run.table.set_aside[name]}"
     if weight == 0:
         return "weight 0"
+    if run.table.container and name in run.table.container.annotations and not plan.request.names:
+        return "an annotation"
     if plan.request.toggled.get(name) is False:
         return "switched off"
     kind = plan.rows.left_out.get(name) if name not in plan.reasons else plan.reasons[name]
@@ -66,6 +68,9 @@ def reason_left_out(run: Run, name: str, weight: float) -> str:
 
 def _weights_as_dict(run: Run) -> Mapping[Any, Any]:
     given = run.parameters["column_weights"]
+    if run.plan.cell_weights is not None:
+        by_cell = zip(run.columns, run.plan.cell_weights.tolist(), strict=True)
+        return {name: weight for name, weight in by_cell if weight != 1}
     if given is None or hasattr(given, "items"):
         return {} if given is None else dict(given.items())
     # An array has a weight for each column of the table, of those asked for, or of those chosen.

@@ -66,14 +66,15 @@ class Controller:
     """
 
     def __init__(self, opening: Opening, *, threaded: bool = True) -> None:
-        parameters = resolve(opening.parameters)
+        parameters = resolve(opening.parameters, opening.table)
         table, fitted = opening.table, opening.fitted
         if fitted is None:
             plan = plan_columns(table, ColumnRequest.of(table, opening.columns), parameters)
         else:
             plan = plan_for_fitted(table, fitted)
             parameters |= parameters_of_fitted(table, plan, fitted)
-        table.check_feature_shape(len(plan.names))
+        if table.picture is not None:
+            table.picture.check(len(plan.names))
         run = Run(table, plan, parameters, fitted)
         view = VIEW_DEFAULTS | opening.view
         self.state = DisplayState(run)
@@ -272,7 +273,8 @@ class Controller:
         Given a `fitted` map, the run shows that.
         """
         with self._lock:
-            parameters = resolve({name: changes.get(name, self._values[name]) for name in DEFAULTS})
+            given = {name: changes.get(name, self._values[name]) for name in DEFAULTS}
+            parameters = resolve(given, table)
             old = self.state.run
             plan = old.plan
             if fitted is not None:

@@ -16,6 +16,7 @@ from ..._core.settings import (
     SCHEDULES,
     TOPOLOGIES,
 )
+from ..._encoding.field_weights import LabelledWeights
 from .parameters import CONTEXT_PARAMETERS
 
 _N_MAIN = 4
@@ -170,6 +171,9 @@ def label_of(name: str, value: Any) -> str:
         return f"{function_name(value)}()"
     if isinstance(value, bool | np.bool_):
         return "on" if value else "off"
+    if name == "column_weights" and ((labelled := LabelledWeights.of(value)) or np.ndim(value) > 1):
+        weights = np.abs(labelled.values if labelled else value)
+        return f"by cell, {weights.min():.3g} to {weights.max():.3g}"
     if hasattr(value, "items"):
         return ", ".join(f"{key}: {part}" for key, part in value.items()) or _NONE_MEANS[name]
     if name == "column_weights":

@@ -19,6 +19,8 @@ def summary(run: Run) -> str:
         return ""
     used, total = len(run.columns), len(table.names)
     columns = f"{used:,} of {total:,} columns" if used < total else _count(used, "column")
+    if table.layout is not None and table.layout.shares_unit:
+        columns = f"{' × '.join(map(str, table.layout.shape))} cells"
     rows = _count(table.n_rows, "row")
     size = f"{lattice.size_text} map"
     encoding = run.frames[0].som.scaler_

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._input.containers import as_container
+from ..._input.frames import variable_names
 from ..._supervised.predictor import Classes
 from ...classifier import SOMClassifier
 from ...regressor import SOMRegressor
@@ -79,12 +81,13 @@ def read_arguments(
         target=target,
         estimator=next((k for k in (SOMClassifier, SOMRegressor) if isinstance(som, k)), None),
         row_names=row_names,
+        layout=None if fitted is None else fitted.scaler_.schema.layout,
     )
     layers = {"clusters": segments, "prediction": target, "row_names": row_names}
     layers["comparison"] = view.get("compare")
     if asked := [name for name, given in layers.items() if given is not None]:
         view.setdefault("layer", asked[0])
-    view.setdefault("layer", table.input_data.layer if feature_shape is None else "prototypes")
+    view.setdefault("layer", table.input_data.layer if table.picture is None else "prototypes")
     if columns is None and som is not None:
         columns = som.columns
     given = table.input_data.settings if som is None else parameters_of(som, fitted)
@@ -117,7 +120,10 @@ def _own_target(fitted: SOM | None, loaded: InputData) -> str | None:
         return None
     output = fitted._taught.output
     names = (output.name,) if isinstance(output, Classes) else output.names or ()
-    has_it = len(names) == 1 and names[0] in list(getattr(loaded.data, "columns", ()))
+    columns = list(getattr(loaded.data, "columns", ()))
+    if container := as_container(loaded.data):
+        columns = [*container.annotations.columns, *(variable_names(container) or ())]
+    has_it = len(names) == 1 and names[0] in columns
     return names[0] if has_it else None
 
 
@@ -130,6 +136,8 @@ def _load(data: Any, fitted: SOM | None) -> InputData:
             description="No data was given, so the map's own prototypes stand in for its rows.",
         )
     loaded, names = load_input(data), fitted.scaler_.columns
+    if container := as_container(loaded.data, fitted.scaler_.schema):
+        return replace(loaded, data=container.original)  # with its cells in the map's order
     if names and type(loaded.data) is np.ndarray and loaded.data.shape[1:] == (len(names),):
         frame = pd.DataFrame(loaded.data, columns=list(names), copy=False)
         return replace(loaded, data=frame.infer_objects())

@@ -23,7 +23,7 @@ DEFAULTS: dict[str, Any] = {
 } | {"random_state": 0, "supervision": "auto"}
 
 
-def resolve(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def resolve(parameters: Mapping[str, Any], table: ExplorerTable) -> dict[str, Any]:
     """Return the parameters with "auto" scaling and a missing seed made definite.
 
     Otherwise a change of the metric would also change the scaling, and each run would draw a new
@@ -33,7 +33,9 @@ def resolve(parameters: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(resolved["random_state"], int | np.integer):
         resolved["random_state"] = make_seed(resolved["random_state"]) % 2**32
     if isinstance(resolved["scaling"], str):
-        resolved["scaling"] = resolve_scaling(resolved["scaling"], Metric.of(resolved["metric"]))
+        is_unscaled = resolved["scaling"] == "auto" and table.has_one_unit
+        scaling = "none" if is_unscaled else resolved["scaling"]
+        resolved["scaling"] = resolve_scaling(scaling, Metric.of(resolved["metric"]))
     return resolved
 
 

@@ -1,5 +1,6 @@
 """Which columns a run trains on, why the others are left out, and how to tell the estimator."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,8 +12,10 @@ from ..._encoding.columns import TrainingColumns, open_training_columns
 from ..._encoding.options import EncodingOptions
 from ..._input import Schema, Table, read_matching_table
 from ..._input.choice import ChosenColumns
+from ..._input.container_tables import needs_annotations
 from ..._input.frames import label_text
 from ..._input.wording import quote
+from ..._types import Floats
 from ...som import SOM
 from .table import ExplorerTable
 
@@ -53,6 +56,7 @@ class ColumnPlan:
 
     `SOM(**keywords).fit(data)` trains on the columns `names`. `rows` are those columns of the
     table's loaded rows. `reasons` has the kind of each column that the automatic choice left out.
+    Fields have `cell_weights`, however their weights were given.
     """
 
     request: ColumnRequest
@@ -61,6 +65,7 @@ class ColumnPlan:
     keywords: dict[str, Any]
     rows: Table
     reasons: Mapping[str, str] = field(default_factory=dict)
+    cell_weights: Floats | None = None
 
     def notes(self, set_aside: Mapping[str, str]) -> list[str]:
         """Return why the columns that are not trained on are left out, as sentences."""
@@ -101,6 +106,12 @@ def plan_columns(
 def plan_for_fitted(table: ExplorerTable, som: SOM) -> ColumnPlan:
     """Find a fitted map's columns in the table."""
     schema, loaded = som.scaler_.schema, table.loaded
+    if table.container is not None:
+        rows = read_matching_table(table.loaded_container, schema)
+        names = rows.schema.names or table.names[: schema.n_columns]
+        _check_names(table, names)
+        weights = None if table.layout is None else som.scaler_.weights
+        return ColumnPlan(ColumnRequest(names), names, table.data, {}, rows, cell_weights=weights)
     if not table.has_names and schema.names and set(schema.names) < set(table.names):
         # The map was trained on some of an array's columns, which only a DataFrame can give it.
         rows = read_matching_table(loaded, schema)
@@ -116,7 +127,10 @@ def plan_for_fitted(table: ExplorerTable, som: SOM) -> ColumnPlan:
 def parameters_of_fitted(table: ExplorerTable, plan: ColumnPlan, som: SOM) -> dict[str, Any]:
     """Return a fitted map's transforms and weights in a form that retrains it on this table."""
     given = {"transforms": som.transforms, "column_weights": som.column_weights}
-    if not table.has_names:
+    layout = som.scaler_.schema.layout
+    if layout is not None and som.scaler_.is_weighted and not (table.layout and table.layout.dims):
+        given["column_weights"] = som.scaler_.weights  # this table has no dimensions to go by
+    if not table.has_names or table.layout is not None:
         return given
     if som.scaler_.columns is None:
         return _with_keys_by_name(given, plan.names)
@@ -150,6 +164,8 @@ def _plan(
     names: tuple[str, ...] | None,
     keywords: dict[str, Any],
 ) -> tuple[ColumnPlan, TrainingColumns]:
+    if table.container is not None:
+        return _plan_container(table, request, names, keywords)
     if names is None and not table.has_names:
         names = tuple(name for name in table.names if name not in table.set_aside)
     if names is not None:
@@ -179,6 +195,35 @@ def _plan(
     return ColumnPlan(request, trained, data, {**keywords, "columns": columns}, rows), chosen
 
 
+def _plan_container(
+    table: ExplorerTable,
+    request: ColumnRequest,
+    names: tuple[str, ...] | None,
+    keywords: dict[str, Any],
+) -> tuple[ColumnPlan, TrainingColumns]:
+    """Plan for AnnData or fields. By default all their values are trained on, and no annotation."""
+    loaded = table.loaded_container
+    own = table.names[: math.prod(loaded.shape[1:])]
+    if names is not None:
+        _check_names(table, names)
+    assert table.container is not None
+    needs_annotations(table.container, names)  # raises now what a Dask fit would raise later
+    is_whole = names in (None, own)
+    loaded = loaded.drop(table.set_aside) if loaded.variables is not None else loaded
+    target = None if table.target is None else table.target.loaded
+    options = EncodingOptions.parse(*keywords.values())
+    chosen = open_training_columns(loaded, None if is_whole else names, options, target)
+    rows: Table = chosen.source.table  # type: ignore[attr-defined]
+    trained = chosen.expansion.column_names
+    _check_names(table, trained)
+    _check_transforms(rows, chosen)
+    if trained != own:
+        keywords = _with_weights_by_name(keywords, chosen)
+    keywords = {**keywords, "columns": None if trained == own else list(trained)}
+    weights = None if table.layout is None else chosen.weights
+    return ColumnPlan(request, trained, table.data, keywords, rows, cell_weights=weights), chosen
+
+
 def _with_weights_by_name(keywords: dict[str, Any], chosen: TrainingColumns) -> dict[str, Any]:
     """Turn an array of weights into a dict, which stays right for another list of columns."""
     weights = keywords["column_weights"]
@@ -196,7 +241,13 @@ def _check_names(table: ExplorerTable, names: tuple[str, ...]) -> None:
         if role := table.set_aside.get(name):
             verb = "is" if role == "target" else "are"
             raise ValueError(f"{name!r} holds the {role}, which {verb} never trained on.")
-    if names != table.names and not table.can_pick_columns:
+    if table.layout is not None:
+        if names != table.names[: math.prod(table.layout.shape)]:
+            raise ValueError(
+                "All cells of a field are trained on. Slice the fields first, or give the other "
+                "cells a weight of 0 in column_weights."
+            )
+    elif names != table.names and not table.can_pick_columns:
         raise ValueError(
             "Picking columns would load this whole array into memory. "
             "Slice it first, as in data[:, :3]."

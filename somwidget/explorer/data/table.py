@@ -1,7 +1,6 @@
 """The user's table as the explorer holds it: all columns, the labels, and the rows to draw."""
 
 import itertools
-import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._core.settings import whole
 from ..._input import (
     BLOCK_VALUES,
     align_labels,
@@ -19,17 +17,21 @@ from ..._input import (
     spread_positions,
     to_pandas,
 )
+from ..._input.containers import Container, as_container, row_labels
 from ..._input.dask_rows import DaskRows
-from ..._input.frames import as_frame, label_text
+from ..._input.field_layout import FieldLayout
+from ..._input.frames import as_frame, cell_names, label_text
 from ..._input.kinds import judge_columns, summarize_column
 from ..._input.reading import frame_columns
 from ..._input.wording import listing
+from ..._input.xarrays import as_pandas
 from ..._types import Array, Ints
 from ...analysis.drawing import MAX_GROUPS
 from ...analysis.summaries import ColumnValues, read_columns, read_levels
 from ...analysis.trajectory import check_lengths
 from .column_facts import ColumnFacts, describe_column
 from .columns import DrawnColumn
+from .feature_picture import FeaturePicture
 from .loading import InputData
 from .row_names import RowNames
 from .row_order import RowOrder
@@ -49,6 +51,7 @@ class ExplorerTable:
 
     `drawn` holds the positions of the drawn rows in the data, and `drawn_in_loaded` in `loaded`.
     `set_aside` has the columns that are never trained on, each with what it gives instead.
+    AnnData and fields have a `container`, and `loaded` has their annotations after their values.
     """
 
     def __init__(
@@ -62,11 +65,15 @@ class ExplorerTable:
         target: Any = None,
         estimator: SupervisedKind | None = None,
         row_names: Any = None,
+        layout: FieldLayout | None = None,
     ) -> None:
         self.id = next(_ids)
         self.input_data = input_data
         data = input_data.data
-        self._dask = DaskRows(data) if is_dask(data) else None
+        is_lazy_stack = is_dask(data) and data.ndim > 2
+        self.container = container = Container(data) if is_lazy_stack else as_container(data)
+        is_lazy = is_dask(data) if container is None else container.is_lazy
+        self._dask = DaskRows(container or data) if is_lazy else None
         self.is_dask = self._dask is not None
         self.is_sequence = sequence
         if self._dask and sequence:
@@ -75,17 +82,22 @@ class ExplorerTable:
         self.has_names = hasattr(data, "columns") if self._dask else frame is not None
         # The shallow copy keeps columns that the user adds or drops later out of our view.
         self.data = frame.copy(deep=False) if frame is not None else data
-        if not self._dask and frame is None:
+        if container is not None:
+            self.data, self.has_names = container.original, cell_names(container) is not None
+        elif not self._dask and frame is None:
             self.data = read_training_table(data).values
 
-        self.n_rows = self._dask.n_rows if self._dask else len(self.data)
+        self.n_rows = self._dask.n_rows if self._dask else int(self.data.shape[0])
         self.drawn = spread_positions(self.n_rows, DRAWN_STEPS if sequence else DRAWN_ROWS)
         self.loaded = self._dask.take(self.drawn) if self._dask else to_pandas(self.data)
         self.drawn_in_loaded = np.arange(len(self.drawn)) if self._dask else self.drawn
         self.names = column_names(self.loaded.columns.tolist())
         self._positions = {name: position for position, name in enumerate(self.names)}
         self.lengths = check_lengths(lengths, self.n_rows) if sequence else None
-        self.feature_shape = None if feature_shape is None else _check_shape(feature_shape)
+        self.layout = None if container is None else container.layout
+        self.picture = None if feature_shape is None else FeaturePicture.of_shape(feature_shape)
+        if self.picture is None and (layout := layout or self.layout):
+            self.picture = FeaturePicture.of_fields(layout, self.loaded)
         self._last_drawn: DrawnColumn | None = None
         self.label_column: str | None = None
         self.set_aside: dict[str, str] = {}
@@ -111,9 +123,22 @@ class ExplorerTable:
         """The loaded rows of data that has no column names."""
         return self.loaded.to_numpy() if self.is_dask else np.asanyarray(self.data)
 
+    @cached_property
+    def loaded_container(self) -> Container:
+        """The loaded rows of AnnData or fields."""
+        assert self.container is not None
+        return Container(self.container.take(self.drawn)) if self.is_dask else self.container
+
+    @property
+    def has_one_unit(self) -> bool:
+        """Whether all columns share a unit, so that the automatic scaling is none."""
+        return self.layout is not None and self.layout.shares_unit
+
     @property
     def can_pick_columns(self) -> bool:
         """Whether some columns can be trained on without loading an array that is not in memory."""
+        if self.layout is not None:
+            return False
         on_disk = isinstance(self.data, np.memmap) and self.data.size > BLOCK_VALUES
         return self.has_names or not (self.is_dask or on_disk)
 
@@ -181,18 +206,11 @@ class ExplorerTable:
         return known[1]
 
     def rows_like(self, data: Any, positions: Ints) -> Any:
-        """Return some loaded rows as a table or as an array, whichever `data` is."""
+        """Return some loaded rows in the type of `data`."""
+        if self.container is not None:
+            return self.loaded_container.take(positions)
         has_names = hasattr(data, "columns")
         return self.loaded.iloc[positions] if has_names else self.loaded_array[positions]
-
-    def check_feature_shape(self, n_columns: int) -> None:
-        """Raise unless that many columns are the pixels of an image of `feature_shape`."""
-        shape = self.feature_shape
-        if shape is not None and math.prod(shape) != n_columns:
-            raise ValueError(
-                f"feature_shape {shape} has {math.prod(shape):,} pixels, but {n_columns:,} columns "
-                "are trained on. To keep empty ones, pass an array or name them all in columns=."
-            )
 
     def position(self, name: str) -> int:
         """Return where a column is in `loaded`."""
@@ -223,7 +241,7 @@ class ExplorerTable:
         column, cells, whole = self._read(target, "target")
         if self.labels is None:
             self.labels = self._read_labels(target, "target")
-        is_named = pd.api.types.is_scalar(target)
+        is_named = pd.api.types.is_scalar(target) and column is not None
         y = self.loaded.columns[self.position(str(column))] if is_named else whole
         kind = estimator_for(cells, estimator)
         return ExplorerTarget(str(cells.name), column if is_named else None, y, cells, kind)
@@ -234,6 +252,9 @@ class ExplorerTable:
         Returns that column, the loaded rows' values, and all rows' if they were given.
         """
         column: str | None = None
+        if self.container and isinstance(given, str) and given not in self._positions:
+            given = row_labels(self.container, given, role.replace(" ", "_"))  # as "time.season"
+        given = as_pandas(given)
         if pd.api.types.is_scalar(given):
             column = label_text(given) if self.has_names or isinstance(given, str) else f"x{given}"
             cells, whole = self.cells(column).rename(column), None
@@ -242,6 +263,8 @@ class ExplorerTable:
             series = _as_series(given.compute() if is_dask(given) else given, keyword)
             is_indexed = isinstance(given, pd.Series | pd.DataFrame)
             own_index = index if is_indexed and self.has_names and not self.is_dask else None
+            if self.container and is_indexed:
+                own_index = self.container.index
             whole = align_labels(series, own_index, self.n_rows, keyword)
             name = role.removesuffix("s") if whole.name is None else label_text(whole.name)
             cells = (whole.iloc[self.drawn] if self.is_dask else whole).set_axis(index).rename(name)
@@ -262,9 +285,3 @@ def _as_series(given: Any, keyword: str) -> "pd.Series[Any]":
         raise ValueError(f"{keyword} must be one column or its name, got {frame.shape[1]} columns.")
     is_named = hasattr(given, "columns") or getattr(given, "name", None) not in (None, "")
     return frame.iloc[:, 0] if is_named else frame.iloc[:, 0].rename(None)
-
-
-def _check_shape(shape: Any) -> tuple[int, int]:
-    if not isinstance(shape, tuple | list) or len(shape) != 2:
-        raise ValueError(f"feature_shape must be an image's (height, width), got {shape!r}.")
-    return whole("feature_shape", shape[0], 1), whole("feature_shape", shape[1], 1)

@@ -1,6 +1,7 @@
 """A static picture of the map, for readers whose notebook cannot show widgets."""
 
 import io
+import math
 from typing import Any
 
 import numpy as np
@@ -85,9 +86,11 @@ def _draw_layer(run: Run, layer: str, ax: Any) -> None:
         field, title, colors = per_node[layer]
         plot.node_values(som, frame.fields[field].ravel(), title, cmap=colors, ax=ax)
     elif layer == "prototypes" and n_nodes <= _MOST_PROTOTYPES:
-        shape = table.feature_shape
-        fits = shape is not None and shape[0] * shape[1] == len(run.features)
-        plot.prototypes(som, shape if fits else None, ax=ax)
+        picture, shape = table.picture, None
+        # A map of fields knows their shape, and which way up they go.
+        if picture and picture.cells is None and math.prod(picture.shape) == len(run.features):
+            shape = picture.shape
+        plot.prototypes(som, shape, relative=bool(picture and picture.is_relative), ax=ax)
     elif layer == "transitions":
         plot.trajectory(som, run.rows, table.lengths, ax=ax)
     elif name in run.columns and run.own_units and not _is_category(run, name):

@@ -105,7 +105,7 @@ def _colors() -> Message:
 
 def data(table: ExplorerTable) -> Message:
     """Describe the table."""
-    sequence, is_rgb = None, table.input_data.is_rgb
+    sequence, is_rgb, picture = None, table.input_data.is_rgb, table.picture
     if table.lengths is not None:
         parts = np.searchsorted(np.cumsum(table.lengths), table.drawn, side="right")
         clock = find_clock(table.loaded, table.names, table.lengths)
@@ -123,7 +123,8 @@ def data(table: ExplorerTable) -> Message:
         "labels": None if table.labels is None else column(table.labels, table),
         "target": None if table.target is None else table.target.name,
         "hasRowNames": table.row_names.are_given,
-        "featureShape": table.feature_shape,
+        "picture": picture
+        and {"shape": picture.shape, "cells": picture.cells, "isRelative": picture.is_relative},
         "sequence": sequence,
         "ownColors": table.loaded[["red", "green", "blue"]].to_numpy()[table.drawn]
         if is_rgb
