@@ -107,10 +107,11 @@ def climate(folder):
 
 
 if __name__ == "__main__":
-    heading("Containers", "data", "call", "bare, ms", "labelled, ms", "cost", "more memory, MB")
-    for case in (cells, genes, fields):
-        if case.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            compare(*case())
-    if "real" in sys.argv[1:]:
+    asked = sys.argv[1:] or ["cells", "genes", "fields"]
+    if cases := [case for case in (cells, genes, fields) if case.__name__ in asked]:
+        heading("Containers", "data", "call", "bare, ms", "labelled, ms", "cost", "more memory, MB")
+    for case in cases:
+        compare(*case())
+    if "real" in asked:
         for score in (gates, climate):
             score(Path(os.environ["SOMWIDGET_TEST_DATA"]) / "tables")
