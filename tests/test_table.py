@@ -443,3 +443,8 @@ def test_to_pandas_keeps_every_column():
     assert frame.iloc[0].tolist() == ["oak", 3, moment]
     assert frame["at"].dt.hour[0] == 21
     assert list(to_pandas(np.eye(2)).columns) == ["x0", "x1"]
+
+
+def test_full_width_digits_are_read_as_numbers():
+    typed = "".join(chr(ord(sign) + 0xFEE0) for sign in "-40.3")
+    assert read_training_table(with_cell(typed)).values[7, 2] == pytest.approx(-40.3)

@@ -164,7 +164,7 @@ def _read_cell(cell: Any, written_as: NumberFormat | None) -> float | None:
     try:
         if not isinstance(cell, str):
             return float(cell)
-        if not (said := cell.strip()):
+        if not (said := text.tidy(cell)):
             return np.nan
         if written_as is not None:
             return read_number(said, written_as)

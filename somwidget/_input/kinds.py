@@ -97,7 +97,7 @@ def _judge_cells(summary: Summary) -> Judgement:
         return _BY_TYPE.get(summary.holds, _MEASUREMENT)
     counts: dict[str, int] = {}
     for value, n_rows in islice(summary.distinct.by_hash.values(), _JUDGED_VALUES):
-        cell = str(value).strip()
+        cell = text.tidy(str(value))
         counts[cell] = counts.get(cell, 0) + n_rows
     said = [cell for cell in counts if not text.is_placeholder(cell)]
     if not said and len(counts) == 1:

@@ -26,6 +26,13 @@ _PLACEHOLDER = re.compile(
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?|\d{4}-\d\d")
 _BAND = re.compile(r"[<>≤≥].*|.*\d\s?\+.*|.*\d\s?(-|–|to)\s?\D?\d.*|\d+\s?(or )?(more|less|plus)")
 _LONGEST_NUMBER = 60
+# East Asian keyboards type a full-width twin of each ASCII sign. NFKC would also turn "²" into "2".
+_FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+
+
+def tidy(cell: str) -> str:
+    """Return a cell without spaces around it, and with ASCII for full-width digits and signs."""
+    return (cell if cell.isascii() else cell.translate(_FROM_FULL_WIDTH)).strip()
 
 
 def sample_text(column: "pd.Series[Any]") -> list[str]:
