@@ -62,7 +62,8 @@ def test_every_glitch_is_unusual(value, count, column):
     X[:count, 2] = value
     scores = SOM().fit(X).anomaly_score(X)
     is_a_flag = column == "constant" and value == 40  # two plain values, and neither is wrong
-    assert (scores[:count] > 1).all() or is_a_flag
+    share = (scores[:count] > 1).mean()
+    assert share < 0.1 if is_a_flag else share == 1
     assert (scores[count:] > 1).mean() < 0.02
 
 
