@@ -101,3 +101,11 @@ def test_the_reference_names_everything_public():
             assert public_names(value) - code_words(section) == set(), name
         elif isinstance(value, tuple):
             assert set(value) - code_words(text) == set(), name
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    paths = re.findall(r"`([\w/.-]+(?:/|\.py|\.ts|\.json))`", prose(ROOT / "docs/architecture.md"))
+    files = [relative(path) for top in ("somwidget", "js") for path in (ROOT / top).rglob("*")]
+    assert len(paths) > 40
+    unknown = [path.rstrip("/") for path in paths if not (ROOT / path).exists()]
+    assert [path for path in unknown if not any(f.endswith(f"/{path}") for f in files)] == []
