@@ -135,9 +135,14 @@ def _distances(rows: Floats, others: Floats) -> Floats:
     if isinstance(rows, SparseRows):
         second = others.matrix if isinstance(others, SparseRows) else others
         return np.asarray(euclidean_distances(rows.matrix.astype(np.float64), second))
-    # Both functions expand the square, which loses digits far from the origin.
+    # The square is expanded, which loses digits far from the origin.
     origin = np.nan_to_num(np.asarray(others[len(others) // 2], dtype=np.float64))
-    has_gaps = np.isnan(rows).any() or np.isnan(others).any()
-    measure = nan_euclidean_distances if has_gaps else euclidean_distances
-    distances: Floats = measure(rows - origin, others - origin)
-    return distances
+    rows, others = rows - origin, others - origin
+    if np.isnan(others).any():
+        return np.asarray(nan_euclidean_distances(rows, others))
+    # The same distance as that, in one matrix product: gaps are skipped and the rest scaled up.
+    is_known, filled = ~np.isnan(rows), np.nan_to_num(rows)
+    terms = np.column_stack([(filled**2).sum(axis=1), -2 * filled, is_known])
+    terms *= rows.shape[1] / is_known.sum(axis=1, keepdims=True)
+    squares: Floats = terms @ np.column_stack([np.ones(len(others)), others, others**2]).T
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

@@ -75,3 +75,13 @@ def test_a_bad_edit_is_refused_and_changes_nothing(rows, command, fields, cause)
     som = session.som
     assert cause in session.send(command, **fields)
     assert session.som is som
+
+
+def test_weight_zero_takes_a_column_out_and_its_switch_brings_it_back(penguins):
+    session = Session(penguins)
+    assert not session.send("switch_column", name="island", on=True)
+    for name in ("island", "body_mass_g"):
+        assert not session.send("weigh_column", name=name, weight=0)
+        assert lines_of(session)[name]["reason"] == "weight 0"
+        assert not session.send("switch_column", name=name, on=True)
+        assert (lines_of(session)[name]["trained"], lines_of(session)[name]["weight"]) == (True, 1)

@@ -1,11 +1,12 @@
 """Changes to one column's part in training, and the words for its present part."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._encoding.options import EncodingOptions
+from ..data.column_plan import ColumnRequest, plan_columns
 from .run import Run
 
 _REASONS = {
@@ -23,6 +24,13 @@ _REASONS = {
 }
 
 
+class ColumnEdit(NamedTuple):
+    """The parameters to change, and the columns to ask for."""
+
+    changes: dict[str, Any]
+    request: ColumnRequest
+
+
 def weights_of(run: Run) -> dict[str, float]:
     """Return the weight of each column that was given one."""
     weights = _weights_as_dict(run)
@@ -34,17 +42,38 @@ def transforms_of(run: Run) -> dict[str, Any]:
     return _by_column(run, "transforms", run.parameters["transforms"] or {})
 
 
-def with_weight(run: Run, name: str, weight: float) -> dict[Any, Any] | None:
-    """Return `column_weights` with one column changed. The others of its layer keep theirs."""
-    return _with(
-        run, "column_weights", _weights_as_dict(run), name, None if weight == 1 else weight
-    )
+def switch(run: Run, name: str, is_wanted: bool) -> ColumnEdit:
+    """Put a column into training, or take it out."""
+    request, changes = run.plan.request.toggle({name: is_wanted}), {}
+    if is_wanted and weights_of(run).get(name) == 0:
+        changes = weigh(run, name, 1).changes
+    if is_wanted and run.table.target and name not in _chosen(run, request, changes):
+        raise ValueError(f"{name!r} repeats the target, and so is never trained on.")
+    return ColumnEdit(changes, request)
 
 
-def with_transform(run: Run, name: str, transform: Any) -> dict[Any, Any] | None:
-    """Return `transforms` with one column changed; None takes its transform away."""
-    transform = tuple(transform) if isinstance(transform, list) else transform
-    return _with(run, "transforms", run.parameters["transforms"] or {}, name, transform)
+def switch_categories(run: Run, are_wanted: bool) -> ColumnEdit:
+    """Put all category columns into training, or take them all out."""
+    names, changes = run.table.category_columns, {"categories": are_wanted}
+    request = run.plan.request.toggle(dict.fromkeys(names))
+    if not are_wanted and set(run.columns) <= set(names):
+        raise ValueError("Only categories are trained on. Switch on another column first.")
+    # Columns that were named, weighed or transformed do not follow the parameter.
+    chosen = _chosen(run, request, changes)
+    others = {name: are_wanted for name in names if (name in chosen) != are_wanted}
+    return ColumnEdit(changes, request.toggle(others))
+
+
+def weigh(run: Run, name: str, weight: float) -> ColumnEdit:
+    """Change one column's weight. The others of its layer keep theirs."""
+    given = _weights_as_dict(run)
+    return _edit(run, "column_weights", given, name, None if weight == 1 else weight)
+
+
+def transform(run: Run, name: str, new: Any) -> ColumnEdit:
+    """Change one column's transform; None takes it away."""
+    new = tuple(new) if isinstance(new, list) else new
+    return _edit(run, "transforms", run.parameters["transforms"] or {}, name, new)
 
 
 def reason_left_out(run: Run, name: str, weight: float) -> str:
@@ -94,12 +123,20 @@ def _by_column(run: Run, parameter: str, given: Mapping[Any, Any]) -> dict[str, 
     return EncodingOptions(transforms=given).transforms_by_name(names, named=named)
 
 
-def _with(
-    run: Run, parameter: str, given: Mapping[Any, Any], name: str, new: Any
-) -> dict[Any, Any] | None:
-    changed: dict[Any, Any] = {}
+def _edit(run: Run, parameter: str, given: Mapping[Any, Any], name: str, new: Any) -> ColumnEdit:
+    """Return the edit that gives one column a `new` entry in a parameter, or none."""
+    entries: dict[Any, Any] = {}
     for key, value in given.items():
         members = {key: value} if isinstance(key, str) else _by_column(run, parameter, {key: value})
-        changed |= members if name in members else {key: value}
-    changed[name] = new
-    return {key: value for key, value in changed.items() if value is not None} or None
+        entries |= members if name in members else {key: value}
+    entries[name] = new
+    changes = {parameter: {key: one for key, one in entries.items() if one is not None} or None}
+    request = run.plan.request
+    # A column that only its weight or transform brought in must not leave with them.
+    if name in run.columns and new != 0 and name not in _chosen(run, request, changes):
+        request = request.toggle({name: True})
+    return ColumnEdit(changes, request)
+
+
+def _chosen(run: Run, request: ColumnRequest, changes: Mapping[str, Any]) -> tuple[str, ...]:
+    return plan_columns(run.table, request, {**run.parameters, **changes}).names

@@ -22,8 +22,9 @@ from ..data.column_plan import (
 )
 from ..data.loading import load_input
 from ..data.table import ExplorerTable
-from . import column_edits, selection
+from . import selection
 from .code import training_code
+from .column_edits import ColumnEdit
 from .events import (
     DisplayChanged,
     DisplayState,
@@ -186,49 +187,10 @@ class Controller:
             request = ColumnRequest.of(table, changes["columns"]) if "columns" in changes else None
             self._retrain(table, changes, request)
 
-    def switch_column(self, name: str, is_wanted: bool) -> None:
-        """Put a column into training, or take it out."""
-        run, changes = self.state.run, {}
-        if is_wanted and column_edits.weights_of(run).get(name) == 0:
-            changes["column_weights"] = column_edits.with_weight(run, name, 1)
-        self._retrain(run.table, changes, run.plan.request.toggle({name: is_wanted}))
-        if is_wanted and name not in self.state.run.columns:
-            raise ValueError(f"{name!r} repeats the target, and so is never trained on.")
-
-    def weigh_column(self, name: str, weight: float) -> None:
-        """Change one column's weight."""
-        self._edit_column(
-            name, column_weights=column_edits.with_weight(self.state.run, name, weight)
-        )
-
-    def transform_column(self, name: str, transform: Any) -> None:
-        """Change one column's transform; None takes it away."""
-        self._edit_column(
-            name, transforms=column_edits.with_transform(self.state.run, name, transform)
-        )
-
-    def switch_categories(self, are_wanted: bool) -> None:
-        """Put all category columns into training, or take them all out."""
-        run, changes = self.state.run, {"categories": are_wanted}
-        names = run.table.category_columns
-        request = run.plan.request.toggle(dict.fromkeys(names))
-        if request.names is None and not are_wanted and set(run.columns) <= set(names):
-            raise ValueError("Only categories are trained on. Switch on another column first.")
-        # Columns that were named, weighed or transformed do not follow the parameter.
-        chosen = plan_columns(run.table, request, run.parameters | changes).names
-        others = {name: are_wanted for name in names if (name in chosen) != are_wanted}
-        self._retrain(run.table, changes, request.toggle(others))
-
-    def _edit_column(self, name: str, **changes: Any) -> None:
-        # A column that only its weight or transform brought in must not leave with them.
+    def edit_columns(self, edit: Callable[..., ColumnEdit], *arguments: Any) -> None:
+        """Make one of the `column_edits`, and retrain."""
         run = self.state.run
-        request, parameters = run.plan.request, run.parameters | changes
-        was_out = column_edits.weights_of(run).get(name) == 0
-        if (name in run.columns or was_out) and name not in plan_columns(
-            run.table, request, parameters
-        ).names:
-            request = request.toggle({name: True})
-        self._retrain(run.table, changes, request)
+        self._retrain(run.table, *edit(run, *arguments))
 
     def open_example(self, name: str) -> None:
         """Switch to a built-in data set or lesson, with the settings that go with it."""

@@ -73,7 +73,7 @@ class Run:
         self.done = False
         self.cancelled = threading.Event()
         self._progress = threading.Condition()
-        self._winners: tuple[Frame, Ints] | None = None
+        self._winners: dict[bool, tuple[Frame, Ints]] = {}
 
     @property
     def rows(self) -> Table:
@@ -146,13 +146,15 @@ class Run:
 
     def winners(self, frame: Frame) -> Ints:
         """Return the node of every row in a frame."""
-        known = self._winners
+        # The last frame's are kept beside one other's, since the segments keep needing them.
+        is_last = self.done and frame is self.frames[-1]
+        known = self._winners.get(is_last)
         if known is None or known[0] is not frame:
             rows = self.data if self.table.is_dask else self.rows
-            is_final = self.done and frame is self.frames[-1] and not self.is_prefitted
+            is_final = is_last and not self.is_prefitted
             som = frame.som  # a classifier's own `predict` would give classes
             nodes = som.labels_ if is_final else SOM.predict(som, rows, self.table.lengths)
-            known = self._winners = frame, np.asarray(nodes)
+            known = self._winners[is_last] = frame, np.asarray(nodes)
         return known[1]
 
     def loaded_winners(self, frame: Frame) -> Ints:

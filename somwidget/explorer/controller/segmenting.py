@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,10 @@ from ..._input.wording import listing
 from ..._types import Ints
 from ...analysis.formats import format_share
 from ...analysis.profiles import Profile
-from ...analysis.summaries import summarize
 from ...segments import Segments
 from ...som import SOM
 from ..data.column_plan import plan_for_fitted
+from .node_summaries import NodeSummaries
 from .run import Run
 
 UNDO_STEPS = 100
@@ -53,7 +53,7 @@ class SegmentHistory:
         self.later: list[Version] = []
         self._lock = threading.Lock()
         self._shown: tuple[tuple[int, Version], Shown] | None = None
-        self._profile: tuple[tuple[int, bytes], Profile] | None = None
+        self._summaries: tuple[int, NodeSummaries] | None = None
 
     def push(self, version: Version) -> None:
         """Go on to a new version. Trying one number of segments after another is a single step."""
@@ -89,17 +89,13 @@ class SegmentHistory:
 
     def profile(self, run: Run, segments: Segments) -> Profile:
         """Return the summary of every column of the loaded rows by segment."""
-        key, known = (run.id, segments.nodes.tobytes()), self._profile
-        if known is None or known[0] != key:
-            count, columns = len(segments), run.table.column_values
-            groups = np.append(segments.nodes, count).astype(np.int16)[final_winners(run)]
-            sizes = np.bincount(groups, minlength=count + 1).astype(np.float64)
-            empty = [replace(column, values=np.empty(0)) for column in columns]
-            known = self._profile = (
-                key,
-                Profile(empty, summarize(columns, groups, count + 1), sizes),
+        known = self._summaries
+        if known is None or known[0] != run.id:
+            known = self._summaries = (
+                run.id,
+                NodeSummaries(run.table.column_values, final_winners(run)),
             )
-        return known[1]
+        return known[1].profile(segments.nodes.ravel(), len(segments))
 
 
 def final_winners(run: Run) -> Ints:

@@ -22,6 +22,7 @@ class RowNames:
         self.title = ", ".join(label_text(n) for n in self.values.names if n is not None)
         levels = index.levels if isinstance(index, pd.MultiIndex) else [index]
         self.are_given = cells is not None or any(map(_is_text, levels))
+        self._found: tuple[str, Ints] | None = None
 
     def at(self, positions: Ints) -> list[str]:
         """Return the names of some rows."""
@@ -32,7 +33,12 @@ class RowNames:
 
         Numbers are found only whole.
         """
-        text = text.strip().lower()
+        text, known = text.strip().lower(), self._found
+        if known is None or known[0] != text:
+            known = self._found = text, self._search(text)
+        return known[1]
+
+    def _search(self, text: str) -> Ints:
         if self.values.dtype.kind in "fiu":
             number = pd.to_numeric(text, errors="coerce")
             return np.flatnonzero(pd.Series(self.values == number).fillna(False))

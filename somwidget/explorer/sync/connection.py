@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from ..controller import column_edits
 from ..controller.controller import Controller
 from ..controller.controls import describe_controls
 from ..controller.events import DisplayChanged, Event, Notice, PlayRequested
@@ -75,13 +76,13 @@ class Connection:
             case {"type": "edit_segments", "action": action, "arguments": arguments}:
                 controller.attempt_later(object(), controller.edit_segments, action, *arguments)
             case {"type": "switch_column", "name": name, "on": on}:
-                controller.attempt(controller.switch_column, name, on)
+                controller.attempt(controller.edit_columns, column_edits.switch, name, on)
             case {"type": "weigh_column", "name": name, "weight": weight}:
-                controller.attempt(controller.weigh_column, name, weight)
+                controller.attempt(controller.edit_columns, column_edits.weigh, name, weight)
             case {"type": "transform_column", "name": name, "transform": transform}:
-                controller.attempt(controller.transform_column, name, transform)
+                controller.attempt(controller.edit_columns, column_edits.transform, name, transform)
             case {"type": "switch_categories", "on": on}:
-                controller.attempt(controller.switch_categories, on)
+                controller.attempt(controller.edit_columns, column_edits.switch_categories, on)
 
     def _forward(self, event: Event) -> None:
         match event:
