@@ -160,6 +160,8 @@ export interface Lattice {
   triangles: Indices;
   /** Those that the edge of the flat map does not cut; null if it cuts none. */
   uncut: { edges: Indices; triangles: Indices } | null;
+  /** How the map closes on itself: a torus's width and height, or the directions on a sphere. */
+  wrap: { period: [number, number] } | { points: Float32Array; radius: number } | null;
 }
 
 /** A trained column, and where its `width` features begin among a prototype's. */

@@ -2,6 +2,7 @@
 
 import type { Lattice } from "../protocol";
 import { type Color, fromHex } from "../state/colors";
+import { type Crossing, crossing } from "./crossings";
 import {
   beyondSides,
   cellAt,
@@ -44,6 +45,13 @@ export class Cells {
       this.#origin[0] + (positions[2 * node] + dx) * this.size,
       this.#origin[1] + (positions[2 * node + 1] + dy) * this.size,
     ];
+  }
+
+  /** Where the line between two nodes leaves a sphere's or a torus's flat map, if it does. */
+  crossing(a: number, b: number): Crossing | null {
+    const [left, top] = this.#origin;
+    const ends = crossing(this.lattice, a, b);
+    return ends && (ends.map(([x, y]) => [left + x * this.size, top + y * this.size]) as Crossing);
   }
 
   nodeAt([x, y]: Point): number {

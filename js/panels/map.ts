@@ -170,6 +170,7 @@ export class MapPanel extends NodePanel {
     const { link } = this.context.session;
     const { winners } = snapshot.frame;
     const center = (node: number) => cells.center(node);
+    const cut = (a: number, b: number) => cells.crossing(a, b);
     const near = (node: number, row: number) => {
       const [dx, dy] = scatter(row);
       return cells.center(node, [0.3 * dx, 0.3 * dy]);
@@ -180,14 +181,15 @@ export class MapPanel extends NodePanel {
         beyond > node && groups[node] !== groups[beyond];
       painter.bold(painter.theme.ink, 1.5, () => cells.traceBorders(painter, divides));
     }
-    if (layer.arrows) drawArrows(painter, layer.arrows, center);
+    if (layer.arrows) drawArrows(painter, layer.arrows, center, cut);
     if (link.get("trust") && !snapshot.step)
-      drawTrust(painter, snapshot, center, Math.min(4, cells.size / 6));
+      drawTrust(painter, snapshot, center, Math.min(4, cells.size / 6), cut);
     if (overlay) drawNewRows(painter, overlay.scores, (row) => near(overlay.winners[row], row));
     const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
       painter,
       path.map((row) => near(winners[row], row)),
+      (from, to) => cut(winners[path[from]], winners[path[to]]),
     );
   }
 

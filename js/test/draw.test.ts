@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Cells } from "../draw/cells";
+import { crossing } from "../draw/crossings";
 import { beyondSides, cellAt, encloses, extent, nodeTowards, polygonsOf } from "../draw/geometry";
 import { Orbit } from "../draw/orbit";
 import { date, datePair, exactPercent, number, pair, percent, ticks } from "../format";
@@ -103,4 +104,16 @@ test("numbers are short, and two close ones stay distinct", () => {
   const morning = [6, 9].map((hour) => 1970 + (19553 + hour / 24) / 365.2425);
   assert.deepEqual(datePair(morning[0], morning[1]), ["2023-07-15 06:00", "2023-07-15 09:00"]);
   assert.equal(number(20240000001), "20,240,000,001");
+});
+
+test("a line takes the short way round a torus", () => {
+  const torus = { ...lattice(4, 6, false), wrap: { period: [6, 4] as [number, number] } };
+  const ends = (a: number, b: number) =>
+    crossing(torus, a, b)
+      ?.flat()
+      .map((x) => +x.toFixed(3));
+  assert.deepEqual(ends(6, 11), [-0.5, 1, 5.5, 1]);
+  assert.deepEqual(ends(20, 2), [2, 3.5, 2, -0.5]);
+  assert.equal(ends(6, 9), undefined);
+  assert.equal(crossing(lattice(4, 6, false), 6, 11), null);
 });

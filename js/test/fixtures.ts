@@ -18,6 +18,7 @@ export function lattice(rows: number, cols: number, hex: boolean): Lattice {
     corners,
     polygons: null,
     uncut: null,
+    wrap: null,
     positions: Float32Array.from(positions.flat()),
     outlines: Float32Array.from(cell.flat()),
     edges: none,

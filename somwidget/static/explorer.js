@@ -2289,7 +2289,11 @@ var MOST_BOLD_TWISTS = 80;
 function mostlyDead(snapshot) {
   return snapshot.hits().value.filter((rows) => rows === 0).length > MOST_CROSSES;
 }
-function drawTrust(painter, snapshot, node, size) {
+function traceLine(painter, from, to, crossing2) {
+  painter.line(from, crossing2?.[0] ?? to);
+  if (crossing2) painter.line(crossing2[1], to);
+}
+function drawTrust(painter, snapshot, node, size, cut) {
   const { twists } = snapshot.frame;
   for (const [i, rows] of mostlyDead(snapshot) ? [] : snapshot.hits().value.entries()) {
     if (rows === 0)
@@ -2297,7 +2301,8 @@ function drawTrust(painter, snapshot, node, size) {
   }
   const crowding = twists.length / 2 / MOST_BOLD_TWISTS;
   for (let i = 0; i < twists.length; i += 2) {
-    const trace = () => painter.line(node(twists[i]), node(twists[i + 1]));
+    const [a, b] = [twists[i], twists[i + 1]];
+    const trace = () => traceLine(painter, node(a), node(b), cut?.(a, b));
     if (crowding <= 1) painter.bold(painter.theme.alert, 1.5, trace);
     else painter.stroke(painter.theme.alert, 1, trace, Math.max(0.3, 1 / Math.sqrt(crowding)));
   }
@@ -2324,9 +2329,9 @@ function keptIn({ x, y, width, height }, point) {
   const clamp = (value, low, size) => Math.max(low + 6, Math.min(low + size - 6, value));
   return [clamp(point[0], x, width), clamp(point[1], y, height)];
 }
-function drawTrail(painter, path) {
+function drawTrail(painter, path, cut) {
   for (let i = 1; i < path.length; i++) {
-    const trace = () => painter.line(path[i - 1], path[i]);
+    const trace = () => traceLine(painter, path[i - 1], path[i], cut?.(i - 1, i));
     const age = i / path.length;
     painter.stroke(painter.theme.paper, 2.5 + 2 * age, trace, 0.2 + 0.7 * age);
     painter.stroke(painter.theme.alert, 0.6 + 2 * age, trace, 0.25 + 0.75 * age);
@@ -2336,15 +2341,19 @@ function drawTrail(painter, path) {
   painter.dot(head, 6.5, painter.theme.paper);
   painter.dot(head, 4.5, painter.theme.alert);
 }
-function drawArrows(painter, moves, node) {
+function drawArrows(painter, moves, node, cut) {
   for (let i = moves.length - 3; i >= 0; i -= 3) {
-    const [[x0, y0], [x1, y1]] = [node(moves[i]), node(moves[i + 1])];
-    const length = Math.hypot(x1 - x0, y1 - y0);
+    const [start, crossing2] = [node(moves[i]), cut(moves[i], moves[i + 1])];
+    const [[x0, y0], [x1, y1]] = [crossing2?.[1] ?? start, node(moves[i + 1])];
+    const length = Math.hypot(x1 - x0, y1 - y0) || 1;
     const [dx, dy] = [(x1 - x0) / length, (y1 - y0) / length];
     const from = [x0 + 2 * dx - 2 * dy, y0 + 2 * dy + 2 * dx];
     const to = [x1 - 3 * dx - 2 * dy, y1 - 3 * dy + 2 * dx];
     const width = 0.6 + 1.8 * moves[i + 2] / moves[2];
-    painter.bold(painter.theme.ink, width, () => painter.arrow(from, to, 2.5 + width));
+    painter.bold(painter.theme.ink, width, () => {
+      if (crossing2) painter.line(start, crossing2[0]);
+      painter.arrow(from, to, 2.5 + width);
+    });
   }
 }
 
@@ -3124,6 +3133,36 @@ var GridPanel = class extends NodePanel {
   }
 };
 
+// js/draw/crossings.ts
+function crossing(lattice, a, b) {
+  const { wrap, positions } = lattice;
+  if (!wrap) return null;
+  if ("points" in wrap) {
+    const [p, q] = [a, b].map((node) => wrap.points.subarray(3 * node, 3 * node + 3));
+    const [x, z] = [0, 2].map((k) => p[k] * Math.abs(q[1]) + q[k] * Math.abs(p[1]));
+    if (p[1] < 0 === q[1] < 0 || x >= 0) return null;
+    const scale = Math.SQRT2 * wrap.radius / Math.hypot(x, z);
+    const across = 2 * (p[1] < 0 ? x : -x) * scale;
+    return [
+      [across, -z * scale],
+      [-across, -z * scale]
+    ];
+  }
+  const [start, end] = [a, b].map((node) => positions.subarray(2 * node, 2 * node + 2));
+  const direct = [0, 1].map((k) => end[k] - start[k]);
+  const way = direct.map(
+    (length, k) => Math.abs(length) > 0.5001 * wrap.period[k] ? length - Math.sign(length) * wrap.period[k] : length
+  );
+  if (way.every((length, k) => length === direct[k])) return null;
+  return [toEdge(lattice, start, way), toEdge(lattice, end, [-way[0], -way[1]])];
+}
+function toEdge(lattice, from, way) {
+  const box = extent(lattice);
+  const room = (k) => Math.abs(box[k] + (way[k] > 0 ? box[k + 2] : 0) - from[k]);
+  const share2 = Math.min(1, ...[0, 1].map((k) => room(k) / Math.abs(way[k])));
+  return [from[0] + share2 * way[0], from[1] + share2 * way[1]];
+}
+
 // js/draw/cells.ts
 var SMALL_CELL = 9;
 var LARGEST_CELL = 110;
@@ -3150,6 +3189,12 @@ var Cells = class {
       this.#origin[0] + (positions[2 * node] + dx) * this.size,
       this.#origin[1] + (positions[2 * node + 1] + dy) * this.size
     ];
+  }
+  /** Where the line between two nodes leaves a sphere's or a torus's flat map, if it does. */
+  crossing(a, b) {
+    const [left, top] = this.#origin;
+    const ends = crossing(this.lattice, a, b);
+    return ends && ends.map(([x, y]) => [left + x * this.size, top + y * this.size]);
   }
   nodeAt([x, y]) {
     const [left, top] = this.#origin;
@@ -3638,6 +3683,7 @@ var MapPanel = class extends NodePanel {
     const { link } = this.context.session;
     const { winners } = snapshot.frame;
     const center = (node) => cells2.center(node);
+    const cut = (a, b) => cells2.crossing(a, b);
     const near = (node, row) => {
       const [dx, dy] = scatter(row);
       return cells2.center(node, [0.3 * dx, 0.3 * dy]);
@@ -3647,14 +3693,15 @@ var MapPanel = class extends NodePanel {
       const divides = (node, beyond) => beyond > node && groups[node] !== groups[beyond];
       painter.bold(painter.theme.ink, 1.5, () => cells2.traceBorders(painter, divides));
     }
-    if (layer.arrows) drawArrows(painter, layer.arrows, center);
+    if (layer.arrows) drawArrows(painter, layer.arrows, center, cut);
     if (link.get("trust") && !snapshot.step)
-      drawTrust(painter, snapshot, center, Math.min(4, cells2.size / 6));
+      drawTrust(painter, snapshot, center, Math.min(4, cells2.size / 6), cut);
     if (overlay) drawNewRows(painter, overlay.scores, (row) => near(overlay.winners[row], row));
     const path = trail(snapshot.data, link.get("time")).filter((row) => winners[row] >= 0);
     drawTrail(
       painter,
-      path.map((row) => near(winners[row], row))
+      path.map((row) => near(winners[row], row)),
+      (from, to) => cut(winners[path[from]], winners[path[to]])
     );
   }
   /** One small map for each column. Returns the caption. */

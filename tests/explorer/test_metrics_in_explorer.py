@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
 
-from somwidget import SOM
+from somwidget import SOM, datasets
+from somwidget._core.metrics import TABLE
 
 COUNTS = np.random.default_rng(0).poisson(1.5, (80, 6))
 
@@ -37,3 +38,23 @@ def test_the_slider_gains_a_stop_for_another_metric(explore):
     assert explorer.som.metric is city_blocks
     explorer.metric = "pnorm"
     assert (sliders["metric"].value, sliders["p"].disabled) == ("pnorm", False)
+
+
+@pytest.mark.parametrize("metric", [*TABLE, city_blocks])
+def test_every_metric_takes_over_from_the_default_scaling(metric, explore):
+    explorer = explore(COUNTS > 1, shape=2, epochs=1, backend="numpy")
+    explorer.metric = metric
+    assert np.isfinite(explorer.som.weights_).all()
+    explorer.metric = "euclidean"
+    assert explorer.som.scaling == explorer.scaling == "zscore_trimmed"
+
+
+def test_a_data_sets_scaling_gives_way_to_the_metric_and_a_chosen_one_does_not(explore):
+    explorer = explore("penguins", metric="braycurtis", epochs=2)
+    expected = SOM(metric="braycurtis", epochs=2, random_state=0).fit(datasets.penguins().data)
+    assert_array_equal(explorer.som.weights_, expected.weights_)
+    explorer.metric = "manhattan"
+    assert explorer.scaling == datasets.penguins().scaling
+    explorer.scaling = "minmax"
+    explorer.metric = city_blocks
+    assert explorer.som.scaling == "minmax"

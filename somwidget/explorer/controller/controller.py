@@ -38,7 +38,7 @@ from .events import (
 from .frames import Frame
 from .new_rows import place_new_rows
 from .opening import Opening, check_segments, parameters_of
-from .parameters import DEFAULTS, detached, is_same, resolve
+from .parameters import DEFAULTS, default_scaling, detached, is_same, resolve
 from .run import Run
 from .scoring import HeldOutScore, held_out_score
 from .segmenting import SegmentHistory, Version, is_same_map
@@ -95,6 +95,7 @@ class Controller:
         self.segment_history = SegmentHistory(Version(opening.segments, self._values["n_clusters"]))
         self._editing = threading.RLock()
         self._score: tuple[int, HeldOutScore] | None = None
+        self._usual_scaling = opening.usual_scaling
         self._new_rows: Any = None
         self._stepper: Stepper | None = None
         self._listeners: list[Callable[[Event], None]] = []
@@ -181,11 +182,15 @@ class Controller:
         """Change several `TRAINING_SETTINGS` and retrain once. A bad value changes nothing."""
         for name in changes.keys() - TRAINING_SETTINGS:
             raise ValueError(f"There is no parameter {name!r}.")
+        usual = None if "scaling" in changes else self._usual_scaling
+        if usual and "metric" in changes:
+            changes = {**changes, "scaling": default_scaling(usual, changes["metric"])}
         changes = {name: new for name, new in changes.items() if not self._is_set(name, new)}
         table = self.state.run.table
         if changes:
             request = ColumnRequest.of(table, changes["columns"]) if "columns" in changes else None
             self._retrain(table, changes, request)
+        self._usual_scaling = usual
 
     def edit_columns(self, edit: Callable[..., ColumnEdit], *arguments: Any) -> None:
         """Make one of the `column_edits`, and retrain."""
@@ -202,6 +207,7 @@ class Controller:
         self._change(layer=example.layer, time=None, compare=None)
         self._announce_segments()
         self._retrain(table, DEFAULTS | example.settings, ColumnRequest())
+        self._usual_scaling = self._values["scaling"]
 
     def wait(self, epoch: int | None = None) -> tuple[Run, Frame]:
         """Return the current run and its frame once it has reached `epoch`, or raise its error."""
@@ -406,6 +412,7 @@ class Controller:
         run, som = self.state.run, segments.som
         if not (run.done and is_same_map(som, run.frames[-1].som)):
             self._retrain(run.table, DEFAULTS | parameters_of(som, som), fitted=som)
+            self._usual_scaling = None
         self._push(Version(segments, len(segments)))
         self._change(layer="clusters")
 

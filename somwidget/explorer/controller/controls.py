@@ -45,7 +45,9 @@ CONTROLS = {
         "How the distance between a row and a node is measured, to find a winner.",
     ),
     "topology": Control(
-        "topology", TOPOLOGIES, "Whether a node has six nearest neighbours (hex) or four (square)."
+        "topology",
+        TOPOLOGIES,
+        "Whether a node has six nearest neighbours (hex) or four (square), or lies on a sphere.",
     ),
     "init": Control(
         "init",
@@ -122,7 +124,7 @@ CONTROLS = {
     "toroidal": Control(
         "toroidal",
         _SWITCH,
-        "Joins opposite edges, so that the map has no border; seams are not drawn.",
+        "Joins opposite edges, so that the map has no border.",
     ),
     "adaptive": Control(
         "adaptive η", _SWITCH, "Lets the course of QE bend the learning rate's curve."

@@ -17,13 +17,16 @@ from ...som import SOM
 from ...temporal import TemporalSOM
 from ..data.loading import InputData, load_input
 from ..data.table import ExplorerTable
-from .parameters import CONTEXT_PARAMETERS, DEFAULTS
+from .parameters import CONTEXT_PARAMETERS, DEFAULTS, default_scaling, is_same, resolve
 from .view import VIEW_DEFAULTS
 
 
 @dataclass(frozen=True)
 class Opening:
-    """What a controller starts from. `fitted` is a map to show without training."""
+    """What a controller starts from. `fitted` is a map to show without training.
+
+    `usual_scaling` is the one that suits the data, or None if the user has chosen one.
+    """
 
     table: ExplorerTable
     columns: Any
@@ -31,6 +34,7 @@ class Opening:
     view: dict[str, Any]
     fitted: SOM | None
     shows_gallery: bool
+    usual_scaling: str | None
     segments: Segments | None = None
 
 
@@ -92,8 +96,11 @@ def read_arguments(
         columns = som.columns
     given = table.input_data.settings if som is None else parameters_of(som, fitted)
     shows_gallery = data is None and fitted is None
-    parameters = DEFAULTS | given | keywords
-    return Opening(table, columns, parameters, view, fitted, shows_gallery, segments)
+    parameters, usual_scaling = DEFAULTS | given | keywords, None
+    if is_same(parameters["scaling"], "auto") or (som is None and "scaling" not in keywords):
+        usual_scaling = resolve(parameters)["scaling"]
+        parameters["scaling"] = default_scaling(usual_scaling, parameters["metric"])
+    return Opening(table, columns, parameters, view, fitted, shows_gallery, usual_scaling, segments)
 
 
 def check_segments(segments: Any) -> None:

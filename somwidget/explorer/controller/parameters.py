@@ -39,6 +39,15 @@ def resolve(parameters: Mapping[str, Any], table: ExplorerTable) -> dict[str, An
     return resolved
 
 
+def default_scaling(usual: str, metric: Any) -> str:
+    """Return the `usual` scaling of some data, or "none" for a metric that it could break.
+
+    Z-scores are negative, which Bray-Curtis cannot take, and a user's function perhaps neither.
+    """
+    found = Metric.of(metric)
+    return usual if found.definition.values == "any" and found.function is None else "none"
+
+
 def detached(value: Any) -> Any:
     """Return a copy of a mutable value, so that editing it in place changes no setting."""
     return value.copy() if isinstance(value, np.ndarray | list | dict | pd.Series) else value

@@ -14,6 +14,7 @@ import numpy as np
 
 from ... import _palette
 from ..._core.lattice import Grid, Lattice
+from ..._core.lattice.sphere import Sphere
 from ..._types import Array
 from ...analysis.drawing import CONVERGENCE_CURVES, CONVERGENCE_HEADROOM, CONVERGENCE_X_LABEL
 from ..controller.code import training_code
@@ -190,7 +191,8 @@ def _trained_columns(run: Run) -> list[Message]:
 def geometry(lattice: Lattice) -> Message:
     """Describe a lattice as it is drawn: as a graph, and as the cells of a flat map."""
     edges = lattice.edges()
-    graph = {"positions": lattice.positions, "edges": edges, "triangles": lattice.triangles}
+    graph: Message = {"positions": lattice.positions, "edges": edges, "triangles": lattice.triangles}
+    graph |= {"wrap": _wrap(lattice)}
     if isinstance(lattice, Grid):
         # All cells are alike and none is cut, which spares most of the message.
         cell = {"outlines": lattice.cell, "corners": len(lattice.cell)}
@@ -206,6 +208,13 @@ def geometry(lattice: Lattice) -> Message:
         "polygons": {"owners": owners, "centers": centers},
         "uncut": {"edges": uncut_edges, "triangles": lattice.flat_triangles},
     }
+
+
+def _wrap(lattice: Lattice) -> Message | None:
+    """Give what the browser needs to find `Lattice.crossings` while it has no kernel."""
+    if isinstance(lattice, Sphere):
+        return {"points": lattice.points, "radius": lattice.radius}
+    return {"period": lattice.period} if isinstance(lattice, Grid) and lattice.toroidal else None
 
 
 def frames(run: Run, first: int, sent: Sequence[Frame]) -> Message:
