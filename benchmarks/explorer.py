@@ -159,7 +159,7 @@ def latency(notebook):
     """Move the init slider by one notch, and wait for the first frame of the new run."""
     show(notebook, "*blobs(5000)")
     times = run(notebook, SLIDE, {"moves": 15, "settle": True, "pause": 400})
-    report("Slider to first frame, 5,000 × 16", median_ms(times), "at most 100 ms")
+    report("Slider to first frame, 5,000 × 16", median_ms(times), "at most 60 ms")
     notebook.execute("explorer.epochs = 5000")
     times = run(notebook, "await pause(500);" + SLIDE, {"moves": 15, "pause": 250})
     report("  in mid-run", median_ms(times), "at most 100 ms")

@@ -6,6 +6,9 @@ import type { Point } from "./geometry";
 import type { Orbit } from "./orbit";
 import { at, type Box, type Painter } from "./painter";
 
+/** The ramps are smooth, and a stop for each of their colours would take long. */
+const GRADIENT_STOPS = 32;
+
 /** Axes along the left and bottom of `box`; `valueAt` maps a pixel to its two values. */
 export function drawAxes(
   painter: Painter,
@@ -87,7 +90,10 @@ export function drawColorBar(painter: Painter, box: Box, scale: Scale): void {
   const width = Math.max(8, Math.min(box.width * 0.55, box.width - 2 * room));
   const [left, middle] = [box.x + (box.width - width) / 2, box.y + box.height / 2];
   const gradient = painter.ctx.createLinearGradient(left, 0, left + width, 0);
-  for (const [i, { css }] of colors.entries()) gradient.addColorStop(i / (colors.length - 1), css);
+  for (let stop = 0; stop <= GRADIENT_STOPS; stop++) {
+    const share = stop / GRADIENT_STOPS;
+    gradient.addColorStop(share, colors[Math.round(share * (colors.length - 1))].css);
+  }
   painter.ctx.fillStyle = gradient;
   painter.ctx.fillRect(left, middle - 4, width, 8);
   painter.text(ends[0], [left - 4, middle], "right");

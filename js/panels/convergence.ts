@@ -54,7 +54,7 @@ export class ConvergencePanel extends Panel {
     const isUnlike = pinned && !sameUnits(current.run, pinned.run);
     const sampled = current.frames.findLast(({ sample }) => sample)?.epoch;
     const notes = [
-      pinned && `dashed: pinned${isUnlike ? ", whose QE is in other units" : ""}`,
+      pinned && `dashed: pinned${isUnlike ? ", whose QE is in other units and left out" : ""}`,
       sampled !== undefined && `on a sample to epoch ${sampled}`,
     ].filter((note) => typeof note === "string");
     if (this.#legendChanged(notes.join())) {

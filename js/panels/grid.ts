@@ -107,7 +107,7 @@ export class GridPanel extends NodePanel {
     if (!pinned || !current) return "Grid";
     const { settings } = (this.pinned ? pinned : current).run;
     const changes = differences(current.run, pinned.run);
-    const listed = changes.map((name) => `${name}\u00a0${settings[name]}`).join(", ");
+    const listed = changes.map((name) => `${name} ${settings[name]}`).join(", ");
     return (this.pinned ? "Pinned" : "Current") + (listed && `: ${listed}`);
   }
 

@@ -25,6 +25,7 @@ export class ScenePanel extends NodePanel {
   #shape: Shape | null = null;
   #shapeChanged = changeDetector();
   #viewChanged = changeDetector();
+  #pointsChanged = changeDetector();
   #elevation: HTMLButtonElement;
   #caption = h("span.sw-caption");
   #smoothing?: ReturnType<typeof setTimeout>;
@@ -103,7 +104,14 @@ export class ScenePanel extends NodePanel {
       const screenRatio = globalThis.devicePixelRatio || 1;
       const render = (detail: number) => {
         fillSurface(scene, state, highlight, shape, painter.theme, detail);
-        fillPoints(scene, state, highlight, shape, painter.theme, detail * screenRatio);
+        // Unless nodes are drawn among them, the rows look the same from epoch to epoch.
+        const { lattice, settings } = snapshot.run;
+        const nodes = (highlight.selected || !lattice.triangles.length) && highlight;
+        const pixel = detail * screenRatio;
+        if (
+          this.#pointsChanged(shape.rows, state.rows, settings.metric, nodes, painter.theme, pixel)
+        )
+          fillPoints(scene, state, highlight, shape, painter.theme, pixel);
         scene.render(detail * painter.width, detail * painter.height, [
           x * distance,
           y * distance,

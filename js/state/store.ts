@@ -1,6 +1,6 @@
 /** What Python has sent so far. */
 
-import type { Data, Frame, Message, Overlay, Run, Setup, Status, Step } from "../protocol";
+import type { Data, Frame, Lattice, Message, Overlay, Run, Setup, Status, Step } from "../protocol";
 
 /** A run with the frames that have arrived, in order of epoch. */
 export interface Recording {
@@ -36,6 +36,9 @@ export class Store {
         // Most settings leave the rows where they are; the same array spares drawing them again.
         if (equal(message.points, this.#points)) message.points = this.#points;
         this.#points = message.points;
+        // What has been worked out for a lattice, and its buffers in WebGL, are kept in the same way.
+        if (this.current && isSameLattice(message.lattice, this.current.run.lattice))
+          message.lattice = this.current.run.lattice;
         if (message.pinned) this.pinned = { run: message, frames: [] };
         else if (message.id >= (this.status?.run ?? 0)) this.current = { run: message, frames: [] };
         break;
@@ -81,8 +84,14 @@ export class Store {
   }
 }
 
-function equal(a: Float32Array, b: Float32Array): boolean {
-  return a.length === b.length && a.every((value, i) => Object.is(value, b[i]));
+function equal(a: ArrayLike<number>, b: ArrayLike<number>): boolean {
+  for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  return a.length === b.length;
+}
+
+function isSameLattice(a: Lattice, b: Lattice): boolean {
+  const parts = ["positions", "edges", "outlines"] as const;
+  return !a.wrap === !b.wrap && parts.every((part) => equal(a[part], b[part]));
 }
 
 /** The frames on either side of `epoch`, and how far it lies from the first to the second. */

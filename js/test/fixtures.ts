@@ -27,7 +27,14 @@ export function lattice(rows: number, cols: number, hex: boolean): Lattice {
 }
 
 export const run = (id: number, epochs: number, pinned = false) =>
-  ({ type: "run", id, epochs, pinned, points: new Float32Array() }) as Run;
+  ({
+    type: "run",
+    id,
+    epochs,
+    pinned,
+    points: new Float32Array(),
+    lattice: lattice(1, 1, false),
+  }) as Run;
 
 export const frames = (id: number, first: number, epochs: number[], pinned = false): Message => ({
   type: "frames",

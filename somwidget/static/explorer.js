@@ -379,6 +379,8 @@ var Store = class {
         this.#gap = false;
         if (equal(message.points, this.#points)) message.points = this.#points;
         this.#points = message.points;
+        if (this.current && isSameLattice(message.lattice, this.current.run.lattice))
+          message.lattice = this.current.run.lattice;
         if (message.pinned) this.pinned = { run: message, frames: [] };
         else if (message.id >= (this.status?.run ?? 0)) this.current = { run: message, frames: [] };
         break;
@@ -419,7 +421,12 @@ var Store = class {
   }
 };
 function equal(a, b) {
-  return a.length === b.length && a.every((value, i) => Object.is(value, b[i]));
+  for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+  return a.length === b.length;
+}
+function isSameLattice(a, b) {
+  const parts = ["positions", "edges", "outlines"];
+  return !a.wrap === !b.wrap && parts.every((part) => equal(a[part], b[part]));
 }
 function between(frames, epoch) {
   const index = frames.findIndex((frame) => frame.epoch >= epoch);
@@ -1870,7 +1877,7 @@ var ConvergencePanel = class extends Panel {
     const isUnlike = pinned && !sameUnits(current.run, pinned.run);
     const sampled = current.frames.findLast(({ sample }) => sample)?.epoch;
     const notes = [
-      pinned && `dashed: pinned${isUnlike ? ", whose QE is in other units" : ""}`,
+      pinned && `dashed: pinned${isUnlike ? ", whose QE is in other units and left out" : ""}`,
       sampled !== void 0 && `on a sample to epoch ${sampled}`
     ].filter((note) => typeof note === "string");
     if (this.#legendChanged(notes.join())) {
@@ -2208,6 +2215,7 @@ function endLabels({ low, high, clipped, isDate }) {
 }
 
 // js/draw/guides.ts
+var GRADIENT_STOPS = 32;
 function drawAxes(painter, box, names, valueAt) {
   const { ctx, theme } = painter;
   const [right, bottom] = [box.x + box.width, box.y + box.height];
@@ -2276,7 +2284,10 @@ function drawColorBar(painter, box, scale) {
   const width = Math.max(8, Math.min(box.width * 0.55, box.width - 2 * room));
   const [left, middle] = [box.x + (box.width - width) / 2, box.y + box.height / 2];
   const gradient = painter.ctx.createLinearGradient(left, 0, left + width, 0);
-  for (const [i, { css }] of colors.entries()) gradient.addColorStop(i / (colors.length - 1), css);
+  for (let stop = 0; stop <= GRADIENT_STOPS; stop++) {
+    const share2 = stop / GRADIENT_STOPS;
+    gradient.addColorStop(share2, colors[Math.round(share2 * (colors.length - 1))].css);
+  }
   painter.ctx.fillStyle = gradient;
   painter.ctx.fillRect(left, middle - 4, width, 8);
   painter.text(ends[0], [left - 4, middle], "right");
@@ -3025,7 +3036,7 @@ var GridPanel = class extends NodePanel {
     if (!pinned || !current) return "Grid";
     const { settings } = (this.pinned ? pinned : current).run;
     const changes = differences(current.run, pinned.run);
-    const listed = changes.map((name) => `${name}\xA0${settings[name]}`).join(", ");
+    const listed = changes.map((name) => `${name} ${settings[name]}`).join(", ");
     return (this.pinned ? "Pinned" : "Current") + (listed && `: ${listed}`);
   }
   /** Fill `box` with the rows, on one scale for both directions. */
@@ -3950,6 +3961,7 @@ var ScenePanel = class extends NodePanel {
   #shape = null;
   #shapeChanged = changeDetector();
   #viewChanged = changeDetector();
+  #pointsChanged = changeDetector();
   #elevation;
   #caption = h("span.sw-caption");
   #smoothing;
@@ -4020,7 +4032,11 @@ var ScenePanel = class extends NodePanel {
       const screenRatio = globalThis.devicePixelRatio || 1;
       const render = (detail) => {
         fillSurface(scene, state, highlight, shape, painter.theme, detail);
-        fillPoints(scene, state, highlight, shape, painter.theme, detail * screenRatio);
+        const { lattice, settings } = snapshot.run;
+        const nodes = (highlight.selected || !lattice.triangles.length) && highlight;
+        const pixel = detail * screenRatio;
+        if (this.#pointsChanged(shape.rows, state.rows, settings.metric, nodes, painter.theme, pixel))
+          fillPoints(scene, state, highlight, shape, painter.theme, pixel);
         scene.render(detail * painter.width, detail * painter.height, [
           x * distance,
           y * distance,

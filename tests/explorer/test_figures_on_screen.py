@@ -126,3 +126,17 @@ def test_the_recipe_for_adding_places_works_on_a_repeated_index():
     table = messy_table(200)
     som = SOM(3, epochs=2).fit(table)
     assert table.assign(**som.assign(table))["node"].tolist() == som.labels_.tolist()
+
+
+def test_rows_are_drawn_anew_whenever_a_setting_moves_them(explore, rows):
+    def drawn(explorer):
+        assert explorer.som
+        return explorer._controller.state.run.coordinates
+
+    explorer = explore(rows * [1, 2, 3, 4, 5, 6], epochs=1)
+    first = drawn(explorer)
+    explorer.init = "random"
+    assert drawn(explorer) is first
+    explorer.scaling = "none"
+    fresh = drawn(explore(rows * [1, 2, 3, 4, 5, 6], epochs=1, scaling="none"))
+    assert_array_equal(drawn(explorer).points, fresh.points)

@@ -11,6 +11,8 @@ from somwidget.explorer.controller.controller import Controller
 from somwidget.explorer.controller.controls import CONTROLS
 from somwidget.explorer.controller.opening import read_arguments
 from somwidget.explorer.data.gallery import LESSONS
+from somwidget.explorer.sync import protocol
+from somwidget.explorer.sync.replay import replay
 
 
 def trained(name, **keywords):
@@ -46,6 +48,7 @@ def test_unscaled_rows_lie_along_a_line_and_two_species_share_nodes():
     points = lesson.state.run.coordinates.points
     assert np.nanstd(points[:, 0]) > 50 * np.nanstd(points[:, 1])
     assert abs(pd.Series(points[:, 0]).corr(datasets.penguins().data["body_mass_g"])) > 0.999
+    assert lesson.state.run.coordinates.axes[0] == "PC 1 (100%) ≈ body_mass_g"
 
 
 def test_too_few_epochs_leave_the_sheet_inside_the_outer_ring():
@@ -70,6 +73,8 @@ def test_the_ridges_of_noise_are_low():
 def test_an_example_opens_on_its_own_layer():
     controller = trained("rgb_cube", epochs=1)
     assert controller.get("layer") == "colors"
+    sent = protocol.data(controller.state.run.table)["ownColors"]
+    np.testing.assert_array_equal(sent, datasets.rgb_cube().data)
     for name, layer in [("unscaled", "labels"), ("too_few_epochs", "umatrix")]:
         controller.open_example(name)
         assert controller.get("layer") == layer
@@ -78,6 +83,7 @@ def test_an_example_opens_on_its_own_layer():
 @pytest.mark.parametrize("name", [*datasets.NAMES, *LESSONS])
 def test_every_slider_stop_gives_a_map(name):
     controller = trained(name, shape=2, epochs=1)
+    assert protocol.pack(replay(controller.state))["buffer"]
     refused = []
     for setting in controller.state.run.parameters.keys() & CONTROLS.keys():
         before, stops = controller.get(setting), CONTROLS[setting].values

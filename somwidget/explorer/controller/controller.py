@@ -269,7 +269,12 @@ class Controller:
 
     def _train(self, run: Run) -> None:
         # The threads hold the controller weakly, so that a forgotten explorer can be collected.
-        on_frame, on_end = weakly(self._display), weakly(self._finish)
+        display, on_end, threaded = weakly(self._display), weakly(self._finish), self.threaded
+
+        def on_frame() -> None:
+            display()
+            if threaded:
+                run.yield_to_first_frame()
 
         def train() -> None:
             run.train(on_frame)

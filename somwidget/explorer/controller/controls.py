@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._code import function_name
+from ..._core.lattice import LATTICES, Grid
 from ..._core.metrics import Metric
 from ..._core.settings import (
     ALGORITHMS,
@@ -125,6 +126,7 @@ CONTROLS = {
         "toroidal",
         _SWITCH,
         "Joins opposite edges, so that the map has no border.",
+        lambda values: issubclass(LATTICES[values["topology"]], Grid),
     ),
     "adaptive": Control(
         "adaptive η", _SWITCH, "Lets the course of QE bend the learning rate's curve."

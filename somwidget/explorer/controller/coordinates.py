@@ -1,12 +1,15 @@
 """The three coordinates in which rows and nodes are drawn."""
 
+import hashlib
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..._encoding.wild import wild_rows
 from ..._types import Array, Floats
 from ...projection import Projection
+from ..data.table import ExplorerTable
 
 
 class Coordinates:
@@ -19,7 +22,11 @@ class Coordinates:
     def __init__(self, rows: Floats, names: Sequence[str], axis_order: Sequence[int]) -> None:
         self._projection = Projection.fit(rows, names)
         self._order = list(axis_order if len(names) == 3 else range(3))
-        axes = self._projection.axis_names
+        axes = list(self._projection.axis_names)
+        # An unscaled column can outweigh all others, and the reader should learn which.
+        loadings = np.abs(self._projection.axes[0])
+        if self._projection.is_pca and loadings.max() > 0.99:
+            axes[0] += f" ≈ {names[loadings.argmax()]}"
         self.axes = [axes[axis] for axis in self._order if axis < len(axes)]
         # Float32 could not tell apart rows that lie far from zero, so they are sent less an offset.
         self._offset = np.zeros(3)
@@ -38,6 +45,18 @@ class Coordinates:
 
     def _project(self, points: Floats) -> Floats:
         return self._projection.transform(points)[:, self._order] - self._offset
+
+
+_latest: WeakKeyDictionary[ExplorerTable, tuple[object, Coordinates]] = WeakKeyDictionary()
+
+
+def coordinates_of(table: ExplorerTable, rows: Floats, names: Sequence[str]) -> Coordinates:
+    """Return the coordinates of a table's drawn `rows`. Most settings leave them as they were."""
+    key = hashlib.sha256(np.ascontiguousarray(rows).data).digest(), tuple(names)
+    known = _latest.get(table)
+    if known is None or known[0] != key:
+        known = _latest[table] = key, Coordinates(rows, names, table.input_data.axis_order)
+    return known[1]
 
 
 def to_float32(values: Array) -> Floats:

@@ -16,7 +16,7 @@ from ...analysis.trajectory import Trajectory
 from ...som import SOM
 from ..data.column_plan import ColumnPlan
 from ..data.table import ExplorerTable
-from .coordinates import Coordinates, to_float32
+from .coordinates import coordinates_of, to_float32
 
 _ARROWS = 60
 
@@ -60,7 +60,7 @@ class FrameBuilder:
         self.features = som.feature_names_ if encoding.columns else _features_of(plan, encoding)
         names = _axis_names(self.features, encoding, self.own_units)
         points = som.to_training_space(self.drawn_rows)
-        self.coordinates = Coordinates(points, names, table.input_data.axis_order)
+        self.coordinates = coordinates_of(table, points, names)
 
     def build(self, som: SOM, hits: Ints, measures: dict[str, Any]) -> Frame:
         """Return the frame of `som`, without its codebook."""

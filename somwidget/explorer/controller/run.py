@@ -31,6 +31,8 @@ SENT_CODEBOOK_BYTES = 8e6
 
 # What frames call the columns of a map's history.
 MEASURES = dict(zip(HISTORY_COLUMNS[:4], ("qe", "te", "sigma", "rate"), strict=True))
+# Playback shows the first frame for longer than this.
+_FIRST_FRAME_SECONDS = 0.05
 _ids = itertools.count(1)
 
 
@@ -73,6 +75,7 @@ class Run:
         self.done = False
         self.cancelled = threading.Event()
         self._progress = threading.Condition()
+        self._is_urgent = threading.Event()
         self._winners: dict[bool, tuple[Frame, Ints]] = {}
 
     @property
@@ -118,9 +121,18 @@ class Run:
             self.error = error
         report()
 
+    def yield_to_first_frame(self) -> None:
+        """Pause after the first frame, unless Python is waiting for the result.
+
+        Training would take the cores and the GIL from those who send and paint that frame.
+        """
+        if len(self.frames) == 1 and not (self.done or self.error):
+            self._is_urgent.wait(_FIRST_FRAME_SECONDS)
+
     def cancel(self) -> None:
         """End the fit, and whatever still waits for it."""
         self.cancelled.set()
+        self._is_urgent.set()
         with self._progress:
             self._progress.notify_all()
 
@@ -131,6 +143,7 @@ class Run:
 
     def wait(self, epoch: int | None = None) -> bool:
         """Wait until the run `has` the epoch. False if it was cancelled first."""
+        self._is_urgent.set()
         with self._progress:
             while not (self.has(epoch) or self.error or self.cancelled.is_set()):
                 self._progress.wait(0.1)  # Windows delivers Ctrl-C only between waits

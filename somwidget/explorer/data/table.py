@@ -42,7 +42,7 @@ DRAWN_STEPS = 20_000
 MAX_COMPARED_LEVELS = 200
 
 _TRAINABLE_KINDS = ("measurement", "category", "calendar", "result")
-_CHANNEL_COLORS = {"red": "#d7301f", "green": "#1a9850", "blue": "#2166ac"}
+CHANNEL_COLORS = {"red": "#d7301f", "green": "#1a9850", "blue": "#2166ac"}
 _ids = itertools.count(1)
 
 
@@ -110,7 +110,7 @@ class ExplorerTable:
         self.labels = None if labels is None else self._read_labels(labels, "labels")
         self.target = None if target is None else self._read_target(target, estimator)
         if input_data.is_rgb and self.labels and labels is input_data.labels:
-            colors = [_CHANNEL_COLORS[name] for name in self.labels.categories or ()]
+            colors = [CHANNEL_COLORS[name] for name in self.labels.categories or ()]
             self.labels = replace(self.labels, colors=colors)
 
     @cached_property

@@ -22,7 +22,7 @@ from ..controller.descriptions import caveat, notes, settings, summary
 from ..controller.frames import Frame
 from ..controller.run import MEASURES, Run
 from ..data.columns import DrawnColumn, find_clock
-from ..data.table import ExplorerTable
+from ..data.table import CHANNEL_COLORS, ExplorerTable
 
 Message = dict[str, Any]
 
@@ -127,9 +127,7 @@ def data(table: ExplorerTable) -> Message:
         "picture": picture
         and {"shape": picture.shape, "cells": picture.cells, "isRelative": picture.is_relative},
         "sequence": sequence,
-        "ownColors": table.loaded[["red", "green", "blue"]].to_numpy()[table.drawn]
-        if is_rgb
-        else None,
+        "ownColors": table.loaded[[*CHANNEL_COLORS]].to_numpy()[table.drawn] if is_rgb else None,
     }
 
 
@@ -191,7 +189,11 @@ def _trained_columns(run: Run) -> list[Message]:
 def geometry(lattice: Lattice) -> Message:
     """Describe a lattice as it is drawn: as a graph, and as the cells of a flat map."""
     edges = lattice.edges()
-    graph: Message = {"positions": lattice.positions, "edges": edges, "triangles": lattice.triangles}
+    graph: Message = {
+        "positions": lattice.positions,
+        "edges": edges,
+        "triangles": lattice.triangles,
+    }
     graph |= {"wrap": _wrap(lattice)}
     if isinstance(lattice, Grid):
         # All cells are alike and none is cut, which spares most of the message.
