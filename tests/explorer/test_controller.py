@@ -14,6 +14,7 @@ from somwidget import SOM, explorer
 from somwidget.explorer.controller.controller import Controller
 from somwidget.explorer.controller.events import Notice, RunEnded, SelectedRowsChanged, ValueChanged
 from somwidget.explorer.controller.opening import read_arguments
+from somwidget.explorer.controller.worker import Worker
 from somwidget.explorer.sync.connection import Connection
 
 EXPLORER = Path(explorer.__file__).parent
@@ -82,6 +83,16 @@ def test_the_selection_follows_the_timeline(penguins):
     assert SelectedRowsChanged() in events
     controller.play()
     assert (controller.get("paused_epoch"), controller.get("epoch")) == (None, 5)
+
+
+def test_a_job_that_comes_while_python_exits_is_dropped_quietly(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    done = []
+    Worker("late", threaded=True).submit(lambda: done.append(True))
+    assert not done
 
 
 def test_without_a_thread_the_browser_gets_every_frame_and_answer(rows, monkeypatch):

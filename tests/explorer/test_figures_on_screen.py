@@ -140,3 +140,9 @@ def test_rows_are_drawn_anew_whenever_a_setting_moves_them(explore, rows):
     explorer.scaling = "none"
     fresh = drawn(explore(rows * [1, 2, 3, 4, 5, 6], epochs=1, scaling="none"))
     assert_array_equal(drawn(explorer).points, fresh.points)
+
+
+def test_a_column_that_is_switched_on_takes_no_other_out_of_its_note(explore):
+    explorer = explore("penguins_raw", shape=2, epochs=1)
+    explorer._controller.switch_column("Sample Number", True)
+    assert "Left out the identifier column 'Individual ID'." in explorer.som.notes_
