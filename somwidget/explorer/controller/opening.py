@@ -98,7 +98,7 @@ def read_arguments(
     shows_gallery = data is None and fitted is None
     parameters, usual_scaling = DEFAULTS | given | keywords, None
     if is_same(parameters["scaling"], "auto") or (som is None and "scaling" not in keywords):
-        usual_scaling = resolve(parameters)["scaling"]
+        usual_scaling = resolve(parameters, table)["scaling"]
         parameters["scaling"] = default_scaling(usual_scaling, parameters["metric"])
     return Opening(table, columns, parameters, view, fitted, shows_gallery, usual_scaling, segments)
 
