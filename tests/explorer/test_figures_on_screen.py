@@ -142,7 +142,7 @@ def test_rows_are_drawn_anew_whenever_a_setting_moves_them(explore, rows):
     assert_array_equal(drawn(explorer).points, fresh.points)
 
 
-def test_a_column_that_is_switched_on_takes_no_other_out_of_its_note(explore):
+def test_a_column_that_is_switched_on_takes_no_other_out_of_its_note(explore, listen):
     explorer = explore("penguins_raw", shape=2, epochs=1)
-    explorer._controller.switch_column("Sample Number", True)
+    listen(explorer).command(type="switch_column", name="Sample Number", on=True)
     assert "Left out the identifier column 'Individual ID'." in explorer.som.notes_
