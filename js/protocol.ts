@@ -139,6 +139,8 @@ export interface FeaturePicture {
   cells: Indices | null;
   /** Whether the mean prototype is subtracted, because it would hide the differences. */
   isRelative: boolean;
+  /** The variable and its unit, or empty. */
+  label: string;
 }
 
 /** The map as drawn, in units of the distance between neighbours. It need not be a rectangle. */

@@ -100,6 +100,8 @@ def stored(cells, how, folder):
         return held
     if "sparse" in how:
         held.X = sparse.csc_matrix(cells.X)
+    if how == "sparse dask":
+        held.X = dask.array.from_array(cells.X, (120, 5)).map_blocks(sparse.csr_matrix)
     if "backed" in how:
         with anndata.settings.override(allow_write_nullable_strings=True):
             anndata.AnnData(held.X).write_h5ad(folder / "cells.h5ad")
@@ -108,7 +110,9 @@ def stored(cells, how, folder):
     return held
 
 
-@pytest.mark.parametrize("how", ["view", "dask", "backed", "sparse", "backed sparse"])
+@pytest.mark.parametrize(
+    "how", ["view", "dask", "backed", "sparse", "backed sparse", "sparse dask"]
+)
 def test_tables_equal_pandas_however_the_matrix_is_stored(cells, how, tmp_path):
     held, settings = stored(cells, how, tmp_path), {"columns": ["CD8", "CD4"], "scaling": "none"}
     som = small(**settings).fit(held)

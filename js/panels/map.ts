@@ -141,7 +141,9 @@ export class MapPanel extends NodePanel {
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
     else if (layer.glyphs && picture && pixels === snapshot.run.features.length) {
       scale = drawImages(painter, cells, state, layer.glyphs, picture);
-      caption = picture.isRelative ? "prototypes minus their mean" : "prototypes";
+      caption =
+        picture.label && snapshot.run.ownUnits ? `prototypes of ${picture.label}` : "prototypes";
+      if (picture.isRelative) caption += " minus their mean";
     } else if (layer.glyphs) caption = drawCurves(painter, cells, state, layer.glyphs);
     if (stars && legible) drawStars(painter, cells, state, stars);
     else if (stars) caption = "These cells are too small for stars. Enlarge the panel";

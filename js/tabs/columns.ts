@@ -89,7 +89,7 @@ export class ColumnsTab extends Tab {
   }
 
   #weight({ name, weight }: ColumnLine): HTMLElement {
-    const value = Number(weight.toPrecision(4));
+    const value = Number(weight.toPrecision(3));
     const attributes = { type: "number", min: 0, step: "any", value, "data-key": `weight ${name}` };
     return field({ ...attributes, "aria-label": `Weight of ${name}` }, (text) =>
       this.send({ type: "weigh_column", name, weight: text === "" ? 1 : Number(text) }),

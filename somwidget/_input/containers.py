@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from .._types import Ints
 from .arrays import as_array
@@ -192,7 +193,11 @@ def _matrix_of(cells: Any) -> Any:
         layers = [name for name in cells.layers if name is not None]
         fix = f" To train on a layer, set X.X = X.layers[{layers[0]!r}]." if layers else ""
         raise ValueError(f"This AnnData has no matrix: its .X is None.{fix}")
-    # Sparse rows in a file are loaded as they are stored. Dense ones are read a block at a time.
+    # Sparse rows are loaded as they are stored. Dense ones are read a block at a time.
+    if hasattr(matrix, "to_delayed"):
+        from dask.array.utils import meta_from_array
+
+        return matrix.compute() if issparse(meta_from_array(matrix)) else matrix
     return matrix.to_memory() if hasattr(matrix, "to_memory") else _plain(matrix)
 
 

@@ -3665,7 +3665,8 @@ var MapPanel = class extends NodePanel {
     if (layer.glyphs && !legible) caption = "U-Matrix: these cells are too small for prototypes";
     else if (layer.glyphs && picture && pixels === snapshot.run.features.length) {
       scale = drawImages(painter, cells2, state, layer.glyphs, picture);
-      caption = picture.isRelative ? "prototypes minus their mean" : "prototypes";
+      caption = picture.label && snapshot.run.ownUnits ? `prototypes of ${picture.label}` : "prototypes";
+      if (picture.isRelative) caption += " minus their mean";
     } else if (layer.glyphs) caption = drawCurves(painter, cells2, state, layer.glyphs);
     if (stars && legible) drawStars(painter, cells2, state, stars);
     else if (stars) caption = "These cells are too small for stars. Enlarge the panel";
@@ -4655,7 +4656,7 @@ var ColumnsTab = class extends Tab {
     );
   }
   #weight({ name, weight }) {
-    const value = Number(weight.toPrecision(4));
+    const value = Number(weight.toPrecision(3));
     const attributes = { type: "number", min: 0, step: "any", value, "data-key": `weight ${name}` };
     return field(
       { ...attributes, "aria-label": `Weight of ${name}` },

@@ -9,6 +9,7 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 from somwidget import SOM, SOMClassifier, load
+from somwidget.explorer.controller import column_edits
 from somwidget.explorer.sync import protocol
 from tests.explorer.session import Session
 
@@ -57,15 +58,15 @@ def test_variables_are_trained_on_and_obs_gives_labels_and_layers(cells, is_lazy
     )
     assert session.controller.project(cells[:5, ::-1]).index.equals(cells.obs_names[:5])
     lines = session.ask("columns", **PAGE)["lines"]
-    assert [line["reason"] for line in lines[3:]] == ["", "the labels", "an annotation"]
-    session.controller.switch_column("id", False)
+    assert [line["reason"] for line in lines[:3]] == ["the labels", "an annotation", ""]
+    session.controller.edit_columns(column_edits.switch, "id", False)
     if is_lazy:
         with pytest.raises(TypeError, match=r"'depth' beside.*Pass X.to_memory\(\)"):
-            session.controller.switch_column("depth", True)
+            session.controller.edit_columns(column_edits.switch, "depth", True)
         cells = cells.to_memory()
         session = Session(cells, columns=session.som.columns, **SMALL)
-    session.controller.switch_column("depth", True)
-    session.controller.transform_column("CD3", "sqrt")
+    session.controller.edit_columns(column_edits.switch, "depth", True)
+    session.controller.edit_columns(column_edits.transform, "CD3", "sqrt")
     assert session.som.feature_names_ == ["CD3", "CD4", "CD8", "depth"]
     assert_code_repeats(session, cells)
 
@@ -98,9 +99,9 @@ def test_fields_are_unscaled_and_weighted_by_cell(fields, form):
     assert_array_equal(session.controller.project(fields[:4])["node"], expected.labels_[:4])
     assert b"48 rows" in session.download("report")
     assert_code_repeats(session, X)
-    first = session.ask("columns", **PAGE)["lines"][0]
+    first = next(line for line in session.ask("columns", **PAGE)["lines"] if line["trained"])
     assert (first["weight"], first["switchable"]) == (pytest.approx(np.cos(np.pi / 18)), False)
-    session.controller.weigh_column(first["name"], 5)
+    session.controller.edit_columns(column_edits.weigh, first["name"], 5)
     assert_allclose(session.som.scaler_.weights, [5, *expected.scaler_.weights[1:]])
     assert_code_repeats(session, X)
     with pytest.raises(ValueError, match="All cells of a field"):

@@ -21,12 +21,13 @@ _FAINT = 0.25
 class FeaturePicture:
     """A picture's (height, width). `cells` has each pixel's feature; None means in their order.
 
-    If `is_relative`, pictures are drawn less the mean prototype.
+    If `is_relative`, pictures are drawn less the mean prototype. `label` is what they measure.
     """
 
     shape: tuple[int, int]
     cells: Ints | None = None
     is_relative: bool = False
+    label: str = ""
 
     @classmethod
     def of_shape(cls, shape: Any) -> "FeaturePicture":
@@ -44,7 +45,7 @@ class FeaturePicture:
         rows = table.iloc[spread_positions(len(table), _JUDGED_ROWS), : cells.size]
         rows = rows.select_dtypes("number").astype(np.float64).replace([np.inf, -np.inf], np.nan)
         is_faint = rows.var().mean() < _FAINT * rows.mean().var()
-        return cls((cells.shape[0], cells.shape[1]), cells.ravel(), bool(is_faint))
+        return cls((cells.shape[0], cells.shape[1]), cells.ravel(), bool(is_faint), layout.label)
 
     def check(self, n_columns: int) -> None:
         """Raise unless that many columns are the pixels."""

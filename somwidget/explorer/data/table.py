@@ -1,6 +1,7 @@
 """The user's table as the explorer holds it: all columns, the labels, and the rows to draw."""
 
 import itertools
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,7 @@ DRAWN_ROWS = 5000
 DRAWN_STEPS = 20_000
 MAX_COMPARED_LEVELS = 200
 
+_FETCHED_VALUES = 2**25
 _TRAINABLE_KINDS = ("measurement", "category", "calendar", "result")
 CHANNEL_COLORS = {"red": "#d7301f", "green": "#1a9850", "blue": "#2166ac"}
 _ids = itertools.count(1)
@@ -88,7 +90,10 @@ class ExplorerTable:
             self.data = read_training_table(data).values
 
         self.n_rows = self._dask.n_rows if self._dask else int(self.data.shape[0])
-        self.drawn = spread_positions(self.n_rows, DRAWN_STEPS if sequence else DRAWN_ROWS)
+        n_drawn = DRAWN_STEPS if sequence else DRAWN_ROWS
+        if container is not None and is_lazy:
+            n_drawn = min(n_drawn, max(_FETCHED_VALUES // math.prod(container.shape[1:]), 50))
+        self.drawn = spread_positions(self.n_rows, n_drawn)
         self.loaded = self._dask.take(self.drawn) if self._dask else to_pandas(self.data)
         self.drawn_in_loaded = np.arange(len(self.drawn)) if self._dask else self.drawn
         self.names = column_names(self.loaded.columns.tolist())
@@ -122,6 +127,12 @@ class ExplorerTable:
     def loaded_array(self) -> Array:
         """The loaded rows of data that has no column names."""
         return self.loaded.to_numpy() if self.is_dask else np.asanyarray(self.data)
+
+    @cached_property
+    def listed_names(self) -> tuple[str, ...]:
+        """The columns in the order of lists: annotations first, before thousands of genes."""
+        n_values = 0 if self.container is None else math.prod(self.container.shape[1:])
+        return self.names[n_values:] + self.names[:n_values]
 
     @cached_property
     def loaded_container(self) -> Container:

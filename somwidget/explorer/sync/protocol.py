@@ -22,6 +22,7 @@ from ..controller.descriptions import caveat, notes, settings, summary
 from ..controller.frames import Frame
 from ..controller.run import MEASURES, Run
 from ..data.columns import DrawnColumn, find_clock
+from ..data.feature_picture import FeaturePicture
 from ..data.table import CHANNEL_COLORS, ExplorerTable
 
 Message = dict[str, Any]
@@ -106,7 +107,7 @@ def _colors() -> Message:
 
 def data(table: ExplorerTable) -> Message:
     """Describe the table."""
-    sequence, is_rgb, picture = None, table.input_data.is_rgb, table.picture
+    sequence, is_rgb = None, table.input_data.is_rgb
     if table.lengths is not None:
         parts = np.searchsorted(np.cumsum(table.lengths), table.drawn, side="right")
         clock = find_clock(table.loaded, table.names, table.lengths)
@@ -120,15 +121,19 @@ def data(table: ExplorerTable) -> Message:
         "rows": table.n_rows,
         "drawn": len(table.drawn),
         "exact": not table.is_dask,
-        "columns": [{"name": name} for name in table.names],
+        "columns": [{"name": name} for name in table.listed_names],
         "labels": None if table.labels is None else column(table.labels, table),
         "target": None if table.target is None else table.target.name,
         "hasRowNames": table.row_names.are_given,
-        "picture": picture
-        and {"shape": picture.shape, "cells": picture.cells, "isRelative": picture.is_relative},
+        "picture": table.picture and _picture(table.picture),
         "sequence": sequence,
         "ownColors": table.loaded[[*CHANNEL_COLORS]].to_numpy()[table.drawn] if is_rgb else None,
     }
+
+
+def _picture(picture: FeaturePicture) -> Message:
+    layout = {"shape": picture.shape, "cells": picture.cells}
+    return {**layout, "isRelative": picture.is_relative, "label": picture.label}
 
 
 def column(found: DrawnColumn, table: ExplorerTable) -> Message:

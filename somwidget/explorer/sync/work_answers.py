@@ -25,7 +25,7 @@ def columns(_: Controller, run: Run, question: Message) -> Message:
     """Describe one page of the columns whose name holds the text searched for."""
     table, options = run.table, question["options"]
     text, trained = options["search"].strip().casefold(), set(run.columns)
-    names = [name for name in table.names if text in name.casefold()]
+    names = [name for name in table.listed_names if text in name.casefold()]
     first = _page_start(options["page"], len(names), COLUMNS_PER_PAGE)
     weights, transforms = column_edits.weights_of(run), column_edits.transforms_of(run)
     with_levels = {run.columns[k] for k in run.plan.rows.schema.levels}
@@ -148,7 +148,7 @@ def rows(controller: Controller, run: Run, question: Message) -> Message:
     if (sort := options["sort"]) is not None:
         order = table.order_by(sort["column"])
         page = order.first(chosen, first + ROWS_PER_PAGE, descending=sort["descending"])[first:]
-    names = [name for name in table.names if table.set_aside.get(name) != "row names"]
+    names = [name for name in table.listed_names if table.set_aside.get(name) != "row names"]
     left = _page_start(options["across"], len(names), options["width"])
     shown = names[left : left + options["width"]]
     cells = table.loaded.iloc[page].iloc[:, list(map(table.position, shown))]
