@@ -56,6 +56,15 @@ def suite_sets(folder):
     }
 
 
+def spirals(n_rows, turns):
+    """Return two arms that wind around each other, and each row's arm."""
+    rng, arms = np.random.default_rng(0), np.arange(n_rows) % 2
+    radii = np.sqrt(rng.uniform(2**2, (2 + 2 * np.pi * turns) ** 2, n_rows))
+    angles = radii + np.pi * arms
+    points = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    return points + rng.normal(0, 0.15, points.shape), arms
+
+
 def other_sets():
     """Return real and generated problems that need no download."""
     penguins = datasets.load("penguins")
@@ -161,7 +170,7 @@ def clouds(n_rows, n_columns):
 
 def finds_groups(X, scaling="auto"):
     som = SOM(scaling=scaling, verbose=False).fit(X)
-    return has_real_groups(som.weights_, som._learned.links)
+    return has_real_groups(som.weights_, som._learned.links, som._learned.linkage)
 
 
 def show(title, table):
@@ -223,7 +232,7 @@ def groups(folder):
 
 
 def speed(_):
-    cases = [(None, 10_000, 16, 50), (None, 10_000, 500, 50), (300, 100_000, 16, 4)]
+    cases = [*((None, 10_000, n, 50) for n in (2, 16, 500)), (300, 100_000, 16, 4)]
     print("Milliseconds, best of 5 (target: 50 at the default size)")
     for side, n_rows, n_columns, epochs in cases:
         for spread, kind in [(2, "groups"), (200, "noise")]:

@@ -338,8 +338,9 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         """
         if method == "auto" and self._learned.format_version == 1:
             method = "graph"  # the default when the map was saved
-        weights = self.weights_.reshape(self.lattice_.n_nodes, -1)
-        return cluster_nodes(weights, self.lattice_, self._learned.links, n_clusters, method)
+        fit, lattice = self._learned, self.lattice_
+        linkage = fit.linkage if method == "auto" else None
+        return cluster_nodes(self.weights_, lattice, fit.links, n_clusters, method, linkage=linkage)
 
     def node_errors(
         self, X: TableLike, *, lengths: Any = None, sample_weight: Any = None

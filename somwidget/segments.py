@@ -389,7 +389,8 @@ class Segments:
 
     @cached_property
     def _has_groups(self) -> bool | None:
-        found = has_real_groups(self._som.weights_, self._som._learned.links)
+        fit = self._som._learned
+        found = has_real_groups(self._som.weights_, fit.links, fit.linkage)
         return None if found is None else bool(found)
 
     @cached_property

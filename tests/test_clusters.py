@@ -36,8 +36,8 @@ def test_fcps(shared_data):
 
 def test_the_suite_of_shapes(shared_data):
     scores = agreement(suite_sets(shared_data), peers=False).mean()
-    assert scores["auto"] >= 0.75
-    assert scores["auto, suggested k"] >= 0.66
+    assert scores["auto"] >= 0.8
+    assert scores["auto, suggested k"] >= 0.68
 
 
 @pytest.mark.parametrize("scaling", ["auto", "none"])
@@ -104,8 +104,8 @@ def test_clouds_have_no_real_groups_and_blobs_do(n_rows, n_columns):
 
 def test_some_maps_cannot_tell_whether_groups_are_real():
     tiny = SOM(3).fit(make_blobs(300, random_state=0)[0])
-    assert has_real_groups(tiny.weights_, tiny._learned.links) is None
-    assert has_real_groups(np.zeros((9, 9, 2)), None) is None
+    assert has_real_groups(tiny.weights_, tiny._learned.links, tiny._learned.linkage) is None
+    assert has_real_groups(np.zeros((9, 9, 2)), None, None) is None
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -21,7 +21,7 @@ from .checkpoint import Checkpoint, RowsSignature, other_rows
 from .codebook import Codebook, TemporalSettings, check_size
 from .epoch_rows import EpochRows
 from .online import OnlineEpochs
-from .outcome import node_links, note_rows_without_node
+from .outcome import LazyLinkage, node_links, note_rows_without_node
 from .records import Epoch, Fit, Step
 from .relocation import RELOCATION_SIGMAS, relocate
 from .schedules import EpochPlan, PlanState, Rate, along, rate_range, sigma_range
@@ -307,7 +307,8 @@ class Training:
         anomalies = AnomalyCalibration(
             codebook, sample, temporal, links.hits, float(history[-1, 2]), settings.neighborhood
         )
-        return Fit(codebook, tuple(notes), history, labels, links, anomalies)
+        linked = LazyLinkage(codebook, sample) if temporal is None else None
+        return Fit(codebook, tuple(notes), history, labels, links, anomalies, linked=linked)
 
 
 def _have_merged(nodes: Array) -> bool:

@@ -1,15 +1,46 @@
 """What a finished fit keeps of its rows, beside the codebook."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
+from .._backends import get_backend
 from .._backends.protocol import NodeSums
 from .._input import Source
 from .._input.sample_weights import counted_rows, total_repeats
-from .._types import Floats
+from .._types import Array, Floats
 from ..analysis.clusters import Links
+from ..analysis.linkage import FEATURE_COUNTS, Linkage, link_nodes
 from .codebook import Codebook
 from .passes import UnitPairs
 from .sparse import node_means
+
+
+@dataclass(frozen=True, eq=False)
+class LazyLinkage:
+    """A sample of the training rows, from which the linkage is worked out when first needed."""
+
+    codebook: Codebook
+    sample: Array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickled map must not take rows along.
+        return (type(None), ()) if self.found is None else (Linkage, tuple(self.found))
+
+    @cached_property
+    def found(self) -> Linkage | None:
+        """The linkage, or None if the rows are not points in a plane or in space."""
+        codebook, space = self.codebook, self.codebook.space
+        is_dense = isinstance(self.sample, np.ndarray)
+        if not is_dense or space.width not in FEATURE_COUNTS or space.metric.aligns:
+            return None
+        backend = get_backend(codebook.backend)
+        rows = codebook.prepare(self.sample, backend)
+        best = codebook.search(rows, backend).best
+        is_complete = (best >= 0) & np.isfinite(rows.values).all(axis=1)
+        return link_nodes(rows.values[is_complete], best[is_complete])
 
 
 def node_links(source: Source, codebook: Codebook, sums: NodeSums, pairs: UnitPairs) -> Links:

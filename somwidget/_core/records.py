@@ -7,9 +7,11 @@ import numpy as np
 
 from .._types import Array, Floats
 from ..analysis.clusters import Links
+from ..analysis.linkage import Linkage
 from .anomaly import AnomalyCalibration, AnomalyScale
 from .checkpoint import Checkpoint
 from .codebook import Codebook
+from .outcome import LazyLinkage
 from .reservoir import Reservoir
 
 FORMAT_VERSION = 2
@@ -109,6 +111,12 @@ class Fit:
     format_version: int = FORMAT_VERSION
     checkpoint: Checkpoint | None = None
     reservoir: Reservoir | None = None
+    linked: Linkage | LazyLinkage | None = None
+
+    @property
+    def linkage(self) -> Linkage | None:
+        """The gaps between the nodes' rows, which clusters follow."""
+        return self.linked.found if isinstance(self.linked, LazyLinkage) else self.linked
 
     @property
     def anomaly_scale(self) -> AnomalyScale | None:

@@ -23,6 +23,7 @@ def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
         "matching": {"needs_direction": False, "fits_gaps": False},
         "anomaly_gaps": None,
         "checkpoint": None,
+        "linkage": None,
         **(_votes_by_node(document) if document.get("estimator") == "SOMClassifier" else {}),
     }
 

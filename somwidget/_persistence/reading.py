@@ -17,6 +17,7 @@ from .._core.settings import BACKENDS, TOPOLOGIES
 from .._encoding.space import Space
 from .._types import Array
 from ..analysis.clusters import Links
+from ..analysis.linkage import Linkage
 from .amber import read_amber
 from .checkpoint import read_checkpoint
 from .encoding import read_encoding, read_encoding_parameter
@@ -59,6 +60,7 @@ def read_model(document: Any) -> Model:
         anomalies=_anomaly_scale(file, len(codebook.space.origin)),
         checkpoint=None if file.is_null("checkpoint") else read_checkpoint(file.part("checkpoint")),
         format_version=file.at_least("made_in_version", int, 1),
+        linked=None if file.is_null("linkage") else _linkage(file.part("linkage"), n_nodes),
     )
     predictor = read_prediction(file, estimator, codebook)
     return Model(estimator, _parameters(file.part("parameters")), fit, predictor)
@@ -162,6 +164,14 @@ def _counts(links: Fields, name: str, length: int) -> Array:
     is_whole = isinstance(saved, dict) and saved.get("dtype") == "int64"
     counts = links.array(name, "int64" if is_whole else "float64", (length,), within=(0, 2.0**62))
     return counts.astype(np.int64) if (counts % 1 == 0).all() else counts
+
+
+def _linkage(saved: Fields, n_nodes: int) -> Linkage:
+    edges = saved.array("edges", "int32", (None, 2), within=(0, n_nodes - 1))
+    linkage = Linkage(edges, saved.array("depths", "float64", (len(edges),), within=_NOT_NEGATIVE))
+    if len(np.unique(edges)) != len(edges) + 1 or linkage.groups(1)[1].any():
+        raise saved.error("edges", "must form a tree")
+    return linkage
 
 
 def _links(links: Fields, codebook: Codebook) -> Links:

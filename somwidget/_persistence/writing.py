@@ -13,6 +13,7 @@ from .._core.settings import Settings
 from .._input import column_names
 from .._types import Array
 from ..analysis.clusters import Links
+from ..analysis.linkage import Linkage
 from .checkpoint import describe_checkpoint
 from .encoding import describe_encoding, describe_encoding_parameter
 from .fields import encode_array
@@ -85,6 +86,7 @@ def _describe(som: Any, fit: Fit) -> dict[str, Any]:
         "labels": encode_array(fit.labels, "int32") if has_labels else None,
         "checkpoint": describe_checkpoint(fit.checkpoint),
         "links": None if fit.links is None else _links(fit.links),
+        "linkage": None if fit.linkage is None else _linkage(fit.linkage),
     }
     if base.__name__ in SUPERVISED_ESTIMATORS:
         document["prediction"] = describe_prediction(som._taught, fit.codebook)
@@ -131,6 +133,13 @@ def _history(history: Array) -> dict[str, Any]:
     return {
         name: encode_array(column, "float64")
         for name, column in zip(HISTORY_COLUMNS, history.T, strict=True)
+    }
+
+
+def _linkage(linkage: Linkage) -> dict[str, Any]:
+    return {
+        "edges": encode_array(linkage.edges, "int32"),
+        "depths": encode_array(linkage.depths, "float64"),
     }
 
 

@@ -89,8 +89,8 @@ class Report:
         return f"<!doctype html>\n{to_html(tag('html', head, body, lang='en'))}\n"
 
     def _findings(self) -> Iterator[tuple[str, str]]:
-        som = self.rows.som
-        if (has_groups := has_real_groups(som.weights_, som._learned.links)) is not None:
+        som, fit = self.rows.som, self.rows.som._learned
+        if (has_groups := has_real_groups(som.weights_, fit.links, fit.linkage)) is not None:
             yield groups_finding(has_groups)
         if len(self.names) > 1:
             yield stability_finding(self.stability)

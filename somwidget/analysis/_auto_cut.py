@@ -9,7 +9,7 @@ import numpy as np
 from .._types import Floats, Ints
 from ..projection import principal_axes
 from ._fuzzy_means import fit_shape, fuzzy_means
-from ._sites import Sites
+from ._sites import LEAST_SHARE, Sites
 from ._valleys import Valleys, find_valleys
 
 MOST_SUGGESTED = 50
@@ -40,13 +40,18 @@ _ROUNDNESS = 0.3
 _FEWEST_AXES = 12
 
 
-def cut_auto(sites: Sites, n_clusters: int | None) -> Ints:
-    """Return each site's cluster. Without `n_clusters`, take the most clear-cut number."""
+def cut_auto(sites: Sites, n_clusters: int | None, n_known: int) -> Ints:
+    """Return each site's cluster.
+
+    Without `n_clusters`, take the most clear-cut number, and at least the `n_known` real groups.
+    """
     if len(sites.mass) <= (n_clusters or 2):
         return np.arange(len(sites.mass))
     scores, valleys = _survey(sites, max(n_clusters or 0, _FEWEST_AXES))
-    n_clusters = n_clusters or _suggest_count(valleys, scores, sites.mass)
-    least_rows = sites.mass.sum() * min(0.0105, 0.045 / n_clusters)
+    n_clusters = n_clusters or min(
+        _suggest_count(valleys, scores, sites.mass, n_known), len(sites.mass)
+    )
+    least_rows = sites.mass.sum() * min(LEAST_SHARE, 0.045 / n_clusters)
     cuts = _choose_cuts(valleys, n_clusters - 1, least_rows)
     groups = valleys.groups(cuts)
     if len(cuts) == n_clusters - 1:
@@ -116,15 +121,19 @@ def _are_real(depths: Floats) -> bool:
     return bool(depths[0] > _DEEP or (depths[:-1] - 2 * depths[1:] > _REAL_LEAP).any())
 
 
-def _suggest_count(valleys: Valleys, scores: Floats, mass: Floats) -> int:
+def _suggest_count(valleys: Valleys, scores: Floats, mass: Floats, n_known: int) -> int:
     """Return the k ≥ 2 after which the valleys become shallower most abruptly."""
     depths = _depths_above_noise(valleys, mass.sum() / 100)[:MOST_SUGGESTED]
     drops = -np.diff(np.log(depths + _CHANCE))
     # Groups within groups leave several drops. The later ones say more.
     best = int((drops * np.arange(1, len(depths)) ** 0.25).argmax())
-    if _are_real(depths) or (depths[0] > _CHANCE and 2 + best <= _MOST_PARTS):
+    if _are_real(depths):
+        return max(2 + best, n_known)
+    if n_known > 1:
+        return n_known
+    if depths[0] > _CHANCE and 2 + best <= _MOST_PARTS:
         return 2 + best
     # It takes one cluster more than the data has effective dimensions to span them.
     variances = mass @ np.square(scores) + 1e-30
     n_dimensions = variances.sum() ** 2 / np.square(variances).sum()
-    return int(min(1 + round(n_dimensions), _MOST_PARTS, len(mass)))
+    return int(min(1 + round(n_dimensions), _MOST_PARTS))

@@ -7,6 +7,7 @@ import numpy as np
 from .._types import Floats, Ints
 
 MOST_SUGGESTED = 15
+LEAST_SHARE = 0.0105  # of the rows, for one of a few clusters
 _BLOCK_CELLS = 500_000
 _POOLING_ROUNDS = 3
 

@@ -42,10 +42,15 @@ class Valleys:
 
     def groups(self, cuts: Ints) -> Ints:
         """Return each site's group once the edges at the positions `cuts` are removed."""
-        kept, n_sites = np.delete(self.edges, cuts, axis=0), len(self.edges) + 1
-        tree = coo_array((np.ones(len(kept)), kept.T), shape=(n_sites, n_sites))
-        groups: Ints = connected_components(tree, directed=False)[1]
-        return groups
+        return split_tree(self.edges, cuts)
+
+
+def split_tree(edges: Ints, cuts: Ints) -> Ints:
+    """Return each site's part of a spanning tree without the edges at the positions `cuts`."""
+    kept, n_sites = np.delete(edges, cuts, axis=0), len(edges) + 1
+    tree = coo_array((np.ones(len(kept)), kept.T), shape=(n_sites, n_sites))
+    groups: Ints = connected_components(tree, directed=False)[1]
+    return groups
 
 
 def find_valleys(points: Floats, mass: Floats, variances: Floats) -> Valleys:
@@ -75,7 +80,7 @@ def find_valleys(points: Floats, mass: Floats, variances: Floats) -> Valleys:
     passes = np.minimum(log_density(from_middles), heights[edges].min(axis=1))
     # Among edges that are equally low, such as those across empty space, the shortest is taken.
     order = np.lexsort((squared[tuple(edges.T)], -passes))
-    tree, rises, sizes = _join(edges[order], passes[order], heights, mass)
+    tree, rises, sizes = join_groups(edges[order], passes[order], heights, mass)
     evidence = (sizes * min(1, _MOST_ROWS / mass.sum()) / 100) ** _SIZE_POWER
     depths = (2 * np.log1p(rises.clip(0) / 2) * evidence).min(axis=1)
     deepest = np.argsort(-depths, kind="stable")
@@ -84,7 +89,7 @@ def find_valleys(points: Floats, mass: Floats, variances: Floats) -> Valleys:
 
 def _edges(squared: Floats, nearest: Ints) -> tuple[Ints, Floats]:
     """Return pairs of neighbours, and the squared distances from their middles to all sites."""
-    spanning = _minimum_spanning_tree(squared)
+    spanning = dense_spanning_tree(squared)
     is_edge = spanning.copy()
     np.put_along_axis(is_edge, nearest, values=True, axis=1)
     first, second = np.nonzero(np.triu(is_edge | is_edge.T))
@@ -95,7 +100,7 @@ def _edges(squared: Floats, nearest: Ints) -> tuple[Ints, Floats]:
     return np.column_stack([first, second])[kept], from_middles[kept]
 
 
-def _minimum_spanning_tree(squared: Floats) -> Array:
+def dense_spanning_tree(squared: Floats) -> Array:
     """Return a symmetric table of edges, by Prim's method; SciPy's is slow on a full table."""
     tree = np.zeros(squared.shape, bool)
     reach, parents = np.full(len(squared), np.inf), np.zeros(len(squared), np.intp)
@@ -109,7 +114,7 @@ def _minimum_spanning_tree(squared: Floats) -> Array:
     return tree | tree.T
 
 
-def _join(
+def join_groups(
     edges: Ints, passes: Floats, heights: Floats, mass: Floats
 ) -> tuple[Ints, Floats, Floats]:
     """Join groups along the edges in turn.

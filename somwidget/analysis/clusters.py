@@ -10,6 +10,7 @@ from .._backends import serial_blas
 from .._core.lattice import Lattice
 from .._types import Array, Floats, Ints
 from ._sites import MOST_SUGGESTED, Sites, link_table, pool, two_nearest
+from .linkage import Linkage
 
 METHODS = ("auto", "graph", "ward")
 MAX_CLUSTERS = 500
@@ -41,6 +42,8 @@ def cluster_nodes(
     links: Links | None,
     n_clusters: int | None,
     method: str = "auto",
+    *,
+    linkage: Linkage | None = None,
 ) -> Ints:
     """Return each node's cluster, shape (rows, cols).
 
@@ -57,11 +60,11 @@ def cluster_nodes(
         if method == "ward":
             clusters = _by_ward(weights, n_clusters)
         else:
-            clusters = _by_sites(weights, links, n_clusters, method)
+            clusters = _by_sites(weights, links, linkage, n_clusters, method)
     return _in_order_of_appearance(_fill_up(clusters, n_clusters)).reshape(lattice.shape)
 
 
-def has_real_groups(weights: Floats, links: Links | None) -> bool | None:
+def has_real_groups(weights: Floats, links: Links | None, linkage: Linkage | None) -> bool | None:
     """Return whether clear gaps divide the training rows into groups.
 
     If not, the rows form one cloud, and any clusters are only convenient parts of it. Groups of
@@ -72,6 +75,8 @@ def has_real_groups(weights: Floats, links: Links | None) -> bool | None:
 
     if links is None or len(links.hits) < _FEWEST_NODES_FOR_GAPS or not links.hits.any():
         return None
+    if linkage is not None and linkage.sure_count() > 1:
+        return True
     points = _node_points(weights.reshape(len(links.hits), -1).astype(np.float64), links)
     with serial_blas():
         sites = _find_sites(points[links.hits > 0], links, MOST_SUGGESTED)[0]
@@ -89,7 +94,13 @@ def _check_count(n_clusters: object, lattice: Lattice) -> None:
         raise ValueError(f"n_clusters must be between 1 and {most} ({bound}), got {n_clusters}.")
 
 
-def _by_sites(weights: Floats, links: Links | None, n_clusters: int | None, method: str) -> Ints:
+def _by_sites(
+    weights: Floats,
+    links: Links | None,
+    linkage: Linkage | None,
+    n_clusters: int | None,
+    method: str,
+) -> Ints:
     from ._auto_cut import cut_auto
     from ._graph_cut import cut_graph
 
@@ -98,10 +109,23 @@ def _by_sites(weights: Floats, links: Links | None, n_clusters: int | None, meth
         links = Links(np.empty((0, 2), np.int64), hits[:0], hits, np.zeros(len(weights)))
     live, points = links.hits > 0, _node_points(weights, links)
     sites, site_of = _find_sites(points[live], links, n_clusters or MOST_SUGGESTED)
-    groups = (cut_auto if method == "auto" else cut_graph)(sites, n_clusters)
+    if method == "graph":
+        groups = cut_graph(sites, n_clusters)
+    else:
+        groups = cut_auto(sites, n_clusters, 1 if linkage is None else linkage.sure_count())
+        count = n_clusters or len(np.unique(groups))
+        if linkage is not None and linkage.has_borders(count):
+            return _by_linkage(points, linkage, count)
     clusters = np.empty(len(weights), np.int64)
     clusters[live] = groups[site_of]
     clusters[~live] = groups[two_nearest(points[~live], sites.points)[:, 0]]
+    return clusters
+
+
+def _by_linkage(points: Floats, linkage: Linkage, n_clusters: int) -> Ints:
+    nodes, groups = linkage.groups(n_clusters)
+    clusters: Ints = groups[two_nearest(points, points[nodes])[:, 0]]
+    clusters[nodes] = groups
     return clusters
 
 
