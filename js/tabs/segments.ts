@@ -9,7 +9,7 @@ import { field, refill, Tab } from "./tab";
 
 type Named = Clusters & Required<Pick<Clusters, "named">>;
 
-const NARROWEST_COLUMN = 84;
+const NARROWEST_COLUMN = 76;
 const STABILITY =
   "The mean overlap with the best match when the map is trained again on resampled rows";
 
@@ -37,6 +37,8 @@ export class SegmentsTab extends Tab {
   /** The run and revision shown, and those whose slow test was asked for. */
   #subject = "";
   #insisted = "";
+  /** The segment that was just made, whose name the user will want to type. */
+  #toName: string | null = null;
   #changed = changeDetector();
   #selectionChanged = changeDetector();
 
@@ -105,7 +107,10 @@ export class SegmentsTab extends Tab {
     const stability = questions.ask(test);
     const pending = questions.failure(test) || (this.isLive ? "testing…" : "not tested");
     this.#test.hidden = !this.isLive || stability?.values.length !== 0;
-    const across = Math.max(2, Math.floor(this.#profile.offsetWidth / NARROWEST_COLUMN) - 3);
+    const across = Math.max(
+      2,
+      Math.floor((0.74 * this.#profile.offsetWidth) / NARROWEST_COLUMN) - 1,
+    );
     const inputs = [found, profile, stability, pending, store.notice, across, this.#pager.page];
     if (!this.#changed(...inputs, this.#linePager.page)) return;
     const shown = this.#pager.slice(found.count, across);
@@ -155,6 +160,12 @@ export class SegmentsTab extends Tab {
     const head = ["segment", "rows", ""].map((text) => h("th", {}, text));
     head.push(h("th", { title: STABILITY }, "stability"), ...(editable ? [h("th")] : []));
     refill(this.#list, h("thead", {}, h("tr", {}, ...head)), h("tbody", {}, ...lines));
+    const made = found.named.names.indexOf(this.#toName ?? "");
+    if (made < 0) return;
+    this.#toName = null;
+    const name = lines[made].querySelector("input");
+    if (this.#undo.matches(":focus")) name?.focus();
+    if (name?.matches(":focus")) name.select();
   }
 
   #paintProfile({ named, count: all }: Named, profile: Profile, shown: number[]): void {
@@ -230,7 +241,8 @@ export class SegmentsTab extends Tab {
     while (names.includes(`segment ${fresh}`)) fresh++;
     const to = names[this.#destination.selectedIndex - 2] ?? `segment ${fresh}`;
     this.#edit("move", session.link.get("selected_nodes"), to);
-    this.#number.focus();
+    this.#toName = names.includes(to) ? null : to;
+    this.#undo.focus();
     session.select([]);
   }
 

@@ -4811,7 +4811,7 @@ var RowsTab = class extends Tab {
 };
 
 // js/tabs/segments.ts
-var NARROWEST_COLUMN2 = 84;
+var NARROWEST_COLUMN2 = 76;
 var STABILITY = "The mean overlap with the best match when the map is trained again on resampled rows";
 var SegmentsTab = class extends Tab {
   #number;
@@ -4836,6 +4836,8 @@ var SegmentsTab = class extends Tab {
   /** The run and revision shown, and those whose slow test was asked for. */
   #subject = "";
   #insisted = "";
+  /** The segment that was just made, whose name the user will want to type. */
+  #toName = null;
   #changed = changeDetector();
   #selectionChanged = changeDetector();
   constructor(context) {
@@ -4900,7 +4902,10 @@ var SegmentsTab = class extends Tab {
     const stability = questions.ask(test);
     const pending = questions.failure(test) || (this.isLive ? "testing\u2026" : "not tested");
     this.#test.hidden = !this.isLive || stability?.values.length !== 0;
-    const across = Math.max(2, Math.floor(this.#profile.offsetWidth / NARROWEST_COLUMN2) - 3);
+    const across = Math.max(
+      2,
+      Math.floor(0.74 * this.#profile.offsetWidth / NARROWEST_COLUMN2) - 1
+    );
     const inputs = [found, profile, stability, pending, store.notice, across, this.#pager.page];
     if (!this.#changed(...inputs, this.#linePager.page)) return;
     const shown = this.#pager.slice(found.count, across);
@@ -4922,7 +4927,7 @@ var SegmentsTab = class extends Tab {
   }
   #paintList(found, { sizes, shares }, stability, pending) {
     const editable = Boolean(this.context.host);
-    const lines2 = found.named.names.map((name, k) => {
+    const lines2 = found.named.names.map((name2, k) => {
       const value = stability?.values[k]?.toFixed(2) ?? "";
       const verdict = stability ? stability.verdicts[k] ?? "not tested" : pending;
       const tag = verdict === "unstable" ? "td.sw-alert" : "td";
@@ -4931,8 +4936,8 @@ var SegmentsTab = class extends Tab {
         {},
         h(
           "td",
-          { title: name },
-          h("div.sw-check", {}, this.#badge(found, k), editable ? this.#name(name, k) : name)
+          { title: name2 },
+          h("div.sw-check", {}, this.#badge(found, k), editable ? this.#name(name2, k) : name2)
         ),
         h("td", {}, whole(sizes[k])),
         h("td.sw-muted", {}, shares[k]),
@@ -4943,6 +4948,12 @@ var SegmentsTab = class extends Tab {
     const head = ["segment", "rows", ""].map((text) => h("th", {}, text));
     head.push(h("th", { title: STABILITY }, "stability"), ...editable ? [h("th")] : []);
     refill(this.#list, h("thead", {}, h("tr", {}, ...head)), h("tbody", {}, ...lines2));
+    const made = found.named.names.indexOf(this.#toName ?? "");
+    if (made < 0) return;
+    this.#toName = null;
+    const name = lines2[made].querySelector("input");
+    if (this.#undo.matches(":focus")) name?.focus();
+    if (name?.matches(":focus")) name.select();
   }
   #paintProfile({ named, count: all }, profile, shown) {
     const head = shown.map(
@@ -5013,7 +5024,8 @@ var SegmentsTab = class extends Tab {
     while (names.includes(`segment ${fresh}`)) fresh++;
     const to = names[this.#destination.selectedIndex - 2] ?? `segment ${fresh}`;
     this.#edit("move", session.link.get("selected_nodes"), to);
-    this.#number.focus();
+    this.#toName = names.includes(to) ? null : to;
+    this.#undo.focus();
     session.select([]);
   }
   #edit(action, ...given) {
