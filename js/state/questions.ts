@@ -95,7 +95,9 @@ export class Questions {
     this.#answers.delete(key);
     this.#answers.set(key, answer);
     const [oldest] = this.#answers.keys();
-    if (this.#answers.size > REMEMBERED) this.#answers.delete(oldest);
+    // An exported page could not ask again.
+    if (this.#answers.size > REMEMBERED && this.#link.kernel() !== "none")
+      this.#answers.delete(oldest);
   }
 }
 

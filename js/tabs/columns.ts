@@ -82,7 +82,7 @@ export class ColumnsTab extends Tab {
       { "data-column": name },
       h("td", { title: name }, h("label.sw-check", {}, on, h("span", {}, name))),
       h("td.sw-muted", {}, line.kind),
-      h("td.sw-muted", { title: extent }, histogram(line), extent),
+      h("td.sw-muted", { title: extent }, histogram(line), h("span", {}, extent)),
       h("td.sw-muted", { title: missing }, gaps ? exactPercent(gaps / rows) : "none"),
       ...rest,
     );

@@ -342,7 +342,8 @@ var Questions = class {
     this.#answers.delete(key);
     this.#answers.set(key, answer);
     const [oldest] = this.#answers.keys();
-    if (this.#answers.size > REMEMBERED) this.#answers.delete(oldest);
+    if (this.#answers.size > REMEMBERED && this.#link.kernel() !== "none")
+      this.#answers.delete(oldest);
   }
 };
 function keyOf({ kind, run, epoch, name, names, k, nodes, options }) {
@@ -4650,7 +4651,7 @@ var ColumnsTab = class extends Tab {
       { "data-column": name },
       h("td", { title: name }, h("label.sw-check", {}, on, h("span", {}, name))),
       h("td.sw-muted", {}, line.kind),
-      h("td.sw-muted", { title: extent2 }, histogram(line), extent2),
+      h("td.sw-muted", { title: extent2 }, histogram(line), h("span", {}, extent2)),
       h("td.sw-muted", { title: missing }, gaps ? exactPercent(gaps / rows) : "none"),
       ...rest
     );

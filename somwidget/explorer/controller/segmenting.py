@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._input.wording import listing
-from ..._types import Ints
+from ..._types import Floats, Ints
 from ...analysis.formats import format_share
 from ...analysis.profiles import Profile
 from ...segments import Segments
@@ -54,6 +54,7 @@ class SegmentHistory:
         self._lock = threading.Lock()
         self._shown: tuple[tuple[int, Version], Shown] | None = None
         self._summaries: tuple[int, NodeSummaries] | None = None
+        self._stability: tuple[tuple[int, bytes], Floats] | None = None
 
     def push(self, version: Version) -> None:
         """Go on to a new version. Trying one number of segments after another is a single step."""
@@ -96,6 +97,17 @@ class SegmentHistory:
                 NodeSummaries(run.table.column_values, final_winners(run)),
             )
         return known[1].profile(segments.nodes.ravel(), len(segments))
+
+    def stability(self, run: Run, segments: Segments, *, insist: bool) -> Floats | None:
+        """Return each segment's stability; None if it is unknown and the test was not asked for."""
+        key, known = (run.id, segments.nodes.tobytes()), self._stability
+        if known is not None and known[0] == key:
+            return known[1]
+        found: Floats | None = segments._own_stability
+        if found is None and insist:
+            found = segments.stability(rows_to_segment(run), lengths=run.table.lengths).to_numpy()
+            self._stability = key, found
+        return found
 
 
 def final_winners(run: Run) -> Ints:

@@ -8,7 +8,7 @@ from ..controller.run import Run
 from ..sync import protocol
 from ..sync.answers import answer
 from ..sync.protocol import Message
-from ..sync.work_answers import profile
+from ..sync.work_answers import clusters, profile, stability
 
 # These say something about columns that are not trained on, so a page has them only if shown.
 _ONLY_IF_SHOWN = ("comparison", "row_names")
@@ -39,11 +39,16 @@ def work_answers(controller: Controller, state: DisplayState, column: str | None
         question = clusters_question(controller, run, controller.get("n_clusters"))
         among = {*run.columns, *filter(None, [run.table.label_column, column])}
         lines = profile(controller, run, question, among)
-        answers += [
-            answer(controller, run, question),
-            answer(controller, run, question | {"kind": "stability"}),
-            protocol.answer(question | {"kind": "profile"}, lines),
-        ]
+        named = clusters(controller, run, question)
+        named["named"]["note"] = ""  # it speaks to the one who made the edits
+        values = {"clusters": named, "profile": lines}
+        values["stability"] = stability(controller, run, question)
+        # The slider for k can come back to a suggested number only by naming it.
+        for k in {question["k"], named["count"]}:
+            answers += [
+                protocol.answer(question | {"kind": kind, "k": k}, value)
+                for kind, value in values.items()
+            ]
     return answers
 
 

@@ -1,7 +1,6 @@
 """Answers for the tabs Columns, Target, Segments and Rows. js/tabs/answers.ts gives their types."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ...analysis.regions import label_places
 from ..controller import column_edits, selection
 from ..controller.controller import Controller
 from ..controller.run import Run
-from ..controller.segmenting import final_winners, rows_to_segment
+from ..controller.segmenting import final_winners
 from .protocol import Message
 
 COLUMNS_PER_PAGE, ROWS_PER_PAGE = 8, 10
@@ -107,10 +106,8 @@ def profile(
 
 def stability(controller: Controller, run: Run, question: Message) -> Message:
     """Give each segment's stability. A test that would be slow runs only if it is insisted on."""
-    segments = controller.segment_history.shown(run).segments
-    found: Any = segments._own_stability
-    if found is None and question["options"].get("insist"):
-        found = segments.stability(rows_to_segment(run), lengths=run.table.lengths)
+    history, insist = controller.segment_history, bool(question["options"].get("insist"))
+    found = history.stability(run, history.shown(run).segments, insist=insist)
     values = [] if found is None else list(found)
     return {"values": values, "verdicts": list(map(verdict, values))}
 
