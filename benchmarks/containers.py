@@ -1,6 +1,6 @@
 """What AnnData and xarray cost over their bare arrays, in time and in memory.
 
-python benchmarks/containers.py [cells] [genes] [fields] [real]
+python benchmarks/containers.py [cells] [genes] [fields] [few_fields] [real]
 
 `real` scores maps of public cells and climate fields, from the folder SOMWIDGET_TEST_DATA.
 """
@@ -39,12 +39,16 @@ def genes():
     return "sparse AnnData, 10,000 × 20,000", X, with_labels(X), {"shape": 10}
 
 
-def fields():
-    X = clustered(2000, 60 * 90)
+def fields(n_rows=2000):
+    X = clustered(n_rows, 60 * 90)
     days = pd.date_range("2000-01-01", periods=len(X))
     coords = {"time": days, "lat": np.arange(60.0), "lon": np.arange(90.0)}
     held = xr.DataArray(X.reshape(-1, 60, 90), coords)
-    return "xarray, 2,000 × 60 × 90", X, held, {"shape": (4, 5), "scaling": "none"}
+    return f"xarray, {n_rows:,} × 60 × 90", X, held, {"shape": (3, 4), "scaling": "none"}
+
+
+def few_fields():
+    return fields(60)
 
 
 def least_times(call, inputs, budget):
@@ -69,9 +73,9 @@ def peak_bytes(call, X):
 
 def compare(name, bare, held, settings):
     size = bare.data.nbytes + (bare.indices.nbytes if sparse.issparse(bare) else 0)
-    maps = {id(X): SOM(**settings).fit(X) for X in (bare, held)}
+    maps = {id(X): SOM(**settings, verbose=False).fit(X) for X in (bare, held)}
     calls = {
-        "fit": (lambda X: SOM(**settings).fit(X), 8),
+        "fit": (lambda X: SOM(**settings, verbose=False).fit(X), 6),
         "predict": (lambda X: maps[id(X)].predict(X), 2),
     }
     for method, (call, budget) in calls.items():
@@ -107,8 +111,8 @@ def climate(folder):
 
 
 if __name__ == "__main__":
-    asked = sys.argv[1:] or ["cells", "genes", "fields"]
-    if cases := [case for case in (cells, genes, fields) if case.__name__ in asked]:
+    asked = sys.argv[1:] or ["cells", "genes", "fields", "few_fields"]
+    if cases := [case for case in (cells, genes, fields, few_fields) if case.__name__ in asked]:
         heading("Containers", "data", "call", "bare, ms", "labelled, ms", "cost", "more memory, MB")
     for case in cases:
         compare(*case())
