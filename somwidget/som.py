@@ -30,6 +30,7 @@ from ._encoding.space import Space
 from ._encoding.sparse_fitting import fit_any_space
 from ._fitted_map import FittedMap
 from ._input import column_names
+from ._input.containers import as_container
 from ._types import Array, TableLike
 from .analysis.clusters import Links
 
@@ -385,6 +386,8 @@ class SOM(FittedMap):
                 "This map has no unfinished fit to resume: only at(epoch) makes one. To learn "
                 "from more rows, use partial_fit."
             )
+        if container := as_container(X, self.scaler_.schema):
+            X = container.original  # fields in the order of the map's cells
         finished = copy.copy(self)
         finished._unfinished = self._learned
         finished.fit(X, y, lengths=lengths, sample_weight=sample_weight)

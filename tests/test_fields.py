@@ -164,6 +164,7 @@ def test_another_grid_is_refused(fields):
         ]:
             with pytest.raises(ValueError, match=cause):
                 method(other)
+    assert_array_equal(som.weights_, small().fit(fields).weights_)
 
 
 def test_the_fixes_in_errors_work(fields):
@@ -266,6 +267,11 @@ def test_measures_and_resuming_equal_those_of_the_flat_rows(fields, chunks, tmp_
     X, som = fields.chunk(time=chunks) if chunks else fields, small()
     [som.at(epoch) for epoch in som.iter_fit(X)][3].save(tmp_path / "map.json")
     assert_array_equal(load(tmp_path / "map.json").resume(X).weights_, som.weights_)
+    halfway = load(tmp_path / "map.json")
+    with pytest.raises(ValueError, match="another grid"):
+        halfway.resume(X.assign_coords(lon=X.lon + 1))
+    turned = X[:, ::-1].transpose("lon", "time", "lat")
+    assert_array_equal(halfway.resume(turned).weights_, som.weights_)
     plain = small(scaling="none").fit(flat(fields))
     assert_allclose(som.quality(X), plain.quality(flat(fields)), rtol=1e-3)
     nearest = plain.exemplars(flat(fields))["position"]

@@ -29,13 +29,15 @@ from .xarrays import (
 class Container:
     """The values of `original`, with either the `variables` of its columns or a `layout`.
 
-    Nothing is read before `values` is asked for. `dropped` names variables that count as absent.
+    Nothing is read before `values` is asked for. `dropped` names variables that count as absent,
+    and `ordered_as` is the layout of a map whose order the cells were given.
     """
 
     variables: "pd.Index[Any] | None" = None
     layout: FieldLayout | None = None
     index: "pd.Index[Any] | None" = None
     dropped: frozenset[Hashable] = frozenset()
+    ordered_as: FieldLayout | None = None
 
     def __init__(self, original: Any) -> None:
         self.original, self.shape = original, tuple(original.shape)
@@ -116,7 +118,7 @@ def as_container(X: Any, schema: Schema | None = None) -> Container | None:
         return None
     layout = None if schema is None else schema.layout
     if isinstance(X, Container):
-        if layout is None or X.layout is None:
+        if layout is None or X.layout is None or X.ordered_as is layout:
             return X
         X = X.original
     if isinstance(X, list | tuple) and is_xarray(X[0]):
@@ -129,7 +131,9 @@ def as_container(X: Any, schema: Schema | None = None) -> Container | None:
         return Container(as_array(X, is_stack=True))
     refuse_dataset(X)
     if layout is not None and layout.dims:
-        return Container(conform(X, layout)[0])
+        container = Container(conform(X, layout)[0])
+        container.ordered_as = layout
+        return container
     if not X.ndim:
         raise TypeError("X is a DataArray of one value. It needs a dimension for the rows.")
     refuse_rows_in_space(X)
