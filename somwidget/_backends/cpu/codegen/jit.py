@@ -97,19 +97,23 @@ def compile_kernel(function: Kernel, arguments: str, *variant: object, **options
     with uninterrupted():
         if not _failures:
             with suppress(Exception):  # The cache may be out of reach, or damaged.
-                return _compile(function, arguments, cache=True, **options)
+                return _compile(function, arguments, cached=True, **options)
             try:
-                return _compile(function, arguments, **options)
+                return _compile(function, arguments, cached=False, **options)
             except Exception as error:  # noqa: BLE001
                 give_up(error)
     raise NoKernelError
 
 
-def _compile(function: Kernel, arguments: str, **options: Any) -> Kernel:
+def _compile(function: Kernel, arguments: str, *, cached: bool, **options: Any) -> Kernel:
     from numba import njit, types
     from numba.core import event
 
     kernel, thread = njit(**options)(function), threading.get_ident()
+    if cached:
+        from .disk_cache import KernelCache
+
+        kernel._cache = KernelCache(function)
 
     class Watcher(event.Listener):  # type: ignore[misc]
         def on_start(self, _event: object) -> None:
