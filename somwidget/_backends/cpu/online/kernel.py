@@ -6,6 +6,7 @@ w_j ← w_j + η·h(b, j)·(x − w_j)
 
 import math
 from dataclasses import replace
+from functools import reduce
 
 from ..alignment import align_row
 from ..codegen.vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable
@@ -15,6 +16,7 @@ from ..tiles import Lowest, least, next_least, pack_tile, unpack_node
 from .neighborhood import SMALLEST_STEP, PointStepSizes, StepSizes
 
 _FEW_TILES = 4  # With so few, testing whether a tile moves costs more than it saves.
+_AT_ONCE = 4 * LANES // TILE  # tiles in four registers, enough to hide an add's latency
 
 
 def steps_scratch_size(n_features: int, n_rows: int, n_cols: int, n_nodes: int) -> int:
@@ -109,18 +111,38 @@ def _advance(
 ) -> None:
     """Move the nodes and score the following row, in one pass over them."""
     code, fused = formula.code, formula.single_pass and normalization == "none"
-    with code.loop(tiles.shape[0]) as t:
-        tile, step_size = tiles.line(t), step_sizes.load(t * TILE, TILE)
-        moving, scores = _moving(target, tile, step_size, gaps=formula.gaps), Variable(step_size)
-        moves = (step_size > SMALLEST_STEP).any() | (tiles.shape[0] <= _FEW_TILES * fused)
-        with code.when(moves):
+    is_small = tiles.shape[0] <= _FEW_TILES * fused
+
+    def advance(first: Value, count: int) -> list[Value]:
+        own = [tiles.line(first + k) for k in range(count)]
+        sizes = [step_sizes.load((first + k) * TILE, TILE) for k in range(count)]
+        moving = [
+            _moving(target, *pair, gaps=formula.gaps) for pair in zip(own, sizes, strict=True)
+        ]
+        moves, scores = reduce(Value.max, sizes) > SMALLEST_STEP, [Variable(size) for size in sizes]
+
+        def score(nodes: list[Features]) -> None:
+            for held, found in zip(scores, formula.scores(following.load, nodes), strict=True):
+                held.value = found
+
+        with code.when(is_moved := moves.any() | is_small):
             if fused:
-                (scores.value,) = formula.scores(following.load, [moving])
+                score(moving)
             else:
-                _move_and_normalize(code, tile, moving, step_size > SMALLEST_STEP, normalization)
-        with code.when(~moves if fused else code.true):
-            (scores.value,) = formula.scores(following.load, [tile_features(tile)])
-        store_scores(row_scores, t, scores.value, n_nodes)
+                _move_and_normalize(code, own[0], moving[0], moves, normalization)
+        with code.when(~is_moved if fused else code.true):
+            score([tile_features(tile) for tile in own])
+        return [held.value for held in scores]
+
+    n_together = code.integer(0)
+    if fused and _AT_ONCE > 1:
+        n_together = n_nodes // TILE & -_AT_ONCE
+        with code.loop(n_together, step=_AT_ONCE) as t:
+            for k, scores in enumerate(advance(t, _AT_ONCE)):
+                row_scores.store((t + k) * TILE, scores)
+                lowest.offer(scores)
+    with code.loop(tiles.shape[0], n_together) as t:
+        store_scores(row_scores, t, advance(t, 1)[0], n_nodes)
         lowest.offer(row_scores.load(t * TILE, TILE))
 
 
