@@ -5,12 +5,13 @@ from collections.abc import Callable
 from operator import add
 
 from .codegen.kernels import generated
-from .codegen.vectors import F32, F64, Code, Memory, Value, Variable
+from .codegen.vectors import F32, F64, LANES, Code, Memory, Value, Variable
 
 Combine = Callable[[Value, Value], Value]
 
 
 _ROWS_AT_ONCE = 32  # few enough that wide rows stay in the cache while all columns are visited
+_WIDTHS = (LANES // 2, 2, 0) if LANES > 4 else (2, 0)  # so that each total takes one register
 
 
 @generated("{0}:: f8: f8: f8: f8:: f8::!")
@@ -29,25 +30,23 @@ def column_statistics(
     n_rows, n_features = rows.shape
     lines = [out.line(code.integer(k)) for k in range(5)]
     with code.loop(n_rows, step=_ROWS_AT_ONCE) as first:
-        for f, width in code.sweep(n_features, (8, 2, 0)):
+        for f, width in code.sweep(n_features, _WIDTHS):
             low, high = window.load(f, width), window.at(n_features).load(f, width)
             shift, times = origin.load(f, width), factor.load(f, width)
             totals = [Variable(line.load(f, width)) for line in lines]
             with code.loop((first + _ROWS_AT_ONCE).min(n_rows), first) as row:
+                rows.line(row + _ROWS_AT_ONCE).prefetch(f)
                 x = rows.line(row).load(f, width).to(F64)
-                z, inside = (x - shift) * times, (x >= low) & (x <= high)
+                inside = (x >= low) & (x <= high)
                 w = weights.load(row) if weighted else code.constant(1.0, F64, 0)
                 inside &= w > code.constant(0.0, F64, width)
-                count, sums, squares, least, greatest = (total.value for total in totals)
-                updates = (
-                    count + w,
-                    sums + z * w,
-                    squares + z * w * z,
-                    x.min(least),
-                    x.max(greatest),
-                )
-                for total, update in zip(totals, updates, strict=True):
-                    total.value = inside.choose(update, total.value)
+                z = inside.choose((x - shift) * times, 0.0)
+                count, sums, squares, least, greatest = totals
+                count.value += inside.choose(w, 0.0)
+                sums.value += z * w
+                squares.value += z * w * z
+                least.value = inside.choose(x, math.inf).min(least.value)
+                greatest.value = inside.choose(x, -math.inf).max(greatest.value)
             for line, total in zip(lines, totals, strict=True):
                 line.store(f, total.value)
 
