@@ -368,19 +368,42 @@ def test_narrower_processors(name, features, lanes, tmp_path):
     assert run_python(CHECK, NUMBA_CACHE_DIR=str(tmp_path), **cpu) == lanes
 
 
+AS_IF_AVX512 = """
+from unittest.mock import patch
+from numba.core import codegen
+
+with patch.object(codegen, "get_host_cpu_features", lambda: "+avx,+avx512f"):
+    import somwidget._backends.cpu.codegen.vectors
+"""
+
+
+def test_the_code_for_sixteen_lanes_on_any_processor(tmp_path):
+    assert run_python(AS_IF_AVX512 + CHECK, NUMBA_CACHE_DIR=str(tmp_path)) == "16"
+
+
+@pytest.mark.parametrize("n_nodes", [2, 3, 4, 5, 17, 64, 255, 257, 515, 2100])
+def test_a_tie_goes_to_the_lower_node_on_a_map_of_any_size(n_nodes):
+    rng = np.random.default_rng(n_nodes)
+    X, nodes = (np.float32(rng.integers(7, size=(n, 4))) for n in (300, n_nodes))
+    best, second, _ = Searcher(Rows(X, gaps=False), Metric(), Threads(), 0, 0)(nodes)
+    ranked = cdist(X, nodes, "sqeuclidean").argsort(axis=1, kind="stable")
+    assert_array_equal([best, second], ranked[:, :2].T)
+
+
 COUNT_COMPILES = """
+import sys
 from numba.core import event
 from somwidget import SOM
 
 with event.install_recorder("numba:compile") as recorder:
     SOM(2).fit([[0.0], [1.0], [3.0]])
-print(len(recorder.buffer))
+print(bool(recorder.buffer), "numba.np.arraymath" in sys.modules)
 """
 
 
-def test_a_later_process_compiles_nothing(tmp_path):
-    assert run_python(COUNT_COMPILES, NUMBA_CACHE_DIR=str(tmp_path)) != "0"
-    assert run_python(COUNT_COMPILES, NUMBA_CACHE_DIR=str(tmp_path)) == "0"
+def test_a_later_process_compiles_nothing_and_leaves_the_compiler_unloaded(tmp_path):
+    assert run_python(COUNT_COMPILES, NUMBA_CACHE_DIR=str(tmp_path)) == "True True"
+    assert run_python(COUNT_COMPILES, NUMBA_CACHE_DIR=str(tmp_path)) == "False False"
 
 
 def test_the_engine_needs_neither_numba_nor_widgets():

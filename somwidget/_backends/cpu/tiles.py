@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 
 from .codegen.kernels import generated
-from .codegen.vectors import I32, LANES, TILE, Code, Memory, Value, Variable
+from .codegen.vectors import F32, I32, LANES, TILE, Code, Memory, Value, Variable
 
 WIDTH, BLOCK = 2 * LANES, 2 * TILE // LANES  # rows and nodes whose sums fill half the registers
 _CACHED_VALUES = 500_000
@@ -142,17 +142,22 @@ def next_least(code: Code, scores: Memory, length: Value, first: Value) -> Value
 class BestTwo:
     """The two lowest scores so far, and their nodes, for each row of a tile or for one row.
 
-    Scores are never negative, so they are compared as integers, which more of a CPU's units can do.
+    Scores that are not `signed` are compared as integers, which more of a CPU's units can do.
     """
 
-    def __init__(self, code: Code, width: int = TILE) -> None:
-        infinity = code.constant(inf, width=width).convert("bitcast", I32)
-        self.low, self.next_low = Variable(infinity), Variable(infinity)
+    def __init__(self, code: Code, width: int = TILE, *, signed: bool = False) -> None:
+        self._kind = F32 if signed else I32
+        infinity = code.constant(inf, width=width).convert("bitcast", self._kind)
+        self.low, self.next_low, self.third_low = (Variable(infinity) for _ in range(3))
         self.best, self.second = (Variable(code.constant(0, I32, width)) for _ in range(2))
 
-    def store(self, results: Memory) -> None:
-        """Write the best nodes, the second best and the lowest scores, `TILE` values apart."""
-        for k, held in enumerate((self.best, self.second, self.low)):
+    def store(self, results: Memory, *, with_runners_up: bool = False) -> None:
+        """Write the best nodes, the second best and the lowest scores, `TILE` values apart.
+
+        The runners-up are the second lowest scores and the third lowest.
+        """
+        runners_up = [self.next_low, self.third_low] if with_runners_up else []
+        for k, held in enumerate((self.best, self.second, self.low, *runners_up)):
             results.store(k * TILE, held.value)
 
     def offer(self, score: Value, node: Value, *, in_order: bool) -> None:
@@ -160,11 +165,12 @@ class BestTwo:
         low, next_low, best, second = (
             held.value for held in (self.low, self.next_low, self.best, self.second)
         )
-        score = score.convert("bitcast", I32)
+        score = score.convert("bitcast", self._kind)
+        self.third_low.value = next_low.max(score).min(self.third_low.value)
         wins, places = score < low, score < next_low
         if not in_order:
             wins |= score.equals(low) & (node < best)
             places |= score.equals(next_low) & (node < second)
         self.second.value = wins.choose(best, places.choose(node, second))
         self.best.value = wins.choose(node, best)
-        self.next_low.value, self.low.value = score.max(low).min(next_low), score.min(low)
+        self.next_low.value, self.low.value = low.max(score).min(next_low), score.min(low)

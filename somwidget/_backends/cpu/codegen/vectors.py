@@ -11,7 +11,7 @@ all. LLVM splits a vector into as many of the CPU's registers as it needs.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import config
@@ -146,13 +146,6 @@ class Value:
     def max(self, other: "Value | float") -> "Value":
         return (self > other).choose(self, other)
 
-    def in_order(self, other: "Value") -> tuple["Value", "Value"]:
-        """Return the lesser and the greater of two floats that are never NaN."""
-        pair = self.call("minnum", other.llvm), self.call("maxnum", other.llvm)
-        for value in pair:
-            value.llvm.fastmath.add("nnan")
-        return pair
-
     def observed(self) -> "Value":
         """Return where this is not NaN."""
         return self.equals(self)
@@ -172,6 +165,9 @@ class Value:
         """Pick `lanes` from this vector followed by `other`."""
         mask = ir.Constant(ir.VectorType(I32, len(lanes)), list(lanes))
         return Value(self.code, self.code.builder.shuffle_vector(self.llvm, other.llvm, mask))
+
+
+Count = TypeVar("Count", int, Value)  # for a size that both Python and a kernel work out
 
 
 class Variable:
@@ -217,6 +213,10 @@ class Memory:
             kind = ir.VectorType(self.element, width)
             pointer = builder.bitcast(pointer, kind.as_pointer())
         return Value(self._code, builder.load(pointer, align=1))
+
+    def gather(self, offsets: Sequence[Value | int]) -> Value:
+        """Read a vector of scattered values."""
+        return self._code.vector([self.load(offset) for offset in offsets])
 
     def load_some(self, offset: Value, count: Value, width: int = LANES) -> Value:
         """Read a vector of at most `count` values and then zeros, touching no other memory."""
@@ -285,6 +285,13 @@ class Code:
         """Return the vector of the lanes' numbers."""
         return Value(self, ir.Constant(ir.VectorType(I32, width), list(range(width))))
 
+    def vector(self, scalars: Sequence[Value]) -> Value:
+        """Return the vector of some scalars."""
+        vector = ir.Constant(ir.VectorType(scalars[0].element, len(scalars)), ir.Undefined)
+        for lane, scalar in enumerate(scalars):
+            vector = self.builder.insert_element(vector, scalar.llvm, I32(lane))
+        return Value(self, vector)
+
     def first_lanes(self, count: Value, width: int = TILE) -> Value:
         """Return a vector of conditions that hold in the first `count` lanes."""
         return self.lanes(width) < count.to(I32)
@@ -309,7 +316,9 @@ class Code:
         ]
 
     @contextmanager
-    def loop(self, stop: Value | int, start: Value | int = 0, step: int = 1) -> Iterator[Value]:
+    def loop(
+        self, stop: Value | int, start: Value | int = 0, step: Value | int = 1
+    ) -> Iterator[Value]:
         """Repeat the block for each index of ``range(start, stop, step)``."""
         bounds = [I64(n) if isinstance(n, int) else n.llvm for n in (start, stop, step)]
         with cgutils.for_range_slice(self.builder, *bounds) as (index, _):
@@ -347,6 +356,18 @@ class Code:
         with self.loop(bits.call("ctpop")):
             yield left.value.lowest_bit()
             left.value &= left.value - 1
+
+    def where(self, length: Value, test: Callable[[Value], Value]) -> Iterator[Value]:
+        """Repeat the block for each index in ``range(length)`` that passes a test.
+
+        ``test(first)`` returns the conditions of eight indices, of which seven may be too high.
+        """
+        with self.loop(length, step=64) as start:
+            bits, count = Variable(self.integer(0)), (length - start).min(64)
+            with self.loop(count, step=8) as offset:
+                bits.value |= test(start + offset).bitmask() << offset
+            for bit in self.set_bits(bits.value & ~(self.integer(-2) << (count - 1))):
+                yield start + bit
 
     def list_lanes(self, wanted: Value, first: Value, out: Memory, count: Variable) -> None:
         """Add `first` + the number of each `wanted` lane to a list in `out` of length `count`."""

@@ -22,7 +22,6 @@ from ..parallel.jobs import Job
 from ..parallel.thread_pool import Threads
 from ..parallel.work_queue import ThreadWork, parallel_kernel
 from ..tiles import BLOCK
-from .screen import is_wide
 
 _MOST_FEATURES = 10_000  # past which float32's own rounding loosens the bound
 
@@ -35,10 +34,14 @@ class Basis(NamedTuple):
     residual_squares: Array
 
 
+def is_wide(n_nodes: int, n_features: int) -> bool:
+    """Return whether the rows are long enough, beside the map, for a basis to be worth a try."""
+    return n_features >= 128 and n_nodes <= n_features * 32
+
+
 def highest_useful_rank(n_rows: int, shape: tuple[int, int], share: float, max_threads: int) -> int:
     """Return how many directions still save time, when a `share` of the nodes is screened."""
     n_nodes, n_features = shape
-    # A looser bound leaves more rows with many candidates, which need all their keys.
     if n_features > _MOST_FEATURES or not is_wide(*shape):
         return 0
     # Costs are per row and direction, in 16-bit products.

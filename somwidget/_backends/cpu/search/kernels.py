@@ -7,15 +7,17 @@ from ..distances import Formula, tile_features
 from ..parallel.work_queue import ThreadWork, parallel_kernel
 from ..tiles import BLOCK, WIDTH, BestTwo, Tile
 from .balls import Balls
-from .pivots import Pivots
+from .pivots import Pivots, pivots_scratch_size
+from .ranking import Ranking, ranking_scratch_size
 from .rounding import RoundedNodes
 from .screen import Screen
 
 
 def search_scratch_size(n_features: int, n_nodes: int, n_pivots: int = 0) -> int:
-    """Return a thread's scratch for two tiles, the list and a pruner; the screen's is extra."""
-    vectors = 2 * (n_features + LANES) + 3 + n_pivots
-    return vectors * TILE + 2 * n_pivots + 3 * (n_nodes + 64) + 128
+    """Return a thread's scratch for two tiles, the list, a pruner and a ranking, but no screen."""
+    pruner = pivots_scratch_size(n_nodes, n_pivots)
+    tiles = (2 * (n_features + LANES) + 5) * TILE
+    return tiles + n_nodes + 128 + pruner + ranking_scratch_size(n_nodes)
 
 
 @parallel_kernel("f4:: f4:: f4 i4:! i4:! f4:! i4: i8: f4:: i4: f4: f4::: f4: i2:: f4:: f4:: i8")
@@ -52,21 +54,18 @@ def search(
     `wide` rows may work along the `directions` of a basis.
     """
     n_nodes, n_features = nodes.shape
-    length = (n_nodes + 63) & -64
     scratch = work.scratch.at((n_features + LANES) * TILE)
     results = scratch.at((n_features + LANES) * TILE)
-    shortlist = results.at(3 * TILE).cast(I32)
-    pruner_scratch = shortlist.at(length).cast(F32)
-    n_pivots = anchors.shape[0] if pruner == "pivots" else 0
-    screen_scratch = pruner_scratch.at(n_pivots * (TILE + 2) + length * 2 + 64).aligned()
+    shortlist = results.at(5 * TILE).cast(I32)
+    pruner_scratch = shortlist.at(n_nodes + 64).cast(F32).aligned()
+    n_pivots = anchors.shape[0] if pruner == "pivots" else code.integer(0)
+    ranking_scratch = pruner_scratch.at(pivots_scratch_size(n_nodes, n_pivots)).aligned()
 
     formula = Formula(code, form, gaps, n_features, parameter, scratch)
     if screens:
         rank = directions.shape[0] if wide else code.integer(0)
         rounded_nodes = RoundedNodes(middle, rounded, terms, directions, rank)
-        screen = Screen(
-            formula, nodes, node_tiles, rounded_nodes, screen_scratch, keeps_all_keys=wide
-        )
+        screen = Screen(formula, nodes, rounded_nodes, ranking_scratch)
     if pruner == "pivots":
         lengths = replace(formula, form="euclidean") if form == "unit" else formula
         pivots = Pivots(lengths, anchors, anchor_of, radii, pruner_scratch)
@@ -86,6 +85,7 @@ def search(
                 balls = Balls(formula, anchors, radii, nodes, node_tiles, pruner_scratch)
                 n_listed.value, listed_ball.value = balls.list_needed(ball, shortlist), ball
         all_listed.value += n_listed.value
+        shortlist.store(n_listed.value, code.broadcast(shortlist.load(0), BLOCK))
         found = Variable(code.false)
         if screens:
             with code.when((n_listed.value >= fewest_to_screen) & (credit.value > 0)):
@@ -95,27 +95,43 @@ def search(
                 credit.value -= found.value.choose(0, penalty)
             credit.value = (credit.value + 1).min(8)
         with code.when(~found.value):
-            _scan(formula, tile, nodes, shortlist, n_listed.value, results)
+            _scan(formula, tile, nodes, shortlist, n_listed.value, ranking_scratch, results)
         results.store(2 * TILE, formula.distance(results.load(2 * TILE, TILE)))
         tile.store(results, (best, second, distance))
     return all_listed.value
 
 
 def _scan(
-    formula: Formula, tile: Tile, nodes: Memory, shortlist: Memory, n_listed: Value, results: Memory
+    formula: Formula,
+    tile: Tile,
+    nodes: Memory,
+    shortlist: Memory,
+    n_listed: Value,
+    scratch: Memory,
+    results: Memory,
 ) -> None:
     """Score a tile against every listed node."""
     code, (width, size) = formula.code, (WIDTH, BLOCK) if formula.single_pass else (TILE, 1)
     with code.loop(TILE, step=width) as lane:
-        top, features = BestTwo(code, width), tile_features(tile.values.at(lane), width)
-        with code.loop(n_listed, step=size) as slot:
-            tile.prefetch_next(n_listed * (TILE // width) // size + 1)
-            block = [shortlist.load((slot + k).min(n_listed - 1)) for k in range(size)]
-            scores = formula.scores(features, [nodes.line(node).load for node in block], width)
-            for k, score in enumerate(scores):
-                with code.when(slot + k < n_listed):
-                    top.offer(score, shortlist.load(slot + k), in_order=True)
-        top.store(results.at(lane))
+        features = tile_features(tile.values.at(lane), width)
+        n_turns = n_listed * (TILE // width) // size + 1
+        # With AVX-512's masks and 32 registers, ranking every score is cheap.
+        if formula.single_pass and LANES < 16:
+            ranking = Ranking(shortlist, n_listed, scratch)
+            for block, scores in ranking.blocks():
+                tile.prefetch_next(n_turns)
+                scores.extend(formula.scores(features, [nodes.line(n).load for n in block], width))
+            ranking.store(results.at(lane))
+        else:
+            top = BestTwo(code, width)
+            with code.loop(n_listed, step=size) as slot:
+                tile.prefetch_next(n_turns)
+                block = [shortlist.load(slot + k) for k in range(size)]
+                scores = formula.scores(features, [nodes.line(n).load for n in block], width)
+                for k, score in enumerate(scores):
+                    with code.when(slot + k < n_listed):
+                        top.offer(score, block[k], in_order=True)
+            top.store(results.at(lane))
 
 
 @parallel_kernel("f4:: f4::: f4 f8 f8::!")

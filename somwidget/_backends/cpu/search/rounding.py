@@ -12,7 +12,7 @@ from ..codegen.kernels import generated
 from ..codegen.vectors import F32, I16, I32, TILE, Code, Memory, Value, Variable
 from ..distances import Features, tile_features
 from ..parallel.work_queue import ThreadWork, parallel_kernel
-from ..tiles import BLOCK, WIDTH, Tile, pack_tile
+from ..tiles import BLOCK, WIDTH, Tile
 
 LENGTH = 45_000.0  # in steps, so that a product fits in int32
 _MOST_STEPS = 32_000.0  # in one feature, so that it fits in int16
@@ -55,17 +55,16 @@ class RoundedNodes:
         return Terms(line.load(0), line.load(1), line.cast(I32).load(2), line.load(3))
 
 
-@parallel_kernel("f4:: f4:::! f4:! i2::! f4::!")
+@parallel_kernel("f4:: f4:! i2::! f4::!")
 def round_nodes(
     code: Code,
     nodes: Memory,
-    tiles: Memory,
     middle: Memory,
     weights: Memory,
     table: Memory,
     work: ThreadWork,
 ) -> None:
-    """Fill `tiles` and the arrays of `RoundedNodes`, padded with zeros to multiples of 16."""
+    """Fill the arrays of `RoundedNodes`, padded with zeros to multiples of 16."""
     (n_nodes, n_features), own_middle = nodes.shape, work.scratch
     few = [nodes.line((n_nodes * 0x9E37 * k >> 16) % n_nodes) for k in range(1, 10)]
     with code.loop(n_features, step=16) as f:
@@ -80,7 +79,6 @@ def round_nodes(
             yield f, own_middle.load(f, 16) - nodes.line(node).load_some(f, n_features - f, 16)
 
     with work.items() as t:
-        pack_tile(nodes, tiles, t)
         # Two loops, so that no node waits for its own square root.
         end = (t * TILE + TILE).min(n_nodes)
         with code.loop(end, t * TILE) as node:

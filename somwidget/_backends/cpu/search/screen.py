@@ -11,71 +11,67 @@ Mostly the least keys then settle a row's two best nodes. Where they lie too clo
 candidates are scored exactly. So the result is that of brute force.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
-from math import inf
 
 from ..codegen.vectors import F32, I32, I64, LANES, TILE, Memory, Value, Variable
 from ..distances import Formula
-from ..tiles import BLOCK, WIDTH, BestTwo, Tile, least, next_least
+from ..tiles import BLOCK, WIDTH, BestTwo, Tile
+from .ranking import Ranking, ranking_scratch_size
 from .rounding import LENGTH, RoundedNodes, round_rows
 
-_DEPTH = 10  # keys ranked for each row
 _MOST_PAIRS = 32 * TILE  # beyond which brute force is as quick
 
 
-def is_wide(n_nodes: int, n_features: int) -> bool:
-    """Return whether a tile's keys are cheap to store, beside the work of finding them."""
-    return n_features >= 128 and n_nodes <= n_features * 32
-
-
-def screen_scratch_size(n_nodes: int, n_features: int) -> int:
-    """Return the size of `Screen.scratch`."""
-    all_keys = is_wide(n_nodes, n_features) * n_nodes
-    return 3 * (_MOST_PAIRS + TILE) + (_DEPTH + 2 + BLOCK + all_keys) * TILE + n_nodes
+def screen_scratch_size(n_nodes: int) -> int:
+    """Return what `Screen.scratch` needs beyond one `Ranking`."""
+    rankings = (TILE // WIDTH - 1) * ranking_scratch_size(n_nodes)
+    return rankings + 3 * (_MOST_PAIRS + TILE) + TILE
 
 
 @dataclass
 class Screen:
-    """Screens lists of at least 60 of the `nodes`, which are also given as `tiles` and `rounded`.
+    """Screens lists of the `nodes`, which are also given as `rounded`.
 
     The formula's scratch holds a tile. A *pair* is a row and a node that are to be scored exactly.
     """
 
     formula: Formula
     nodes: Memory
-    tiles: Memory
     rounded: RoundedNodes
     scratch: Memory
-    keeps_all_keys: bool
 
     def __post_init__(self) -> None:
         """Lay out the scratch."""
-        n_bits = self.nodes.shape[0].bit_length()
-        self._node_bits = ((self.formula.code.integer(1) << n_bits) - 1).to(I32)
+        self._ranking_size = ranking_scratch_size(self.nodes.shape[0])
+        rest = self.scratch.at(self._ranking_size * (TILE // WIDTH))
         self._pair_nodes, self._pair_rows, self._scores, self._thresholds = (
-            self.scratch.at((_MOST_PAIRS + TILE) * k).cast(kind)
+            rest.at((_MOST_PAIRS + TILE) * k).cast(kind)
             for k, kind in enumerate((I32, I32, F32, F32))
         )
-        self._keys = self._thresholds.at(TILE)  # the ranked ones, and then all
 
     def search(self, tile: Tile, shortlist: Memory, n_listed: Value, results: Memory) -> Value:
         """Put the best two into `results`, as `BestTwo.store` does; return whether that was done.
 
         It is not if the rows have too many candidates.
         """
-        code, (n_nodes, n_features) = self.formula.code, self.nodes.shape
+        code = self.formula.code
+
+        def ranking_of(lane: Value) -> Ranking:
+            return Ranking(shortlist, n_listed, self.scratch.at(lane // WIDTH * self._ranking_size))
+
         step, error = round_rows(tile, self.rounded, self.formula.scratch)
         self._scores.store(0, 1.0 / step)
         self._pair_rows.store(0, (0.0 - error).to(I32))
         with code.loop(TILE, step=WIDTH) as lane:
             own = self._scores.load(lane, WIDTH), self._pair_rows.load(lane, WIDTH)
-            for k, key in enumerate(self._least_keys(tile, lane, shortlist, n_listed, *own)):
-                self._keys.store(k * TILE + lane, key)
+            ranking = ranking_of(lane)
+            for block, keys in ranking.blocks():
+                tile.prefetch_next(n_listed * (TILE // WIDTH) // BLOCK + 1)
+                keys.extend(self._keys(lane, block, *own))
+            ranking.store(results.at(lane), with_runners_up=True)
 
-        *keys, third, rest = (self._keys.load(k * TILE, TILE) for k in (0, 1, 2, _DEPTH - 1))
-        for k, key in enumerate(keys):
-            results.store(k * TILE, self._node_of(key))
+        *keys, third = (results.load(k * TILE, TILE) for k in (2, 3, 4))
         with code.loop(2 * TILE) as place:
             self._scores.store(place, self.rounded.terms(results.cast(I32).load(place)).step)
         first, second = (
@@ -84,81 +80,39 @@ class Screen:
         )
         threshold, present = first.max(second), code.first_lanes(tile.n_rows).bitmask()
         self._thresholds.store(0, threshold)
-        crowded = (rest <= threshold).bitmask() & present
-        unscreened = code.integer(0) if self.keeps_all_keys else crowded
-        ambiguous = (
-            (((keys[1] <= first) | (third <= threshold)).bitmask() | crowded)
-            & present
-            & ~unscreened
-        )
-        n_pairs = self._list_pairs(tile, ambiguous, crowded, n_listed, results)
-        # One row against all nodes is slower than its part in a tile, and more so out of cache.
-        in_tiles = unscreened.call("ctpop") * n_nodes * (2 + n_features // 128)
-        succeeds = (n_pairs < _MOST_PAIRS) & (in_tiles <= n_listed * TILE)
+        ambiguous = ((keys[1] <= first) | (third <= threshold)).bitmask() & present
+        n_pairs = self._list_pairs(tile, ambiguous, ranking_of, results)
+        succeeds = n_pairs < _MOST_PAIRS
         with code.when(succeeds):
             self._settle(tile, ambiguous, n_pairs, results)
-            for lane in code.set_bits(unscreened):
-                self._search_all(tile.rows.line(tile.row_in(lane)), results.at(lane))
         return succeeds
 
-    def _node_of(self, key: Value) -> Value:
-        return key.convert("bitcast", I32) & self._node_bits
-
-    def _least_keys(
-        self,
-        tile: Tile,
-        lane: Value,
-        shortlist: Memory,
-        n_listed: Value,
-        scale: Value,
-        start: Value,
-    ) -> list[Value]:
-        """Return some rows' least keys in order, times their `scale`, with the node in low bits.
-
-        The nodes of a block lie far apart, so only the best of them is ranked. The last value
-        returned is a lower bound on every key that was not kept.
-        """
+    def _keys(self, lane: Value, block: list[Value], scale: Value, start: Value) -> list[Value]:
+        """Return some rows' keys for a block of nodes, times the rows' `scale`."""
         code, packed = self.formula.code, self.formula.scratch.cast(I32).at(lane)
-        kept = [Variable(code.constant(inf, width=WIDTH)) for _ in range(_DEPTH)]
-        stride, rank = (n_listed + BLOCK - 1) // BLOCK, self.rounded.rank
-        length = (rank > 0).choose(rank, self.nodes.shape[1])
-        with code.loop(stride) as first:
-            tile.prefetch_next(stride * (TILE // WIDTH))
-            *slots, last = (first + stride * k for k in range(BLOCK))
-            block = [shortlist.load(slot) for slot in (*slots, last.min(n_listed - 1))]
-            sums = [Variable(start) for _ in block]
-            weights = [self.rounded.weights.line(node).cast(I32) for node in block]
-            with code.loop(((length + 1) >> 1).max(1)) as pair:
-                x = packed.load(pair * TILE, WIDTH)
-                for total, w in zip(sums, weights, strict=True):
-                    total.value += x.dot_pairs(w.load(pair))
-            keys = []
-            for total, terms in zip(sums, map(self.rounded.terms, block), strict=True):
-                key = total.value.to(F32) * terms.step + scale * terms.half_square
-                bits = (key.convert("bitcast", I32) & ~self._node_bits) | terms.node
-                keys.append(bits.convert("bitcast", F32))
-            if self.keeps_all_keys:
-                for slot, key in zip((*slots, last), keys, strict=True):
-                    self._keys.store((slot + _DEPTH) * TILE + lane, key)
-            keys[-1] = (last < n_listed).choose(keys[-1], inf)
-            while len(keys) > 1:
-                pairs = list(map(Value.in_order, keys[::2], keys[1::2]))
-                keys, losers = [low for low, _ in pairs], [high for _, high in pairs]
-                kept[-1].value = reduce(lambda a, b: a.in_order(b)[0], [*losers, kept[-1].value])
-            for held in kept:
-                held.value, keys[0] = keys[0].in_order(held.value)
-        return [held.value for held in kept]
+        length = (self.rounded.rank > 0).choose(self.rounded.rank, self.nodes.shape[1])
+        sums = [Variable(start) for _ in block]
+        weights = [self.rounded.weights.line(node).cast(I32) for node in block]
+        with code.loop(((length + 1) >> 1).max(1)) as pair:
+            x = packed.load(pair * TILE, WIDTH)
+            for total, w in zip(sums, weights, strict=True):
+                total.value += x.dot_pairs(w.load(pair))
+        return [
+            total.value.to(F32) * terms.step + scale * terms.half_square
+            for total, terms in zip(sums, map(self.rounded.terms, block), strict=True)
+        ]
 
     def _ceiling(self, key: Value, node_step: Value, row_step: Value, error: Value) -> Value:
         """Return how high another node's key can be, if brute force may prefer it to this key's."""
         both = row_step + node_step  # LENGTH of these are at least the distance
         squares = both * (both / row_step) + node_step * (node_step / row_step)
         rounding = (self.nodes.shape[1].to(F32).call("sqrt") + 8.0) * (1e-7 * LENGTH**2)
-        lost_bits = abs(key) * (self._node_bits.to(F32) * 2.5e-7)
-        return key + node_step * error * 2.0 + squares * rounding + lost_bits
+        return (
+            key + node_step * error * 2.0 + squares * rounding + abs(key) * 1e-5
+        )  # the key is rounded too
 
     def _list_pairs(
-        self, tile: Tile, ambiguous: Value, crowded: Value, n_listed: Value, results: Memory
+        self, tile: Tile, ambiguous: Value, ranking_of: Callable[[Value], Ranking], results: Memory
     ) -> Value:
         """Pair each row with its best node, and an ambiguous row with its other candidates.
 
@@ -169,18 +123,11 @@ class Screen:
         with code.loop(TILE) as lane:
             self._pair_rows.store(lane, tile.row_in(lane))
         for lane in code.set_bits(ambiguous):
-            is_crowded, keys = ((crowded >> lane) & 1).differs(0), self._keys.at(lane)
-            start = is_crowded.choose(code.integer(_DEPTH), 1)
-            threshold, best, row = (
-                self._thresholds.load(lane),
-                keys.load(0),
-                self._pair_rows.load(lane),
-            )
-            with code.loop(is_crowded.choose(n_listed + _DEPTH, _DEPTH - 1), start) as rank:
-                key = keys.load(rank * TILE)
-                self._pair_nodes.store(n_pairs.value, self._node_of(key))
+            row, best = self._pair_rows.load(lane), self._pair_nodes.load(lane)
+            for node in ranking_of(lane).at_most(lane % WIDTH, self._thresholds.load(lane)):
+                self._pair_nodes.store(n_pairs.value, node)
                 self._pair_rows.store(n_pairs.value, row)
-                counts = (key <= threshold) & key.differs(best) & (n_pairs.value < _MOST_PAIRS)
+                counts = node.differs(best) & (n_pairs.value < _MOST_PAIRS)
                 n_pairs.value += counts.convert("zext", I64)
             self._thresholds.store(lane, n_pairs.value.to(I32))
         return n_pairs.value
@@ -206,11 +153,3 @@ class Screen:
                 top.offer(self._scores.load(k), self._pair_nodes.load(k), in_order=False)
             top.store(results.at(lane))
             first_pair.value = end
-
-    def _search_all(self, row: Memory, results: Memory) -> None:
-        code, length = self.formula.code, self.tiles.shape[0] * TILE
-        self.formula.to_all(row, self.tiles, self.nodes.shape[0], self._scores)
-        best = least(code, self._scores, length)
-        results.store(0, best.to(I32))
-        results.store(TILE, next_least(code, self._scores, length, best).to(I32))
-        results.store(2 * TILE, self._scores.load(best))

@@ -14,15 +14,15 @@ from ..codegen.vectors import TILE
 from ..forms import ANGLE_FORMS, LP_FORMS, choose_form, form_of, pair_ns, parameter, takes_unit_form
 from ..parallel.jobs import Job
 from ..parallel.thread_pool import Threads
-from .basis import find_basis, highest_useful_rank
+from .basis import find_basis, highest_useful_rank, is_wide
 from .grouping import RowGroups, Tiling, group_similar_rows, tight_balls
 from .kernels import search, search_scratch_size
 from .pivots import AT_ONCE
 from .rounding import round_coordinates, round_nodes
-from .screen import is_wide, screen_scratch_size
+from .screen import screen_scratch_size
 
 _NOTHING = np.empty((0, 0), np.float32)
-_NO_NODES = _NOTHING[..., None], _NOTHING.ravel(), _NOTHING.astype(np.int16), _NOTHING, _NOTHING
+_NOT_ROUNDED = _NOTHING.ravel(), _NOTHING.astype(np.int16), _NOTHING, _NOTHING
 _MOST_TO_COPY = 16_000_000  # bytes
 _FEWEST_FEATURES_TO_SCREEN = 6
 _GOLDEN = 0.6180339887498949
@@ -34,9 +34,10 @@ class _Bounds(NamedTuple):
     pruner: str | None = None
     screens: bool = False
     anchors: tuple[Array, ...] = (_NOTHING, np.empty(0, np.int32), _NOTHING.ravel())
-    nodes: tuple[Array, ...] = _NO_NODES
+    rounded: tuple[Array, ...] = _NOT_ROUNDED
     fewest_to_screen: int = 2**31
     share: float = 1.0
+    tiles: Array = _NOTHING[..., None]
 
 
 _BRUTE_FORCE = _Bounds()
@@ -134,8 +135,7 @@ class Searcher:
     def _choose_bounds(self, form: str, extra: float, nodes: Array) -> _Bounds:
         (n_nodes, n_features), share = nodes.shape, min(round(self._share_listed, 1) + 0.1, 0.99)
         if self._balls is not None:
-            tiles = layout.to_tiles(nodes), *_NO_NODES[1:]
-            return _Bounds("balls", anchors=self._balls, nodes=tiles, share=share)
+            return _Bounds("balls", anchors=self._balls, tiles=layout.to_tiles(nodes), share=share)
         anchors = _BRUTE_FORCE.anchors
         screens = self._euclidean and n_features >= _FEWEST_FEATURES_TO_SCREEN
         if self._pivots is None or self._calls_to_skip:
@@ -151,13 +151,13 @@ class Searcher:
         return _Bounds("pivots", screens, anchors, self._round(nodes, share), fewest, share)
 
     def _round(self, nodes: Array, share: float) -> tuple[Array, ...]:
-        """Return the nodes in tiles, and the arrays of `RoundedNodes`."""
+        """Return the arrays of `RoundedNodes`."""
         (n_nodes, n_features), threads = nodes.shape, self._threads
-        width, tiles = layout.padded(n_features, 16), layout.empty_tiles(n_nodes, n_features)
+        width = layout.padded(n_features, 16)
         middle, terms = np.empty(width, np.float32), np.empty((n_nodes, 4), np.float32)
         weights = np.empty((n_nodes, width), np.int16)
-        job = Job(round_nodes(), threads.count, len(tiles), TILE * (10 + width / 2), width)
-        job.run(threads, nodes, tiles, middle, weights, terms)
+        job = Job(round_nodes(), threads.count, -(-n_nodes // TILE), TILE * (10 + width / 2), width)
+        job.run(threads, nodes, middle, weights, terms)
 
         if self._tries_for_basis and (
             rank := highest_useful_rank(len(self._rows.values), nodes.shape, share, threads.count)
@@ -166,9 +166,9 @@ class Searcher:
                 weights = np.empty((n_nodes, layout.padded(len(basis.directions), 16)), np.int16)
                 round_coordinates()(*basis[1:], n_features, weights, terms)
                 self._tries_for_basis = 1
-                return tiles, middle, weights, terms, basis.directions
+                return middle, weights, terms, basis.directions
             self._tries_for_basis -= 1
-        return tiles, middle, weights, terms, _NOTHING
+        return middle, weights, terms, _NOTHING
 
 
 def _search(
@@ -181,13 +181,13 @@ def _search(
     bounds: _Bounds = _BRUTE_FORCE,
 ) -> tuple[Matches, float]:
     """Return the matches, and the share of the nodes that pruning left."""
-    pruner, screens, anchors, prepared, fewest, share = bounds
+    pruner, screens, anchors, rounded, fewest, share, tiles = bounds
     n_tiles, matches = len(tiling.edges) - 1, Matches.empty(len(rows.values))
     n_pivots = len(anchors[0]) if pruner == "pivots" else 0
     variant = form, rows.gaps, pruner, screens
     job = _plan(variant, threads.count, n_tiles, nodes.shape, n_pivots, share)
     listed = job.run(
-        threads, rows.values, nodes, extra, *matches, *tiling, *anchors, *prepared, fewest
+        threads, rows.values, nodes, extra, *matches, *tiling, *anchors, tiles, *rounded, fewest
     )
     return matches, listed / (n_tiles * len(nodes) or 1)
 
@@ -204,7 +204,7 @@ def _plan(
     (n_nodes, n_features), (form, _, _, screens) = shape, variant
     row_ns = n_nodes * share * pair_ns(form, n_features) + 2 + 0.2 * n_features
     scratch = search_scratch_size(n_features, n_nodes, n_pivots) + screens * screen_scratch_size(
-        *shape
+        n_nodes
     )
     kernel = search(*variant, screens and is_wide(*shape))
     return Job(kernel, max_threads, n_tiles, TILE * row_ns, scratch)
