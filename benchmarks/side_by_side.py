@@ -1,10 +1,27 @@
-"""The comparison that peers.py runs. Times are of whole public calls, in milliseconds."""
+"""The comparison that peers.py runs. Times are of whole public calls, in milliseconds.
 
+batch    Sixteen fixed cases, with every row in every epoch.
+shapes   The same on twelve shapes drawn at random. --seed repeats an earlier draw.
+default  The default fit, which samples, against the peers' shortest run that is as good.
+online   Online training.
+predict  The search under other metrics.
+
+"--lanes 8 4" adds to batch, shapes and online the lead when somwidget's kernels are held to AVX2
+and to four lanes (SSE2), on an x86 processor. The peers keep the whole processor.
+"""
+
+import argparse
 import contextlib
 import io
-import sys
+import math
+import multiprocessing
+import os
+import secrets
+import time
 import warnings
-from itertools import islice
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from unittest.mock import patch
 
 import fastersom
 import minisom
@@ -13,10 +30,22 @@ import numpy as np
 import pyFlowSOM
 import sparse_som
 import ubukit
+from default_fit import blobs
 from dtaidistance import dtw
 from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist
-from timing import best_time, clustered, geometric_mean, heading, line, ms, noise, real_tables
+from timing import (
+    best_time,
+    clustered,
+    fit_time,
+    geometric_mean,
+    heading,
+    line,
+    ms,
+    noise,
+    real_tables,
+    standardized,
+)
 
 from somwidget import SOM
 
@@ -28,10 +57,46 @@ BATCH_SIZES = [
     (10_000, 784, 20, 10),
     (50_000, 8, 60, 10),
 ]
-# Sizes that no tuning looked at, each with its number of clusters.
-UNTUNED_SIZES = [(7_000, 11, 22, 25, 5), (20_000, 60, 28, 15, 20), (150_000, 6, 35, 12, 8)]
+# The same, and the number of clusters.
+MORE_SIZES = [(7_000, 11, 22, 25, 5), (20_000, 60, 28, 15, 20), (150_000, 6, 35, 12, 8)]
 ONLINE_SIZES = [(1_000, 3, 12, 20), (5_000, 16, 20, 5), (10_000, 64, 30, 2), (3_000, 9, 25, 5)]
 FINAL_SIGMA = 0.8
+PROCESSORS = {
+    8: ("AVX2", "haswell", "+avx,+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt"),
+    4: ("four lanes", "generic", ""),
+}
+EPOCHS_TO_TRY = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50)
+TIMED_ROWS = 25_000
+
+
+def held_to(lanes):
+    """Return a process whose numba compiles for a narrower processor."""
+    _, name, features = PROCESSORS[lanes]
+    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with patch.dict(os.environ, NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=features):
+        process.submit(int).result()  # starts it
+    return process
+
+
+class Leads:
+    """Our lead in each case, on this processor and in each of the `held` processes."""
+
+    def __init__(self, held):
+        self._held, self._found = held, []
+        self.columns = ["Lead", *(f"Lead, {PROCESSORS[lanes][0]}" for lanes in held)]
+
+    def measure(self, som, X, peer_seconds):
+        """Fit `som`, and return its time and the cells for the `columns`."""
+        seconds = [fit_time(som, X)]
+        seconds += [process.submit(fit_time, som, X).result() for process in self._held.values()]
+        self._found.append([peer_seconds / ours for ours in seconds])
+        return seconds[0], [f"{lead:.1f}×" for lead in self._found[-1]]
+
+    def summarize(self):
+        """Print the mean and the least of each column."""
+        print()
+        for name, leads in zip(self.columns, zip(*self._found, strict=True), strict=True):
+            print(f"{name}: geometric mean {geometric_mean(leads):.1f}×, least {min(leads):.1f}×.")
 
 
 def quality(X, weights, side):
@@ -46,27 +111,50 @@ def describe(kind, X, side, epochs):
     return f"{kind} {len(X):,} × {X.shape[1]}, {side}², {epochs}"
 
 
-def batch_cases():
+def fixed_cases():
     for n, d, side, epochs in BATCH_SIZES:
-        yield "clustered", "clustered", clustered(n, d), side, epochs
-    for n, d, side, epochs, k in UNTUNED_SIZES:
-        yield "untuned", f"{k} clusters", clustered(n, d, k), side, epochs
+        yield "clustered", clustered(n, d), side, epochs
+    for n, d, side, epochs, k in MORE_SIZES:
+        yield f"{k} clusters", clustered(n, d, k), side, epochs
     for name, X in real_tables().items():
-        yield "real", name, X, round((5 * len(X) ** 0.5) ** 0.5), 50
+        yield name, X, round((5 * len(X) ** 0.5) ** 0.5), 50
     for n, d, side, epochs in BATCH_SIZES:
-        yield "noise", "noise", noise(n, d), side, epochs
+        yield "noise", noise(n, d), side, epochs
 
 
-def batch_fits(X, side, epochs):
+def random_cases(seed):
+    """Yield four shapes each of separate clusters, overlapping clusters and noise.
+
+    Sizes are log-uniform over the ranges of the fixed cases. A shape is drawn again if it has fewer
+    than five rows to a node, or would keep the peers busy for more than a few seconds.
+    """
+    rng = np.random.default_rng(seed)
+    lowest, highest = np.log([(1_000, 3, 12, 10, 3), (150_000, 784, 60, 50, 20)])
+    for kind, deviation in [("separate", 1), ("overlapping", 6), ("noise", None)] * 4:
+        while True:
+            n, d, side, epochs, k = (round(math.exp(x)) for x in rng.uniform(lowest, highest))
+            if n >= 5 * side**2 and n * side**2 * (d + 50) * epochs <= 8e10:
+                break
+        X = rng.standard_normal((n, d))
+        if deviation:
+            X = deviation * X + rng.uniform(-10, 10, (k, d))[rng.integers(k, size=n)]
+        yield f"{k} {kind} clusters" if deviation else kind, standardized(X), side, epochs
+
+
+def same_arithmetic(side, epochs):
+    """Return the map that does the batch peers' work: their lattice and σ, and every row."""
+    sigma = side / 2, FINAL_SIGMA
+    return SOM(side, topology="square", epochs=epochs, sigma=sigma, subsample=False, verbose=False)
+
+
+def batch_peers(X, side, epochs):
     start = side / 2
     # fastersom reaches its final σ one epoch after the last.
     beyond = start * (FINAL_SIGMA / start) ** (epochs / (epochs - 1))
-    ours = SOM(side, topology="square", epochs=epochs, sigma=(start, FINAL_SIGMA), verbose=False)
     theirs = fastersom.SOM(
         side, side, epochs, start, beyond, "sample", random_state=0, device="cpu"
     )
     return {
-        "somwidget": lambda: ours.fit(X).prototypes_,
         "fastersom": lambda: theirs.fit(X).weights_,
         "ubukit": lambda: (
             ubukit.batch_som(
@@ -76,29 +164,73 @@ def batch_fits(X, side, epochs):
     }
 
 
-def batch(cases=None):
-    columns = ("somwidget", "fastersom", "ubukit", "Lead", "QE vs fastersom, ubukit", "TE of each")
-    heading("Batch fit", "Data, rows × features, map, epochs", *columns)
-    leads = {}
-    for group, kind, X, side, epochs in cases or batch_cases():
-        times, maps = zip(*map(best_time, batch_fits(X, side, epochs).values()), strict=True)
-        errors, twists = zip(*(quality(X, weights, side) for weights in maps), strict=True)
-        leads.setdefault(group, []).append(min(times[1:]) / times[0])
+def time_peers(fits):
+    """Return each peer's time and map. One that is over twice as slow as another runs just once."""
+    times, maps = [], []
+    for fit in fits.values():
+        start = time.perf_counter()
+        maps.append(fit())
+        seconds = time.perf_counter() - start
+        if seconds < 0.3 or seconds < 2 * min(times, default=math.inf):
+            seconds = min(seconds, best_time(fit, 0.5)[0])
+        times.append(seconds)
+    return times, maps
+
+
+def batch(title, cases, held):
+    leads, names = Leads(held), ("somwidget", "fastersom", "ubukit")
+    columns = *names, *leads.columns, "QE vs fastersom, ubukit", "TE of each"
+    heading(title, "Data, rows × features, map, epochs", *columns)
+    for kind, X, side, epochs in cases:
+        som, (times, maps) = same_arithmetic(side, epochs), time_peers(batch_peers(X, side, epochs))
+        ours, cells = leads.measure(som, X, min(times))
+        errors, twists = zip(*(quality(X, w, side) for w in (som.prototypes_, *maps)), strict=True)
         line(
             describe(kind, X, side, epochs),
-            *map(ms, times),
-            f"{leads[group][-1]:.1f}×",
+            *map(ms, (ours, *times)),
+            *cells,
             ", ".join(f"{errors[0] / error - 1:+.1%}" for error in errors[1:]),
             ", ".join(f"{share:.0%}" for share in twists),
         )
-    leads["all"] = [lead for group in leads.values() for lead in group]
-    means = ", ".join(f"{group} {geometric_mean(found):.1f}×" for group, found in leads.items())
-    print(f"\nGeometric mean: {means}. Least: {min(leads['all']):.1f}×.")
+    leads.summarize()
+    print("A peer that takes over 0.3 s, and twice as long as an earlier one, is run only once.")
 
 
-def online_fits(X, side, epochs):
+def fewest_epochs(X, side, error):
+    """Return the fewest epochs of the peers' algorithm within 0.5% of a QE, and their QE."""
+    for epochs in EPOCHS_TO_TRY:
+        reached = same_arithmetic(side, epochs).fit(X).history_.quantization_error.iloc[-1]
+        if reached <= 1.005 * error:
+            break
+    return epochs, reached
+
+
+def default():
+    leads = Leads({})
+    columns = "Map", "somwidget", "Peers' epochs", "Their QE", "fastersom", "ubukit", "Lead"
+    heading("The default fit, which does less arithmetic", "Data", *columns)
+    sizes = (1_000_000, 16), (100_000, 16), (100_000, 384)
+    cases = [("overlapping", partial(blobs, n, d, 6)) for n, d in sizes]
+    for kind, make in [*cases, ("noise", partial(noise, 500_000, 16))]:
+        X = standardized(make())
+        som = SOM(verbose=False).fit(X)
+        side, error = som.lattice_.rows, som.history_.quantization_error.iloc[-1]
+        epochs, reached = fewest_epochs(X, side, error)
+        times = time_peers(batch_peers(X[:TIMED_ROWS], side, epochs))[0]
+        times = [seconds * len(X) / TIMED_ROWS for seconds in times]
+        ours, cells = leads.measure(som, X, min(times))
+        name, excess = f"{kind} {len(X):,} × {X.shape[1]}", f"{reached / error - 1:+.1%}"
+        line(name, f"{side}²", ms(ours), epochs, excess, *map(ms, times), *cells)
+    leads.summarize()
+    print(
+        "The peers' epochs are the fewest with which their algorithm, run by somwidget on all rows "
+        "from a PCA start, comes within 0.5% of our QE, and at most 50. Their times are measured "
+        f"on {TIMED_ROWS:,} rows and multiplied up."
+    )
+
+
+def online_peers(X, side, epochs):
     steps, wide, sparse = epochs * len(X), X.astype(np.float64), csr_matrix(X)
-    ours = SOM(side, topology="square", algorithm="online", epochs=epochs, random_state=0)
 
     def with_numbasom():
         with contextlib.redirect_stdout(io.StringIO()):
@@ -115,7 +247,6 @@ def online_fits(X, side, epochs):
         return som.get_weights()
 
     return {
-        "somwidget": lambda: ours.fit(X).prototypes_,
         "NumbaSOM": with_numbasom,
         "sparse-som": with_sparse_som,
         "pyFlowSOM": lambda: pyFlowSOM.som(wide, side, side, rlen=epochs),
@@ -123,22 +254,29 @@ def online_fits(X, side, epochs):
     }
 
 
-def online():
-    names = ("somwidget", "NumbaSOM", "sparse-som", "pyFlowSOM", "MiniSom")
-    heading("Online fit", "Data", *names, "Lead", "Over MiniSom", "QE of each", "TE of each")
+def online(held):
+    leads, names = Leads(held), ("somwidget", "NumbaSOM", "sparse-som", "pyFlowSOM", "MiniSom")
+    heading(
+        "Online fit", "Data", *names, *leads.columns, "Over MiniSom", "QE of each", "TE of each"
+    )
     cases = [("clustered", clustered(n, d), side, epochs) for n, d, side, epochs in ONLINE_SIZES]
     cases += [("noise", noise(5_000, 16), 20, 5), ("digits", real_tables()["digits"], 15, 10)]
     for kind, X, side, epochs in cases:
-        times, maps = zip(*map(best_time, online_fits(X, side, epochs).values()), strict=True)
-        errors, twists = zip(*(quality(X, weights, side) for weights in maps), strict=True)
+        som = SOM(side, topology="square", algorithm="online", epochs=epochs, random_state=0)
+        peers = online_peers(X, side, epochs)
+        peers["NumbaSOM"]()  # It compiles first.
+        times, maps = time_peers(peers)
+        ours, cells = leads.measure(som.set_params(subsample=False), X, min(times))
+        errors, twists = zip(*(quality(X, w, side) for w in (som.prototypes_, *maps)), strict=True)
         line(
             describe(kind, X, side, epochs),
-            *map(ms, times),
-            f"{min(times[1:4]) / times[0]:.1f}×",
-            f"{times[4] / times[0]:.0f}×",
+            *map(ms, (ours, *times)),
+            *cells,
+            f"{times[-1] / ours:.0f}×",
             ", ".join(f"{error:.2f}" for error in errors),
             ", ".join(f"{share:.0%}" for share in twists),
         )
+    leads.summarize()
 
 
 def reference_search(X, nodes, metric, p):
@@ -160,8 +298,8 @@ def predict():
         rows = noise(n + n_nodes, d).astype(np.float64)
         X, nodes = rows[:n], rows[n:]
         som = SOM.from_weights(nodes[None], metric=metric, p=p)
-        ours, found = best_time(lambda som=som, X=X: som.predict(X))
-        theirs, expected = best_time(lambda case=(X, nodes, metric, p): reference_search(*case))
+        ours, found = best_time(partial(som.predict, X), 0.3)
+        theirs, expected = best_time(partial(reference_search, X, nodes, metric, p), 0.3)
         name = f"{metric} p={p}" if metric == "minkowski" else metric
         agreement = f"{np.mean(found == expected):.2%}"
         line(
@@ -173,9 +311,32 @@ def predict():
         )
 
 
-if __name__ == "__main__":
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("tables", nargs="*")
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
+    parser.add_argument("--lanes", type=int, nargs="+", choices=PROCESSORS, default=[])
+    options, held = parser.parse_args(), {}
+    drawn = f"Batch fit on shapes drawn from seed {options.seed}"
+    tables = {
+        "batch": lambda: batch("Batch fit", fixed_cases(), held),
+        "shapes": lambda: batch(drawn, random_cases(options.seed), held),
+        "default": default,
+        "online": lambda: online(held),
+        "predict": predict,
+    }
+    if not set(options.tables) <= set(tables):
+        parser.error(f"the tables are {', '.join(tables)}")
     warnings.simplefilter("ignore", DeprecationWarning)  # pyFlowSOM's, about SciPy
-    sections = {"batch": batch, "online": online, "predict": predict}
-    sections["brief"] = lambda: batch(islice(batch_cases(), len(BATCH_SIZES)))
-    for section in sys.argv[1:] or ["batch", "online", "predict"]:
-        sections[section]()
+    with contextlib.ExitStack() as stack:
+        held |= {lanes: stack.enter_context(held_to(lanes)) for lanes in options.lanes}
+        for name in options.tables or tables:
+            start = time.perf_counter()
+            tables[name]()
+            print(f"\nThis table took {time.perf_counter() - start:.0f} s.")
+
+
+if __name__ == "__main__":
+    main()

@@ -50,6 +50,12 @@ def best_time(call, budget=1.0, pause=0.15):
     return min(times), result
 
 
+def fit_time(som, X):
+    """Return the least seconds of a warm fit."""
+    som.fit(X)
+    return best_time(lambda: som.fit(X), 0.5)[0]
+
+
 def geometric_mean(ratios):
     return math.exp(sum(map(math.log, ratios)) / len(ratios))
 
