@@ -116,7 +116,8 @@ class Space:
 
     def to_training(self, points: Floats) -> Floats:
         """Return points of working space in training space, as float64."""
-        restored: Floats = self.widen(points) / np.float64(self.unit) + self.origin
+        restored: Floats = self.widen(points) / np.float64(self.unit)
+        restored += self.origin
         return restored
 
     def to_nodes(self, weights: Floats) -> Array:

@@ -1,6 +1,7 @@
 """Grouping a map's nodes into clusters."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from .._backends import serial_blas
 from .._core.lattice import Lattice
+from .._input import slices
 from .._types import Array, Floats, Ints
 from ._sites import MOST_SUGGESTED, Sites, link_table, pool, two_nearest
 from .linkage import Linkage
@@ -18,6 +20,7 @@ MAX_CLUSTERS = 500
 _MOST_GRAPH_SITES = 400
 _MOST_WARD_SITES = 1600
 _FEWEST_NODES_FOR_GAPS = 25
+_WIDE_VALUES = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,7 @@ def cluster_nodes(
     _check_count(n_clusters, lattice)
     if n_clusters == 1 or lattice.n_nodes == 1:
         return np.zeros(lattice.shape, np.int64)
-    weights = weights.reshape(lattice.n_nodes, -1).astype(np.float64)
+    weights = np.asarray(weights, np.float64).reshape(lattice.n_nodes, -1)
     with serial_blas():
         if method == "ward":
             clusters = _by_ward(weights, n_clusters)
@@ -77,8 +80,8 @@ def has_real_groups(weights: Floats, links: Links | None, linkage: Linkage | Non
         return None
     if linkage is not None and linkage.sure_count() > 1:
         return True
-    points = _node_points(weights.reshape(len(links.hits), -1).astype(np.float64), links)
     with serial_blas():
+        points = _node_points(np.asarray(weights, np.float64).reshape(len(links.hits), -1), links)
         sites = _find_sites(points[links.hits > 0], links, MOST_SUGGESTED)[0]
         return len(sites.mass) > 1 and has_gaps(sites)
 
@@ -131,8 +134,26 @@ def _by_linkage(points: Floats, linkage: Linkage, n_clusters: int) -> Ints:
 
 def _node_points(weights: Floats, links: Links) -> Floats:
     # Weights are smoothed across the gaps between clusters; the rows' own means are not.
-    live = links.hits[:, None] > 0
-    return _standardize(weights if links.means is None else np.where(live, links.means, weights))
+    live, means = links.hits[:, None] > 0, weights if links.means is None else links.means
+    return _in_few_dimensions(weights, lambda part: np.where(live, means[:, part], weights[:, part]))
+
+
+def _in_few_dimensions(weights: Floats, columns: Callable[[slice], Floats]) -> Floats:
+    """Return the nodes' points, standardized, from a function that gives runs of their `columns`.
+
+    Very wide ones get coordinates in the space that they span, which keeps every distance.
+    """
+    n_nodes, n_features = weights.shape
+    if n_features <= max(2 * n_nodes, _WIDE_VALUES // n_nodes):
+        return _standardize(columns(slice(None)))
+    size, gram = max(weights.max(), -weights.min()) or 1.0, np.zeros((n_nodes, n_nodes))
+    for part in slices(n_features, n_nodes, _WIDE_VALUES):
+        points = columns(part) / size
+        points -= np.median(points, axis=0)
+        gram += points @ points.T
+    squares, axes = np.linalg.eigh(gram)
+    coordinates: Floats = axes * np.sqrt(squares.clip(0) / (np.median(gram.diagonal()) or 1.0))
+    return coordinates
 
 
 def _find_sites(points: Floats, links: Links, n_clusters: int) -> tuple[Sites, Ints]:
@@ -152,7 +173,7 @@ def _by_ward(weights: Floats, n_clusters: int | None) -> Ints:
     from scipy.cluster.hierarchy import ward
     from scipy.spatial.distance import pdist
 
-    points = _standardize(weights)
+    points = _in_few_dimensions(weights, lambda part: weights[:, part])
     site_of: Ints = np.arange(len(points))
     if len(points) > _MOST_WARD_SITES:
         sites, site_of = pool(points, np.ones(len(points)), _MOST_WARD_SITES)

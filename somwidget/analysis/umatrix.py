@@ -9,7 +9,7 @@ from .._types import Floats, Ints
 
 def _lengths(weights: Floats, a: Ints, b: Ints) -> Floats:
     nodes = weights.reshape(-1, weights.shape[-1])
-    size = float(np.abs(nodes).max()) or 1.0
+    size = float(max(nodes.max(), -nodes.min())) or 1.0
     size = 1.0 if 1e-10 < size < 1e10 else size  # keeps squares in range
     lengths = np.empty(a.size)
     for part in slices(a.size, nodes.shape[1]):
