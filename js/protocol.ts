@@ -125,6 +125,8 @@ export interface Data {
   target: string | null;
   /** Whether the rows have names, as opposed to numbers or dates only. */
   hasRowNames: boolean;
+  /** Sparse rows have too many columns for their codebook to be asked for. */
+  isSparse: boolean;
   picture: FeaturePicture | null;
   /** For rows in order of time: each drawn row's position, its sequence, and any time of its own. */
   sequence: { times: Int32Array; parts: Int32Array; clock: Numbers | null } | null;

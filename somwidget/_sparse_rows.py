@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, issparse, vstack
 
 from ._types import Array, Floats, Ints
 
@@ -82,6 +82,11 @@ class SparseColumn:
 
     def __array__(self, dtype: Any = None, **_: Any) -> Array:
         return np.asarray(self.rows.columns([self.position])[:, 0], dtype)
+
+
+def as_block(rows: Any) -> Any:
+    """Return what a map's public methods give as a block: a CSR matrix becomes `SparseRows`."""
+    return SparseRows(rows) if issparse(rows) else np.asarray(rows)
 
 
 def stack(blocks: Sequence[Any]) -> Any:

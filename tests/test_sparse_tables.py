@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy.sparse import csr_array
 
 from benchmarks.documents import tfidf
 from somwidget import SOM, plot
@@ -71,6 +72,14 @@ def test_profiles_and_explanations(som):
     assert_frame_equal(
         explain(FRAME, TOPICS == 0).sort_index(), explain(FILLED, TOPICS == 0).sort_index()
     )
+
+
+def test_a_word_that_the_selection_shares_comes_before_a_rare_one():
+    rows = np.zeros((1000, 2))
+    rows[0, 0], rows[:8, 1], rows[100:200, 1] = 1, 1, 1
+    found = explain(csr_array(rows), np.arange(1000) < 10)
+    assert found.index.tolist() == ["x1", "x0"]
+    assert found["effect"].idxmax() == "x0"
 
 
 def test_segments_are_named_by_their_words(som):

@@ -1,5 +1,6 @@
 /** Names on the map: of segments, of rows, and of the row that was found. */
 
+import type { Indices } from "../protocol";
 import type { Clusters, ComputedLayer } from "../tabs/answers";
 import type { Cells } from "./cells";
 import type { Point } from "./geometry";
@@ -8,6 +9,7 @@ import type { Box, Painter } from "./painter";
 const LINE = 13;
 const SMALL_LINE = 11;
 const WIDEST = 130;
+const NEARBY = 80;
 
 /** Writes labels that stay on the canvas and do not cover each other. */
 class Labels {
@@ -86,6 +88,31 @@ export function drawRowNames(
     }
   });
   return written;
+}
+
+/** The first feature of as many nodes as fit, the fullest first. One is not repeated nearby. */
+export function drawTopFeatures(
+  painter: Painter,
+  cells: Cells,
+  names: string[][],
+  hits: Indices,
+  selected: Uint8Array | null,
+): void {
+  const labels = new Labels(painter, LINE);
+  const nodes = [...names.keys()].filter((node) => hits[node]);
+  nodes.sort((a, b) => (selected ? selected[b] - selected[a] : 0) || hits[b] - hits[a]);
+  const written = new Map<string, Point[]>();
+  const perNode = Math.max(1, Math.min(3, Math.floor(cells.size / (2 * LINE))));
+  painter.withFontSize(10.5, () => {
+    for (const node of nodes) {
+      const [x, y] = cells.center(node);
+      const isNew = (name: string) =>
+        !written.get(name)?.some((at) => Math.hypot(at[0] - x, at[1] - y) < NEARBY);
+      const lines = names[node].slice(0, 3).filter(isNew).slice(0, perNode);
+      if (!lines.length || !labels.write(lines, [x, y], Math.max(84, cells.size - 6))) continue;
+      for (const name of lines) written.set(name, [...(written.get(name) ?? []), [x, y]]);
+    }
+  });
 }
 
 export function drawFoundRow(painter: Painter, cells: Cells, node: number, name: string): void {

@@ -4,7 +4,7 @@ import { encloses, type Point, scatter } from "../draw/geometry";
 import { drawCurves, drawImages, drawPies, LEGIBLE_CELL } from "../draw/glyphs";
 import { drawColorBar, drawKey } from "../draw/guides";
 import { drawArrows, drawNewRows, drawTrail, drawTrust, mostlyDead } from "../draw/marks";
-import { drawFoundRow, drawRowNames, drawSegmentNames } from "../draw/names";
+import { drawFoundRow, drawRowNames, drawSegmentNames, drawTopFeatures } from "../draw/names";
 import type { Box, Painter } from "../draw/painter";
 import { drawStars } from "../draw/stars";
 import { count, whole } from "../format";
@@ -149,6 +149,9 @@ export class MapPanel extends NodePanel {
     else if (stars) caption = "These cells are too small for stars. Enlarge the panel";
     if (scale) drawColorBar(painter, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
     this.#drawMarks(painter, cells, state);
+    const top = layer.computed?.topFeatures;
+    if (top) drawTopFeatures(painter, cells, top.names, snapshot.last.hits, selected);
+    if (top) return `top features over the ${caption}`;
     const names = layer.computed?.rowNames;
     if (!names) return caption;
     const named = drawRowNames(painter, cells, names, selected);

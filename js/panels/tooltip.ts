@@ -27,7 +27,7 @@ export class Tooltip {
   ): void {
     const { el } = this;
     el.dataset.node = String(node);
-    const facts = lines(state, node, column < 0);
+    const facts = [...lines(state, node, column < 0), ...topLines(state, node)];
     const room = Math.min(mostColumns(width), Math.floor(height / LINE_HEIGHT) - facts.length - 2);
     el.replaceChildren(...facts, ...prototypeLines(state, node, column, room));
     el.hidden = false;
@@ -81,6 +81,22 @@ function lines(
       found.push(line(`→ node ${arrows[i + 1]}: ${count(arrows[i + 2], "time")}`));
   }
   return found;
+}
+
+function topLines({ top }: RenderState, node: number): HTMLElement[] {
+  const listed = (title: string, texts: string[] = []) =>
+    texts.some(Boolean)
+      ? [h("div", {}, title), ...texts.map((text) => h("div.sw-muted", {}, text))]
+      : [];
+  const names = top?.names[node] ?? [];
+  const halves = [names.slice(0, 3), names.slice(3)].filter((half) => half.length);
+  return [
+    ...listed(
+      "top features:",
+      halves.map((half) => half.join(", ")),
+    ),
+    ...listed("nearest rows:", top?.exemplars?.[node]),
+  ];
 }
 
 /** The prototype in the column under the pointer, or in all columns if they fit into `room` lines. */

@@ -10,6 +10,7 @@ export const COMPUTED_LAYERS = {
   prediction: "Prediction",
   comparison: "Compare groups",
   row_names: "Row names",
+  top_features: "Top features",
   star_glyphs: "Stars",
   pmatrix: "P-Matrix",
   ustar: "U*-Matrix",

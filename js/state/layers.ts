@@ -71,6 +71,7 @@ export function layerChoices(session: Session): [string, string][][] {
     ...(data?.labels ? [] : ["labels"]),
     ...(data?.sequence ? [] : ["dwell", "transitions"]),
     ...(data?.ownColors ? [] : ["colors"]),
+    ...(data?.isSparse ? ["planes", "prototypes"] : ["top_features"]),
     ...absentLayers(session),
   ];
   const titles = Object.entries(LAYERS).map(([name, [title]]): [string, string] => [name, title]);

@@ -7,6 +7,7 @@ import { sameUnits } from "./pinning";
 import type { Session } from "./session";
 import { Snapshot } from "./snapshot";
 import type { CategoryCounts } from "./summaries";
+import { type TopFeatures, topFeatures } from "./top-features";
 
 export interface RenderState {
   snapshot: Snapshot;
@@ -22,6 +23,7 @@ export interface RenderState {
   rows: { colors: Color[]; scale: Scale | null } | null;
   mix: CategoryCounts | null;
   overlay: Overlay | null;
+  top: TopFeatures | null;
 }
 
 /** The hovered and the selected nodes of a run's panels. */
@@ -83,6 +85,7 @@ export class RenderStates {
         // One colour has one meaning: the labels give theirs up while the rows show something else.
         mix: layer.mix ?? (layer.column ? labels?.inGrey() : labels) ?? null,
         overlay: overlay?.run === snapshot.run.id ? overlay : null,
+        top: topFeatures(snapshot, session, layer),
       };
     });
   }

@@ -107,7 +107,7 @@ export class Snapshot {
   }
 
   prototypes(): WithNote<Float32Array> | null {
-    const own = this.frame.prototypes ?? this.ask("prototypes");
+    const own = this.frame.prototypes ?? (this.data.isSparse ? null : this.ask("prototypes"));
     if (own) return { value: own, note: "" };
     const final = this.ended ? this.last.prototypes : null;
     return final && { value: final, note: "final map" };

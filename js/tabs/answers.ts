@@ -84,6 +84,8 @@ export interface ComputedLayer {
   stars?: { names: string[]; values: Float32Array };
   /** The first few names on each node, and how many rows it has. */
   rowNames?: { names: string[][]; counts: Indices };
+  /** For each node, its most telling features and the names of its nearest rows. */
+  topFeatures?: { names: string[][]; exemplars?: string[][] };
   groups?: { chosen: Groups; columns: string[]; levels: string[] };
 }
 

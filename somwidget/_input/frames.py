@@ -29,9 +29,10 @@ def to_pandas(X: Any) -> pd.DataFrame:
     if frame is not None:
         return frame
     if issparse(X):
+        names = [f"x{k}" for k in range(cast("Any", X).shape[1])]
+        cells: pd.DataFrame = cast("Any", pd.DataFrame).sparse.from_spmatrix(X, columns=names)
         # pandas 3 takes what a matrix of floats leaves out for NaN.
-        cells: pd.DataFrame = cast("Any", pd.DataFrame).sparse.from_spmatrix(X).fillna(0)
-        return cells.add_prefix("x")
+        return cells if pd.__version__.startswith("2.") else cells.fillna(0)
     array = as_array(X)
     array = array[:, None] if array.ndim == 1 else array
     return pd.DataFrame(array, columns=[f"x{i}" for i in range(array.shape[1])], copy=False)

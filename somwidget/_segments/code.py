@@ -14,7 +14,7 @@ from .._persistence.writing import own_class
 from .._types import Array
 
 _NO_EFFECT = ("n_jobs", "verbose")
-_COLUMNS_COMMENT = "# columns: the names of the columns that the map was trained on"
+COLUMNS_COMMENT = "# columns: the names of the columns that the map was trained on"
 
 
 def segments_code(
@@ -72,7 +72,7 @@ def _map_code(rows: MappedRows, by_row: dict[str, str]) -> tuple[list[str], list
     comments, arguments = [], ["data"]
     if (columns := _stated_columns(rows, stated.get("columns"))) is not None:
         stated["columns"] = columns
-        comments += [_COLUMNS_COMMENT] * isinstance(columns, Placeholder)
+        comments += [COLUMNS_COMMENT] * isinstance(columns, Placeholder)
     if callable(som.metric):
         comments.append("# distance: the function that the map was trained with")
         stated["metric"] = Placeholder("distance")

@@ -135,7 +135,9 @@ def _by_linkage(points: Floats, linkage: Linkage, n_clusters: int) -> Ints:
 def _node_points(weights: Floats, links: Links) -> Floats:
     # Weights are smoothed across the gaps between clusters; the rows' own means are not.
     live, means = links.hits[:, None] > 0, weights if links.means is None else links.means
-    return _in_few_dimensions(weights, lambda part: np.where(live, means[:, part], weights[:, part]))
+    return _in_few_dimensions(
+        weights, lambda part: np.where(live, means[:, part], weights[:, part])
+    )
 
 
 def _in_few_dimensions(weights: Floats, columns: Callable[[slice], Floats]) -> Floats:

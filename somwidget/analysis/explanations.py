@@ -23,7 +23,7 @@ def explain(table: Any, selected: Any) -> pd.DataFrame:
 
     Parameters
     ----------
-    table : DataFrame of any library, or array
+    table : DataFrame of any library, array or sparse matrix
     selected : array of bool, shape (n,)
 
     Returns
@@ -32,7 +32,8 @@ def explain(table: Any, selected: Any) -> pd.DataFrame:
         A row for each number column and for each level, such as ``island=Biscoe``. `selected`
         and `rest` are the means or shares that pandas gives, and `effect` is Cohen's d. The
         largest effects come first. An effect that wild values mask is ranked as it would be with
-        them clipped, so that one glitch cannot hide a difference.
+        them clipped, so that one glitch cannot hide a difference. Sparse columns are ranked with
+        the variance of both sides counting alike, so that rare words do not come first.
 
     Examples
     --------
@@ -85,7 +86,20 @@ def compare_columns(columns: Sequence[ColumnValues], selected: Bools) -> pd.Data
         },
         index=feature_index(columns),
     )
-    return table.sort_values("robust_effect", key=lambda d: -d.abs().round(9), kind="stable")
+    is_sparse = np.repeat(np.array([column.is_sparse for column in columns], bool), widths)
+    ranked_by = np.where(is_sparse, _balanced_effect(whole), table["robust_effect"])
+    return table.take(np.argsort(-np.abs(ranked_by).round(9), kind="stable"))
+
+
+def _balanced_effect(summary: ColumnSummary) -> Floats:
+    """Return the effect with both groups' variances counting alike, whatever their sizes.
+
+    By Cohen's d, a rare word of a single selected document would come before one that all share.
+    """
+    first, second = summary.means
+    with np.errstate(all="ignore"):
+        spread = np.sqrt((summary.scatter / summary.counts).mean(axis=0))
+        return np.where(first == second, 0, (first - second) / spread)
 
 
 def _join(summaries: Sequence[ColumnSummary]) -> ColumnSummary:

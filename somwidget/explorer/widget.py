@@ -19,13 +19,14 @@ class SOMExplorer(ControllerWidget):
 
     Parameters
     ----------
-    data : array, DataFrame, np.memmap, Dask collection, str or path, optional
+    data : array, DataFrame, sparse matrix, np.memmap, Dask collection, str or path, optional
         The rows, the name of a built-in data set or lesson, or a mesh file. Without it the
         explorer opens on a gallery.
     labels : array or column name, optional
         Colours the rows, and is never trained on.
     columns : list of str, optional
-        The columns to train on. By default they are chosen as `SOM` chooses them.
+        The columns to train on. By default they are chosen as `SOM` chooses them. For a sparse
+        matrix, the names of all its columns.
     som : SOM or TemporalSOM, optional
         A fitted map to show without retraining, or an unfitted one to take parameters from.
     sequence : bool
@@ -56,7 +57,8 @@ class SOMExplorer(ControllerWidget):
     layer : str
         "umatrix", "hits", "error", "labels", "clusters", "planes", "prototypes", for a sequence
         "dwell" or "transitions", or the name of any column. Of the final map: "pmatrix", "ustar",
-        "star_glyphs", "comparison", "row_names", and with a target "prediction".
+        "star_glyphs", "comparison", "row_names", with a target "prediction", and for sparse rows
+        "top_features", in place of "planes" and "prototypes".
     compare : (column, level, level) or None
         The groups of the "comparison" layer. Without the last, the other levels stand in for it.
     n_clusters : int or None

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
 from .. import _palette
 from .._core.lattice import Lattice
@@ -15,7 +14,7 @@ from .._encoding.decoding import to_frame
 from .._input import align_labels, matching_source, spread_positions
 from .._input.named_labels import resolve_labels
 from .._input.wording import listing
-from .._sparse_rows import SparseRows
+from .._sparse_rows import as_block
 from .._types import Array, Floats, Ints
 from ..analysis.drawing import MAX_GROUPS, group_labels, label_name
 from ..analysis.labels import encode_labels
@@ -126,8 +125,7 @@ class Sample:
 
     def in_training_space(self, som: "SOM") -> Any:
         """Return the rows where the weights of `som` live, as `SparseRows` if they are sparse."""
-        rows = som.to_training_space(self.rows)
-        return SparseRows(rows) if issparse(rows) else np.asarray(rows)
+        return as_block(som.to_training_space(self.rows))
 
 
 def take_sample(som: "SOM", X: Any, labels: Any = None, limit: int = MAX_POINTS) -> Sample:

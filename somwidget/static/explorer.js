@@ -916,6 +916,7 @@ var COMPUTED_LAYERS = {
   prediction: "Prediction",
   comparison: "Compare groups",
   row_names: "Row names",
+  top_features: "Top features",
   star_glyphs: "Stars",
   pmatrix: "P-Matrix",
   ustar: "U*-Matrix"
@@ -1058,6 +1059,7 @@ function layerChoices(session) {
     ...data?.labels ? [] : ["labels"],
     ...data?.sequence ? [] : ["dwell", "transitions"],
     ...data?.ownColors ? [] : ["colors"],
+    ...data?.isSparse ? ["planes", "prototypes"] : ["top_features"],
     ...absentLayers(session)
   ];
   const titles = Object.entries(LAYERS).map(([name, [title]]) => [name, title]);
@@ -2524,7 +2526,7 @@ var Snapshot = class {
     );
   }
   prototypes() {
-    const own = this.frame.prototypes ?? this.ask("prototypes");
+    const own = this.frame.prototypes ?? (this.data.isSparse ? null : this.ask("prototypes"));
     if (own) return { value: own, note: "" };
     const final = this.ended ? this.last.prototypes : null;
     return final && { value: final, note: "final map" };
@@ -2537,6 +2539,15 @@ var Snapshot = class {
 };
 function blend(from, to, share2) {
   return share2 === 0 ? from : from.map((value, i) => value + share2 * (to[i] - value));
+}
+
+// js/state/top-features.ts
+function topFeatures({ data, final, run }, session, layer) {
+  if (!data.isSparse || !final) return null;
+  const about = { run: run.id, pinned: run.pinned, name: "top_features", options: null };
+  const question2 = { kind: "layer", ...about };
+  const isLayerDue = Object.hasOwn(COMPUTED_LAYERS, session.link.get("layer")) && !layer.computed;
+  return session.questions.ask(question2, !isLayerDue)?.topFeatures ?? null;
 }
 
 // js/state/render-state.ts
@@ -2586,7 +2597,8 @@ var RenderStates = class {
         rows: own ?? (column && this.#rows.get(column)) ?? null,
         // One colour has one meaning: the labels give theirs up while the rows show something else.
         mix: layer.mix ?? (layer.column ? labels?.inGrey() : labels) ?? null,
-        overlay: overlay?.run === snapshot.run.id ? overlay : null
+        overlay: overlay?.run === snapshot.run.id ? overlay : null,
+        top: topFeatures(snapshot, session, layer)
       };
     });
   }
@@ -2792,7 +2804,7 @@ var Tooltip = class {
   show(state, node, column, [x, y], [width, height]) {
     const { el } = this;
     el.dataset.node = String(node);
-    const facts = lines(state, node, column < 0);
+    const facts = [...lines(state, node, column < 0), ...topLines(state, node)];
     const room = Math.min(mostColumns(width), Math.floor(height / LINE_HEIGHT) - facts.length - 2);
     el.replaceChildren(...facts, ...prototypeLines(state, node, column, room));
     el.hidden = false;
@@ -2838,6 +2850,18 @@ function lines({ snapshot, layer, mix, scale }, node, withLayer) {
       found.push(line(`\u2192 node ${arrows[i + 1]}: ${count(arrows[i + 2], "time")}`));
   }
   return found;
+}
+function topLines({ top }, node) {
+  const listed = (title, texts = []) => texts.some(Boolean) ? [h("div", {}, title), ...texts.map((text) => h("div.sw-muted", {}, text))] : [];
+  const names = top?.names[node] ?? [];
+  const halves = [names.slice(0, 3), names.slice(3)].filter((half) => half.length);
+  return [
+    ...listed(
+      "top features:",
+      halves.map((half) => half.join(", "))
+    ),
+    ...listed("nearest rows:", top?.exemplars?.[node])
+  ];
 }
 function prototypeLines({ snapshot, layer }, node, column, room) {
   const { run, frame, step } = snapshot;
@@ -3368,6 +3392,7 @@ function drawImages(painter, cells2, { palette, snapshot }, codebook2, { shape: 
 var LINE = 13;
 var SMALL_LINE = 11;
 var WIDEST = 130;
+var NEARBY = 80;
 var Labels = class {
   #painter;
   #line;
@@ -3430,6 +3455,22 @@ function drawRowNames(painter, cells2, { names }, selected) {
     }
   });
   return written;
+}
+function drawTopFeatures(painter, cells2, names, hits2, selected) {
+  const labels = new Labels(painter, LINE);
+  const nodes = [...names.keys()].filter((node) => hits2[node]);
+  nodes.sort((a, b) => (selected ? selected[b] - selected[a] : 0) || hits2[b] - hits2[a]);
+  const written = /* @__PURE__ */ new Map();
+  const perNode = Math.max(1, Math.min(3, Math.floor(cells2.size / (2 * LINE))));
+  painter.withFontSize(10.5, () => {
+    for (const node of nodes) {
+      const [x, y] = cells2.center(node);
+      const isNew = (name) => !written.get(name)?.some((at2) => Math.hypot(at2[0] - x, at2[1] - y) < NEARBY);
+      const lines2 = names[node].slice(0, 3).filter(isNew).slice(0, perNode);
+      if (!lines2.length || !labels.write(lines2, [x, y], Math.max(84, cells2.size - 6))) continue;
+      for (const name of lines2) written.set(name, [...written.get(name) ?? [], [x, y]]);
+    }
+  });
 }
 function drawFoundRow(painter, cells2, node, name) {
   const [x, y] = cells2.center(node);
@@ -3673,6 +3714,9 @@ var MapPanel = class extends NodePanel {
     else if (stars) caption = "These cells are too small for stars. Enlarge the panel";
     if (scale) drawColorBar(painter, { ...box, y: box.y + height + 4, height: BAR_HEIGHT }, scale);
     this.#drawMarks(painter, cells2, state);
+    const top = layer.computed?.topFeatures;
+    if (top) drawTopFeatures(painter, cells2, top.names, snapshot.last.hits, selected);
+    if (top) return `top features over the ${caption}`;
     const names = layer.computed?.rowNames;
     if (!names) return caption;
     const named = drawRowNames(painter, cells2, names, selected);

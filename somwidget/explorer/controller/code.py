@@ -1,8 +1,8 @@
 """Python code that repeats a run."""
 
-from ..._code import argument, function_name, literal, stated_parameters
+from ..._code import Placeholder, argument, function_name, literal, stated_parameters
 from ..._persistence.segments import SegmentFields
-from ..._segments.code import segment_lines
+from ..._segments.code import COLUMNS_COMMENT, segment_lines
 from ...som import SOM
 from ...temporal import TemporalSOM
 from .run import Run
@@ -10,6 +10,7 @@ from .segmenting import Shown
 
 # Generated code states these even at their defaults.
 _ALWAYS_STATED = ("scaling", "random_state")
+_MOST_NAMES = 100
 
 
 def training_code(run: Run, segments: Shown | None = None) -> str:
@@ -20,11 +21,14 @@ def training_code(run: Run, segments: Shown | None = None) -> str:
         estimator = target.kind
     kind = estimator.__name__
     stated = stated_parameters(run.som, estimator, _ALWAYS_STATED)
+    has_many_names = run.table.sparse is not None and len(stated.get("columns", ())) > _MOST_NAMES
+    stated |= {"columns": Placeholder("columns")} if has_many_names else {}
     arguments = [argument(f"{name}=", value) for name, value in stated.items()]
     is_by_hand = segments is not None and not segments.is_found_here
     names = [kind, "Segments" * is_by_hand, input_data.module]
     imports = [f"from somwidget import {', '.join(filter(None, names))}", ""]
     loading = ["# data: the table that was given to SOMExplorer"]
+    loading += [COLUMNS_COMMENT] * has_many_names
     rows = "data"
     if input_data.expression:
         loading = [f"data = {input_data.expression}"]
@@ -32,7 +36,11 @@ def training_code(run: Run, segments: Shown | None = None) -> str:
             imports.insert(0, "import pandas as pd")
     is_array = input_data.module == "mesh" or not run.table.has_names
     is_by_name = bool(stated.get("transforms")) or hasattr(stated.get("column_weights"), "items")
-    if is_array and ("columns" in stated or (is_by_name and run.table.has_names)):
+    if (
+        is_array
+        and run.table.sparse is None
+        and ("columns" in stated or (is_by_name and run.table.has_names))
+    ):
         imports.insert(0, "import pandas as pd")
         rows = f"pd.DataFrame(data, columns={list(run.table.names)!r})"
     lengths = run.table.lengths

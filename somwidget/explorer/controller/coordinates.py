@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..._encoding.wild import wild_rows
+from ..._sparse_rows import SparseRows, as_block
 from ..._types import Array, Floats
 from ...projection import Projection
 from ..data.table import ExplorerTable
@@ -31,7 +32,8 @@ class Coordinates:
         # Float32 could not tell apart rows that lie far from zero, so they are sent less an offset.
         self._offset = np.zeros(3)
         points = self._project(rows)
-        points[np.isnan(rows).all(axis=1)] = np.nan
+        if not isinstance(rows, SparseRows):
+            points[np.isnan(rows).all(axis=1)] = np.nan
         low, high = _bounds(points)
         self._offset = np.where(np.abs(low) > 1e3 * (high - low).max(), low, 0)
         for axis in np.flatnonzero(self._offset[: len(self.axes)]):
@@ -41,7 +43,7 @@ class Coordinates:
 
     def project(self, points: Floats) -> Floats:
         """Return points of training space in the drawn coordinates."""
-        return to_float32(self._project(points))
+        return to_float32(self._project(as_block(points)))
 
     def _project(self, points: Floats) -> Floats:
         return self._projection.transform(points)[:, self._order] - self._offset
@@ -52,7 +54,10 @@ _latest: WeakKeyDictionary[ExplorerTable, tuple[object, Coordinates]] = WeakKeyD
 
 def coordinates_of(table: ExplorerTable, rows: Floats, names: Sequence[str]) -> Coordinates:
     """Return the coordinates of a table's drawn `rows`. Most settings leave them as they were."""
-    key = hashlib.sha256(np.ascontiguousarray(rows).data).digest(), tuple(names)
+    parts = [rows]
+    if isinstance(rows, SparseRows):
+        parts = [rows.matrix.data, rows.matrix.indices, rows.matrix.indptr]
+    key = [hashlib.sha256(np.ascontiguousarray(part).data).digest() for part in parts], tuple(names)
     known = _latest.get(table)
     if known is None or known[0] != key:
         known = _latest[table] = key, Coordinates(rows, names, table.input_data.axis_order)

@@ -9,10 +9,12 @@ from ..._core.metrics import Metric
 from ..._encoding.encoding import Encoding
 from ..._encoding.scaling import ROW_SCALINGS
 from ..._input import Table, read_matching_table
+from ..._sparse_rows import as_block
 from ..._types import Ints
 from ...analysis.drawing import wild_nodes
 from ...analysis.summaries import mean_by_group
 from ...analysis.trajectory import Trajectory
+from ...analysis.umatrix import node_umatrix
 from ...som import SOM
 from ..data.column_plan import ColumnPlan
 from ..data.table import ExplorerTable
@@ -59,7 +61,7 @@ class FrameBuilder:
         # A map that was fitted on an array takes the names of the table that it is shown with.
         self.features = som.feature_names_ if encoding.columns else _features_of(plan, encoding)
         names = _axis_names(self.features, encoding, self.own_units)
-        points = som.to_training_space(self.drawn_rows)
+        points = as_block(som.to_training_space(self.drawn_rows))
         self.coordinates = coordinates_of(table, points, names)
 
     def build(self, som: SOM, hits: Ints, measures: dict[str, Any]) -> Frame:
@@ -79,7 +81,7 @@ class FrameBuilder:
         weights = som.weights_
         fields |= {
             "positions": self.coordinates.project(weights),
-            "umatrix": to_float32(som.umatrix()),
+            "umatrix": to_float32(node_umatrix(weights, lattice)),
             "wild": np.flatnonzero(wild_nodes(weights, lattice)),
             "hits": hits.astype(np.int32),
             "winners": best.astype(np.int16 if lattice.n_nodes < 2**15 else np.int32),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from ..._input import Table, read_matching_table, spread_positions
 from ..data.column_plan import schema_for_new_rows
@@ -16,7 +17,8 @@ def place_new_rows(run: Run, rows: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Return each row's place and anomaly score on the final map, and the marks to draw."""
     som = run.frames[-1].som
     schema = schema_for_new_rows(run.plan, som)
-    if not run.table.has_names and np.shape(rows)[1:] == (len(run.table.names),):
+    is_array = not run.table.has_names and run.table.sparse is None and not issparse(rows)
+    if is_array and np.shape(rows)[1:] == (len(run.table.names),):
         # Whole rows of an array, of which the map may use some columns only.
         rows = pd.DataFrame(np.asarray(rows), columns=list(run.table.names))
         schema = replace(schema, names=run.columns)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from ..._input.containers import as_container
 from ..._input.frames import variable_names
@@ -76,6 +77,11 @@ def read_arguments(
     loaded = _load(data, fitted)
     if target is None and labels is None:
         target = _own_target(fitted, loaded)
+    if columns is None and som is not None:
+        columns = som.columns
+    # Of a sparse matrix, `columns` picks none but names all.
+    matrix_names = columns if fitted is None else fitted.scaler_.columns
+    columns = None if issparse(loaded.data) else columns
     table = ExplorerTable(
         loaded,
         labels,
@@ -86,14 +92,15 @@ def read_arguments(
         estimator=next((k for k in (SOMClassifier, SOMRegressor) if isinstance(som, k)), None),
         row_names=row_names,
         layout=None if fitted is None else fitted.scaler_.schema.layout,
+        matrix_names=matrix_names,
     )
-    layers = {"clusters": segments, "prediction": target, "row_names": row_names}
+    # The names of sparse rows come with each node's top features.
+    names = row_names if table.sparse is None else None
+    layers = {"clusters": segments, "prediction": target, "row_names": names}
     layers["comparison"] = view.get("compare")
     if asked := [name for name, given in layers.items() if given is not None]:
         view.setdefault("layer", asked[0])
-    view.setdefault("layer", table.input_data.layer if table.picture is None else "prototypes")
-    if columns is None and som is not None:
-        columns = som.columns
+    view.setdefault("layer", _first_layer(table))
     given = table.input_data.settings if som is None else parameters_of(som, fitted)
     shows_gallery = data is None and fitted is None
     parameters, usual_scaling = DEFAULTS | given | keywords, None
@@ -101,6 +108,12 @@ def read_arguments(
         usual_scaling = resolve(parameters, table)["scaling"]
         parameters["scaling"] = default_scaling(usual_scaling, parameters["metric"])
     return Opening(table, columns, parameters, view, fitted, shows_gallery, usual_scaling, segments)
+
+
+def _first_layer(table: ExplorerTable) -> str:
+    if table.sparse is not None:
+        return "top_features" if table.has_names else "umatrix"
+    return table.input_data.layer if table.picture is None else "prototypes"
 
 
 def check_segments(segments: Any) -> None:

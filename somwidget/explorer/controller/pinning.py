@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ..._types import Ints
+from ..._sparse_rows import SparseRows
+from ..._types import Floats, Ints
 from ...analysis.summaries import ColumnValues, mean_by_group
 from .frames import Frame
 from .run import Run
@@ -26,9 +28,26 @@ def explained_variance(run: Run, frame: Frame, names: Sequence[str]) -> float:
     """
     winners, wanted = run.loaded_winners(frame), set(names)
     columns = [column for column in run.table.column_values if column.name in wanted]
-    shares = np.array([_between_nodes(one, winners, run.lattice.n_nodes) for one in columns])
+    n_nodes, sparse = run.lattice.n_nodes, run.table.sparse
+    shares = np.array(
+        [_between_nodes(one, winners, n_nodes) for one in columns if not one.is_sparse]
+    )
+    if sparse is not None:
+        is_wanted = [name in wanted for name in run.table.names[: run.table.n_sparse]]
+        shares = np.append(shares, _sparse_between_nodes(sparse.rows, winners, n_nodes)[is_wanted])
     shares = shares[np.isfinite(shares)]
     return float(shares.mean()) if len(shares) else np.nan
+
+
+def _sparse_between_nodes(rows: SparseRows, winners: Ints, n_nodes: int) -> Floats:
+    placed = np.flatnonzero(winners >= 0)
+    matrix, nodes = rows.matrix[placed].astype(np.float64), winners[placed]
+    sizes = np.bincount(nodes, minlength=n_nodes)[nodes]
+    members = csr_array((sizes**-0.5, (nodes, np.arange(len(nodes)))), (n_nodes, len(nodes)))
+    squares, overall = matrix.power(2).sum(axis=0), matrix.sum(axis=0) ** 2 / max(len(nodes), 1)
+    scatter = np.where(squares - overall > 1e-12 * squares, squares - overall, np.nan)
+    shares: Floats = ((members @ matrix).power(2).sum(axis=0) - overall) / scatter
+    return shares
 
 
 def _between_nodes(column: ColumnValues, winners: Ints, n_nodes: int) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._core.records import HISTORY_COLUMNS, Epoch
+from ..._core.sparse import lattice_within_limit
 from ..._input import Table
 from ..._types import Ints
 from ...som import SOM
@@ -54,6 +55,8 @@ class Run:
         parameters = applicable(parameters, table)
         settings = check(parameters)
         lattice, self.metric = settings.lattice(table.n_rows), settings.metric
+        if table.sparse is not None:
+            lattice = lattice_within_limit(settings, table.n_rows, len(plan.names))
         self.lattice = lattice if fitted is None else fitted.lattice_
         self.id = next(_ids)
         self.table, self.plan, self.parameters = table, plan, parameters
@@ -229,7 +232,9 @@ class Run:
     def _as_last(self, frame: Frame) -> Frame:
         # A copy, since the user is handed `self.som` and may fit it again.
         final = replace(frame, som=copy.copy(self.som))
-        return final.with_prototypes(4 * final.som.weights_.size <= SENT_CODEBOOK_BYTES)
+        return final.with_prototypes(
+            4 * self.lattice.n_nodes * len(self.features) <= SENT_CODEBOOK_BYTES
+        )
 
 
 def _measures(epoch: int, values: Any) -> dict[str, Any]:

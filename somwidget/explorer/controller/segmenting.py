@@ -118,7 +118,7 @@ def final_winners(run: Run) -> Ints:
 def rows_to_segment(run: Run) -> Any:
     """Return the table in the form in which the methods of `Segments` take it for this map."""
     table, encoding = run.table, run.frames[-1].som.scaler_
-    is_frame = table.has_names and table.container is None
+    is_frame = table.has_names and table.container is None and table.sparse is None
     if is_frame and encoding.columns is None:  # a map that was fitted on an array
         return table.loaded.iloc[:, list(map(table.position, run.columns))]
     return run.data

@@ -13,7 +13,15 @@ from .run import Run
 LAYERS = ("umatrix", "hits", "error", "labels", "clusters", "planes", "prototypes")
 SEQUENCE_LAYERS = ("dwell", "transitions")
 # Python works these out on the final map.
-COMPUTED_LAYERS = ("pmatrix", "ustar", "star_glyphs", "comparison", "row_names", "prediction")
+COMPUTED_LAYERS = (
+    "pmatrix",
+    "ustar",
+    "star_glyphs",
+    "comparison",
+    "row_names",
+    "prediction",
+    "top_features",
+)
 VIEW_DEFAULTS: dict[str, Any] = {
     "layer": "umatrix",
     "n_clusters": None,
@@ -42,6 +50,9 @@ def _check_layer(_: str, value: Any, run: Run) -> str:
     own += SEQUENCE_LAYERS if table.is_sequence else ()
     own += ["colors"] if table.input_data.is_rgb else []
     own += [name for name in COMPUTED_LAYERS if name != "prediction" or table.target is not None]
+    # A codebook of sparse rows is too wide to send, and to draw.
+    unsuited = ("top_features",) if table.sparse is None else ("planes", "prototypes")
+    own = [name for name in own if name not in unsuited]
     if layer in own:
         return layer
     name = layer.removeprefix("column:")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from ..._encoding.columns import TrainingColumns, open_training_columns
 from ..._encoding.options import EncodingOptions
@@ -112,6 +113,11 @@ def plan_for_fitted(table: ExplorerTable, som: SOM) -> ColumnPlan:
         _check_names(table, names)
         weights = None if table.layout is None else som.scaler_.weights
         return ColumnPlan(ColumnRequest(names), names, table.data, {}, rows, cell_weights=weights)
+    if table.sparse is not None:
+        rows = read_matching_table(table.data, schema)
+        names = schema.names or table.names[: schema.n_columns]
+        _check_names(table, names)
+        return ColumnPlan(ColumnRequest(names), names, table.data, {}, rows)
     if not table.has_names and schema.names and set(schema.names) < set(table.names):
         # The map was trained on some of an array's columns, which only a DataFrame can give it.
         rows = read_matching_table(loaded, schema)
@@ -166,6 +172,8 @@ def _plan(
 ) -> tuple[ColumnPlan, TrainingColumns]:
     if table.container is not None:
         return _plan_container(table, request, names, keywords)
+    if table.sparse is not None:
+        return _plan_sparse(table, request, names, keywords)
     if names is None and not table.has_names:
         names = tuple(name for name in table.names if name not in table.set_aside)
     if names is not None:
@@ -193,6 +201,27 @@ def _plan(
     _check_transforms(rows, chosen)
     columns = None if names is None else list(names)
     return ColumnPlan(request, trained, data, {**keywords, "columns": columns}, rows), chosen
+
+
+def _plan_sparse(
+    table: ExplorerTable,
+    request: ColumnRequest,
+    names: tuple[str, ...] | None,
+    keywords: dict[str, Any],
+) -> tuple[ColumnPlan, TrainingColumns]:
+    """Plan for a sparse matrix or frame. By default its sparse columns are trained on."""
+    own = table.names[: table.n_sparse]
+    names = tuple(name for name in own if name not in table.set_aside) if names is None else names
+    _check_names(table, names)
+    is_named_matrix = table.has_names and not isinstance(table.data, pd.DataFrame)
+    columns = None if names == own and not is_named_matrix else list(names)
+    target = None if table.target is None else table.target.loaded
+    options = EncodingOptions.parse(*keywords.values())
+    chosen = open_training_columns(table.data, columns, options, target)
+    rows: Table = chosen.source.table  # type: ignore[attr-defined]
+    _check_transforms(rows, chosen)
+    trained = chosen.expansion.column_names
+    return ColumnPlan(request, trained, table.data, {**keywords, "columns": columns}, rows), chosen
 
 
 def _plan_container(
@@ -247,6 +276,11 @@ def _check_names(table: ExplorerTable, names: tuple[str, ...]) -> None:
                 "All cells of a field are trained on. Slice the fields first, or give the other "
                 "cells a weight of 0 in column_weights."
             )
+    elif issparse(table.data) and names != table.names:
+        raise ValueError(
+            "All columns of a sparse matrix are trained on. Slice it first, or give the others a "
+            "weight of 0 in column_weights."
+        )
     elif names != table.names and not table.can_pick_columns:
         raise ValueError(
             "Picking columns would load this whole array into memory. "

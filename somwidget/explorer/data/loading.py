@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from ... import datasets, mesh
 from .gallery import LESSONS
@@ -61,8 +62,10 @@ def load_input(data: Any) -> InputData:
 
 def _bunch(bunch: Any) -> InputData:
     """Read what a scikit-learn loader returns. Its target gives the labels."""
-    if np.ndim(bunch.data) != 2 or hasattr(bunch.data, "toarray"):
-        raise TypeError("This data set's `data` is not a dense table. Make one of it first.")
+    if issparse(bunch.data):
+        raise TypeError("This data set is sparse. Pass its parts: data.data, labels=data.target.")
+    if np.ndim(bunch.data) != 2:
+        raise TypeError("This data set's `data` is not a table. Make one of it first.")
     names = "data.feature_names" if "feature_names" in bunch else None
     table = pd.DataFrame(bunch.data, columns=bunch.get("feature_names"))
     expression = f"pd.DataFrame(data.data, columns={names})  # from the data set that was given"

@@ -2,15 +2,18 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from ..._input import (
     BLOCK_VALUES,
+    ColumnChoice,
     align_labels,
     column_names,
     is_dask,
@@ -24,8 +27,10 @@ from ..._input.field_layout import FieldLayout
 from ..._input.frames import as_frame, cell_names, label_text
 from ..._input.kinds import judge_columns, summarize_column
 from ..._input.reading import frame_columns
+from ..._input.sparse_table import SparseTable, as_sparse_table
 from ..._input.wording import listing
 from ..._input.xarrays import as_pandas
+from ..._sparse_rows import SparseRows
 from ..._types import Array, Ints
 from ...analysis.drawing import MAX_GROUPS
 from ...analysis.summaries import ColumnValues, read_columns, read_levels
@@ -36,11 +41,13 @@ from .feature_picture import FeaturePicture
 from .loading import InputData
 from .row_names import RowNames
 from .row_order import RowOrder
+from .sparse import largest_values
 from .target import ExplorerTarget, SupervisedKind, estimator_for
 
 DRAWN_ROWS = 5000
 DRAWN_STEPS = 20_000
 MAX_COMPARED_LEVELS = 200
+LARGEST_VALUES = "largest values"
 
 _FETCHED_VALUES = 2**25
 _TRAINABLE_KINDS = ("measurement", "category", "calendar", "result")
@@ -54,6 +61,7 @@ class ExplorerTable:
     `drawn` holds the positions of the drawn rows in the data, and `drawn_in_loaded` in `loaded`.
     `set_aside` has the columns that are never trained on, each with what it gives instead.
     AnnData and fields have a `container`, and `loaded` has their annotations after their values.
+    Of `sparse` data, `loaded` has only the other columns; a bare matrix may have `matrix_names`.
     """
 
     def __init__(
@@ -68,6 +76,7 @@ class ExplorerTable:
         estimator: SupervisedKind | None = None,
         row_names: Any = None,
         layout: FieldLayout | None = None,
+        matrix_names: Any = None,
     ) -> None:
         self.id = next(_ids)
         self.input_data = input_data
@@ -86,6 +95,10 @@ class ExplorerTable:
         self.data = frame.copy(deep=False) if frame is not None else data
         if container is not None:
             self.data, self.has_names = container.original, cell_names(container) is not None
+        elif issparse(data):
+            read = read_training_table(data, ColumnChoice(matrix_names))
+            self.data, matrix_names = cast("SparseRows", read.rows).matrix, read.schema.names
+            self.has_names = matrix_names is not None
         elif not self._dask and frame is None:
             self.data = read_training_table(data).values
 
@@ -94,9 +107,11 @@ class ExplorerTable:
         if container is not None and is_lazy:
             n_drawn = min(n_drawn, max(_FETCHED_VALUES // math.prod(container.shape[1:]), 50))
         self.drawn = spread_positions(self.n_rows, n_drawn)
-        self.loaded = self._dask.take(self.drawn) if self._dask else to_pandas(self.data)
+        self.sparse = None if self._dask else as_sparse_table(self.data, matrix_names)
+        self.loaded = self._load()
         self.drawn_in_loaded = np.arange(len(self.drawn)) if self._dask else self.drawn
-        self.names = column_names(self.loaded.columns.tolist())
+        self.names = column_names(self._all_columns.columns.tolist())
+        self.n_sparse = len(self.names) - self.loaded.shape[1]
         self._positions = {name: position for position, name in enumerate(self.names)}
         self.lengths = check_lengths(lengths, self.n_rows) if sequence else None
         self.layout = None if container is None else container.layout
@@ -118,10 +133,24 @@ class ExplorerTable:
             colors = [CHANNEL_COLORS[name] for name in self.labels.categories or ()]
             self.labels = replace(self.labels, colors=colors)
 
+    def _load(self) -> pd.DataFrame:
+        if self.sparse is None:
+            return self._dask.take(self.drawn) if self._dask else to_pandas(self.data)
+        if self.is_sequence:
+            raise TypeError(
+                "A sequence cannot be sparse. Leave out sequence and lengths, or reduce the "
+                "columns with sklearn.decomposition.TruncatedSVD."
+            )
+        return self.sparse.others
+
+    @property
+    def _all_columns(self) -> pd.DataFrame | SparseTable:
+        return self.loaded if self.sparse is None else self.sparse
+
     @cached_property
     def column_values(self) -> list[ColumnValues]:
         """Every column of `loaded`, ready to be summarized."""
-        return read_columns(self.loaded)
+        return read_columns(self._all_columns)
 
     @property
     def loaded_array(self) -> Array:
@@ -143,12 +172,12 @@ class ExplorerTable:
     @property
     def has_one_unit(self) -> bool:
         """Whether all columns share a unit, so that the automatic scaling is none."""
-        return self.layout is not None and self.layout.shares_unit
+        return self.sparse is not None or (self.layout is not None and self.layout.shares_unit)
 
     @property
     def can_pick_columns(self) -> bool:
         """Whether some columns can be trained on without loading an array that is not in memory."""
-        if self.layout is not None:
+        if self.layout is not None or issparse(self.data):
             return False
         on_disk = isinstance(self.data, np.memmap) and self.data.size > BLOCK_VALUES
         return self.has_names or not (self.is_dask or on_disk)
@@ -157,6 +186,8 @@ class ExplorerTable:
     def trainable(self) -> set[str]:
         """The columns that are offered for training: numbers and categories, unless set aside."""
         usable = {name for name, kind in self._kinds.items() if kind in _TRAINABLE_KINDS}
+        if self.sparse is not None:  # Sparse rows hold only numbers.
+            usable = {name for name in usable if self._kinds[name] == "measurement"}
         return usable - self.set_aside.keys() if self.can_pick_columns else set()
 
     @cached_property
@@ -167,10 +198,10 @@ class ExplorerTable:
     @cached_property
     def group_columns(self) -> list[str]:
         """The columns whose few values divide the drawn rows into groups, the labels first."""
-        drawn = self.loaded.iloc[self.drawn_in_loaded[:: 1 + len(self.names) // 100]]
+        drawn = self.loaded.iloc[self.drawn_in_loaded[:: 1 + self.loaded.shape[1] // 100]]
         names = [
             name
-            for name, (_, cells) in zip(self.names, drawn.items(), strict=True)
+            for name, (_, cells) in zip(self.names[self.n_sparse :], drawn.items(), strict=True)
             if self._kinds[name] == "category"
             or (self._kinds[name] in _TRAINABLE_KINDS and 2 <= cells.nunique() <= MAX_GROUPS)
         ]
@@ -180,16 +211,34 @@ class ExplorerTable:
 
     @cached_property
     def _kinds(self) -> dict[str, str]:
-        kinds = dict(zip(self.names, (dtype.kind for dtype in self.loaded.dtypes), strict=True))
-        numbers = {name: "measurement" for name, kind in kinds.items() if kind in "fiubm"}
+        own = self.names[self.n_sparse :]
+        kinds = dict(zip(own, (dtype.kind for dtype in self.loaded.dtypes), strict=True))
+        numbers = {name: "measurement" for name in self.names if kinds.get(name, "f") in "fiubm"}
         others = [name for name in self.names if name not in numbers]
-        columns = frame_columns(self.loaded.iloc[self.drawn_in_loaded], self.names, others)
+        columns = frame_columns(self.loaded.iloc[self.drawn_in_loaded], own, others)
         judged = judge_columns({name: summarize_column(one) for name, one in columns.items()})
         return numbers | {name: found.kind for name, found in judged.items()}
 
     def cells(self, name: str) -> "pd.Series[Any]":
-        """Return a column of `loaded` as it is."""
+        """Return a column of the loaded rows as it is; a sparse one with its zeros."""
+        if self.sparse is not None:
+            return self.sparse.fill([self.position(name)]).iloc[:, 0]
         return self.loaded.iloc[:, self.position(name)]
+
+    @cached_property
+    def row_columns(self) -> list[str]:
+        """The columns that the Rows tab lists. One stands for all sparse ones."""
+        own = self.listed_names if self.sparse is None else self.names[self.n_sparse :]
+        names = [n for n in own if self.set_aside.get(n) != "row names"]
+        return names if self.sparse is None else [*column_names([*names, LARGEST_VALUES])]
+
+    def row_cells(self, positions: Ints, names: Sequence[str]) -> pd.DataFrame:
+        """Return some of the `row_columns` of some loaded rows."""
+        if self.sparse is None:
+            return self.loaded.iloc[positions].iloc[:, list(map(self.position, names))]
+        rows = self.sparse.take(positions)
+        cells = rows.others.set_axis(list(self.names[self.n_sparse :]), axis=1)
+        return cells.assign(**{self.row_columns[-1]: largest_values(rows).to_numpy()})[list(names)]
 
     def facts(self, name: str) -> ColumnFacts:
         """Return a column's kind, gaps and histogram."""
@@ -212,7 +261,10 @@ class ExplorerTable:
         """Return the order of the loaded rows by a column; None means by their names."""
         known = self._last_order
         if known is None or known[0] != name:
-            cells = self.row_names.values.to_series() if name is None else self.cells(name)
+            if self.sparse is not None and name == self.row_columns[-1]:
+                cells = largest_values(self.sparse)
+            else:
+                cells = self.row_names.values.to_series() if name is None else self.cells(name)
             known = self._last_order = name, RowOrder(cells)
         return known[1]
 
@@ -221,10 +273,12 @@ class ExplorerTable:
         if self.container is not None:
             return self.loaded_container.take(positions)
         has_names = hasattr(data, "columns")
+        if self.sparse is not None:
+            return data.iloc[positions] if has_names else data[positions]
         return self.loaded.iloc[positions] if has_names else self.loaded_array[positions]
 
     def position(self, name: str) -> int:
-        """Return where a column is in `loaded`."""
+        """Return where a column is among `names`."""
         if name not in self._positions:
             raise ValueError(f"The data has no column {name!r}. It has {listing(self.names)}.")
         return self._positions[name]
@@ -235,11 +289,16 @@ class ExplorerTable:
             return self.labels
         name = str(name)
         if self._last_drawn is None or self._last_drawn.name != name:
-            self._last_drawn = DrawnColumn.of(name, self.loaded.iloc[:, self.position(name)])
+            self._last_drawn = DrawnColumn.of(name, self.cells(name))
         return self._last_drawn
 
     def take(self, positions: Ints) -> pd.DataFrame:
         """Return any of the user's rows, with all their columns."""
+        if self.sparse is not None:
+            rows = to_pandas(self.rows_like(self.data, positions))
+            if issparse(self.data):
+                rows.index, rows.columns = pd.Index(positions), self.sparse.labels
+            return rows
         return self._dask.take(positions) if self._dask else self.loaded.iloc[positions].copy()
 
     def _read_labels(self, labels: Any, role: str) -> DrawnColumn:
@@ -253,7 +312,7 @@ class ExplorerTable:
         if self.labels is None:
             self.labels = self._read_labels(target, "target")
         is_named = pd.api.types.is_scalar(target) and column is not None
-        y = self.loaded.columns[self.position(str(column))] if is_named else whole
+        y = self._all_columns.columns[self.position(str(column))] if is_named else whole
         kind = estimator_for(cells, estimator)
         return ExplorerTarget(str(cells.name), column if is_named else None, y, cells, kind)
 

@@ -24,6 +24,7 @@ def work_answers(controller: Controller, state: DisplayState, column: str | None
     """Answer in advance what the page would ask. `column` is the one that the layer shows."""
     run, layer = state.run, controller.get("layer")
     layers = ["pmatrix", "ustar", "star_glyphs", *[layer] * (layer in _ONLY_IF_SHOWN)]
+    layers += ["top_features"] * (run.table.sparse is not None)
     answers = []
     if run.table.target is not None:
         layers.append("prediction")
@@ -34,6 +35,7 @@ def work_answers(controller: Controller, state: DisplayState, column: str | None
             found = _ask(controller, one, "layer", name=name, options=options)
             if found["value"]:
                 found["value"].pop("groups", None)  # its menus name other columns and levels
+                found["value"].get("topFeatures", {}).pop("exemplars", None)  # these name rows
             answers.append(found)
     if controller.uses_segments:
         question = clusters_question(controller, run, controller.get("n_clusters"))

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..controller.controller import Controller
 from ..controller.segmenting import rows_to_segment
@@ -47,11 +48,17 @@ def _rows(controller: Controller, request: Message, _: str) -> bytes:
     chosen = chosen_rows(run, run.winners(frame), request["nodes"], search)
     if table.is_dask and search.strip():
         chosen = table.drawn[np.sort(chosen)]
-    spreadsheet.check_size(len(chosen), len(table.names))
+    spreadsheet.check_size(
+        len(chosen), len(table.names if table.sparse is None else table.row_columns)
+    )
     if sort is not None and not table.is_dask:
         order = table.order_by(sort["column"])
         chosen = order.first(chosen, len(chosen), descending=sort["descending"])
-    rows = table.take(chosen)
+    if table.sparse is None:
+        rows = table.take(chosen)
+    else:
+        names = pd.Index(table.row_names.values[chosen], name=table.row_names.title or None)
+        rows = table.row_cells(chosen, table.row_columns).set_axis(names)
     if controller.uses_segments:
         segments = controller.segments()
         nodes = run.winners(run.frames[-1])[chosen]

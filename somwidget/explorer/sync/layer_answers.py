@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._input import Table, spread_positions
+from ..._sparse_rows import as_block
 from ..._supervised.predictor import Classes
 from ...analysis import density
 from ...analysis.drawing import label_name
@@ -18,6 +19,7 @@ from ..controller.segmenting import final_winners
 from .protocol import Message
 
 _NAMES_PER_NODE, _LONGEST_NAME = 5, 60
+_FEATURES_PER_NODE, _EXEMPLARS_PER_NODE = 6, 3
 
 
 def layer(_: Controller, run: Run, question: Message) -> Message:
@@ -63,7 +65,7 @@ def _ustar(run: Run, _: Any) -> Message:
 def _count_rows(run: Run) -> tuple[density.PMatrix, str]:
     som, rows, total = run.frames[-1].som, run.rows, run.table.n_rows
     some = spread_positions(rows.n_rows, density.affordable_rows(som.weights_))
-    points = som.to_training_space(Table(rows.take(some), rows.schema))
+    points = as_block(som.to_training_space(Table(rows.take(some), rows.schema)))
     note = "" if len(some) == total else f"{len(some):,} of {total:,} rows"
     return density.pmatrix(som.weights_, points), note
 
@@ -117,6 +119,24 @@ def _row_names(run: Run, _: Any) -> Message:
     }
 
 
+def _top_features(run: Run, _: Any) -> Message:
+    frame, names = run.frames[-1], run.table.row_names
+    # A map that was fitted on a bare matrix takes the table's names.
+    shown = dict(zip(frame.som.feature_names_, run.features, strict=True))
+    top = frame.som.top_features(_FEATURES_PER_NODE).to_numpy()
+    nearest = frame.som.exemplars(run.rows, _EXEMPLARS_PER_NODE)["position"].to_numpy()
+    rows = [name if names.are_given else f"row {name}" for name in names.at(nearest)]
+    return {
+        "caption": "distance to neighbours",
+        "values": frame.fields["umatrix"],
+        "scale": "umatrix",
+        "topFeatures": {
+            "names": [[shown[n][:_LONGEST_NAME] for n in own if isinstance(n, str)] for own in top],
+            "exemplars": np.reshape([row[:_LONGEST_NAME] for row in rows], (len(top), -1)).tolist(),
+        },
+    }
+
+
 _LAYERS: dict[str, Callable[[Run, Any], Message]] = {
     "prediction": _prediction,
     "pmatrix": _pmatrix,
@@ -124,4 +144,5 @@ _LAYERS: dict[str, Callable[[Run, Any], Message]] = {
     "comparison": _comparison,
     "star_glyphs": _stars,
     "row_names": _row_names,
+    "top_features": _top_features,
 }

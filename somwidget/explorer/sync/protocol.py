@@ -125,6 +125,7 @@ def data(table: ExplorerTable) -> Message:
         "labels": None if table.labels is None else column(table.labels, table),
         "target": None if table.target is None else table.target.name,
         "hasRowNames": table.row_names.are_given,
+        "isSparse": table.sparse is not None,
         "picture": table.picture and _picture(table.picture),
         "sequence": sequence,
         "ownColors": table.loaded[[*CHANNEL_COLORS]].to_numpy()[table.drawn] if is_rgb else None,

@@ -145,10 +145,10 @@ def rows(controller: Controller, run: Run, question: Message) -> Message:
     if (sort := options["sort"]) is not None:
         order = table.order_by(sort["column"])
         page = order.first(chosen, first + ROWS_PER_PAGE, descending=sort["descending"])[first:]
-    names = [name for name in table.listed_names if table.set_aside.get(name) != "row names"]
+    names = table.row_columns
     left = _page_start(options["across"], len(names), options["width"])
     shown = names[left : left + options["width"]]
-    cells = table.loaded.iloc[page].iloc[:, list(map(table.position, shown))]
+    cells = table.row_cells(page, shown)
     texts = [[format_cell(c)[:_LONGEST_CELL] for c in column] for _, column in cells.items()]
     segments = None
     if run.done and controller.uses_segments:
