@@ -1,8 +1,23 @@
-"""Made-up documents with the statistics of real ones."""
+"""Documents: real docstrings, and made-up ones with the statistics of real text."""
+
+import ast
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
+
+
+def docstrings(folder):
+    """Return the docstrings of at least 12 words in a package's source, with their subpackage."""
+    found = []
+    for path in sorted(folder.rglob("*.py")):
+        parts = path.relative_to(folder).parts
+        for node in () if "tests" in parts else ast.walk(ast.parse(path.read_bytes())):
+            text = isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node)
+            if text and len(text.split()) >= 12:
+                found.append((parts[0], text))
+    return pd.DataFrame(found, columns=["package", "text"]).drop_duplicates("text")
 
 
 def word_counts(n_documents, n_words, per_document=60, n_topics=50, seed=0):
