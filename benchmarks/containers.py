@@ -1,4 +1,4 @@
-"""What AnnData and xarray cost over their bare arrays, in time and in memory.
+"""What AnnData and xarray cost over their bare arrays, in time on one thread and in memory.
 
 python benchmarks/containers.py [cells] [genes] [fields] [few_fields] [real]
 
@@ -18,6 +18,7 @@ import xarray as xr
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import f1_score
+from threadpoolctl import threadpool_limits
 from timing import clustered, heading, line, ms
 
 from somwidget import SOM
@@ -52,14 +53,14 @@ def few_fields():
 
 
 def least_times(call, inputs, budget):
-    """Return the least seconds for each input. They take turns, so that noise hits both."""
-    times, deadline = [], time.perf_counter() + budget
-    while len(times) < 3 or time.perf_counter() < deadline:
+    """Return the least processor seconds for each input. They take turns, so noise hits both."""
+    times, deadline = [], time.process_time() + budget
+    while len(times) < 3 or time.process_time() < deadline:
         times.append([])
         for X in inputs:
-            start = time.perf_counter()
+            start = time.process_time()
             call(X)
-            times[-1].append(time.perf_counter() - start)
+            times[-1].append(time.process_time() - start)
     return np.min(times, axis=0)
 
 
@@ -73,10 +74,11 @@ def peak_bytes(call, X):
 
 def compare(name, bare, held, settings):
     size = bare.data.nbytes + (bare.indices.nbytes if sparse.issparse(bare) else 0)
-    maps = {id(X): SOM(**settings, verbose=False).fit(X) for X in (bare, held)}
+    settings = {**settings, "verbose": False, "n_jobs": 1}
+    maps = {id(X): SOM(**settings).fit(X) for X in (bare, held)}
     calls = {
-        "fit": (lambda X: SOM(**settings, verbose=False).fit(X), 6),
-        "predict": (lambda X: maps[id(X)].predict(X), 2),
+        "fit": (lambda X: SOM(**settings).fit(X), 6),
+        "predict": (lambda X: maps[id(X)].predict(X), 1),
     }
     for method, (call, budget) in calls.items():
         plain, labelled = least_times(call, (bare, held), budget)
@@ -115,7 +117,8 @@ if __name__ == "__main__":
     if cases := [case for case in (cells, genes, fields, few_fields) if case.__name__ in asked]:
         heading("Containers", "data", "call", "bare, ms", "labelled, ms", "cost", "more memory, MB")
     for case in cases:
-        compare(*case())
+        with threadpool_limits(1):
+            compare(*case())
     if "real" in asked:
         for score in (gates, climate):
             score(Path(os.environ["SOMWIDGET_TEST_DATA"]) / "tables")
