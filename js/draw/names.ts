@@ -7,7 +7,6 @@ import type { Point } from "./geometry";
 import type { Box, Painter } from "./painter";
 
 const LINE = 13;
-const SMALL_LINE = 11;
 const WIDEST = 130;
 const NEARBY = 80;
 
@@ -69,15 +68,16 @@ export function drawRowNames(
   { names }: NonNullable<ComputedLayer["rowNames"]>,
   selected: Uint8Array | null,
 ): number {
-  const labels = new Labels(painter, SMALL_LINE);
-  const step = SMALL_LINE + 1.01;
+  const fontSize = Math.max(9.5, Math.min(13, cells.size / 7.5));
+  const labels = new Labels(painter, fontSize + 1.5);
+  const step = fontSize + 2.51; // just over a label's height
   const shifts = [0, -step, step, -2 * step, 2 * step].filter(
-    (shift) => Math.abs(shift) < 0.38 * cells.size,
+    (shift) => Math.abs(shift) < 0.4 * cells.size,
   );
   const nodes = [...names.keys()];
   if (selected) nodes.sort((a, b) => selected[b] - selected[a]);
   let written = 0;
-  painter.withFontSize(cells.size > 80 ? 10.5 : 9.5, () => {
+  painter.withFontSize(fontSize, () => {
     for (const turn of shifts.keys()) {
       for (const node of nodes.filter((one) => turn < names[one].length)) {
         const [x, y] = cells.center(node);

@@ -3,7 +3,7 @@ import type { RenderState } from "../state/render-state";
 import type { Session } from "../state/session";
 import type { Groups } from "../tabs/answers";
 
-/** Under the map: the menus of the groups that are compared, or the key to stars or classes. */
+/** Under the map: the menus of the groups that are compared, or the key to the stars. */
 export class ComputedControls {
   readonly el = h("div.sw-legend.sw-computed", { hidden: "" });
   #menus = ["Column of groups", "First group", "Second group"].map((label, k) =>
@@ -26,10 +26,12 @@ export class ComputedControls {
     second.addEventListener("change", chooseLevels);
   }
 
-  paint({ layer, palette }: RenderState): void {
+  paint({ layer, palette, snapshot }: RenderState): void {
     const name = this.#session.link.get("layer");
     if (!this.#changed(layer.computed, name)) return;
-    const { stars, groups } = layer.computed ?? {};
+    const stars = layer.computed?.stars;
+    // A pinned map follows the menus of the current one.
+    const groups = snapshot.run.pinned ? undefined : layer.computed?.groups;
     // While the next answer is due, the menus stay, and so does the focus.
     if (!groups && name === "comparison" && this.#comparison.isConnected) return;
     this.el.hidden = !stars && !groups;

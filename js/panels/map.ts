@@ -36,7 +36,7 @@ export class MapPanel extends NodePanel {
     super(context, { name: "map", title: "Map", pinned });
     this.#controls = new LayerControls(context.session, pinned);
     this.#computed = new ComputedControls(context.session);
-    this.foot.append(this.#controls.foot, ...(pinned ? [] : [this.#computed.el]));
+    this.foot.append(this.#controls.foot, this.#computed.el);
     const turn = (by: number) => () => {
       const { session } = context;
       session.planePage = ((session.planePage % this.#pages) + by + this.#pages) % this.#pages;

@@ -52,8 +52,8 @@ export interface Profile {
   /** `salience` is about how many standard deviations a segment lies above all rows. */
   lines: { name: string; cells: string[]; salience: Float32Array }[];
   perPage: number;
-  /** How many lines the whole profile has. */
-  features: number;
+  /** Whether the whole profile has more lines than these. */
+  isCut: boolean;
 }
 
 /** A null column means the rows' names. */

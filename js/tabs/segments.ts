@@ -192,11 +192,10 @@ export class SegmentsTab extends Tab {
       h("thead", {}, h("tr", {}, h("th", {}, "mean or share"), ...head, h("th", {}, "all rows"))),
       h("tbody", {}, ...lines),
     );
-    const isCut = profile.lines.length < profile.features;
-    const some = `The ${profile.lines.length} most telling of ${whole(profile.features)} lines. `;
+    const some = profile.isCut ? "These are the most telling lines. " : "";
     const drawn = this.context.session.store.data?.exact ? "" : " Drawn rows only.";
     const key = `Orange is above all rows, blue below.${drawn}`;
-    setText(this.#caption, (isCut ? some : "") + key);
+    setText(this.#caption, some + key);
   }
 
   #color(k: number): string {

@@ -3390,7 +3390,6 @@ function drawImages(painter, cells2, { palette, snapshot }, codebook2, { shape: 
 
 // js/draw/names.ts
 var LINE = 13;
-var SMALL_LINE = 11;
 var WIDEST = 130;
 var NEARBY = 80;
 var Labels = class {
@@ -3437,15 +3436,16 @@ function drawSegmentNames(painter, cells2, { named }) {
   });
 }
 function drawRowNames(painter, cells2, { names }, selected) {
-  const labels = new Labels(painter, SMALL_LINE);
-  const step = SMALL_LINE + 1.01;
+  const fontSize = Math.max(9.5, Math.min(13, cells2.size / 7.5));
+  const labels = new Labels(painter, fontSize + 1.5);
+  const step = fontSize + 2.51;
   const shifts = [0, -step, step, -2 * step, 2 * step].filter(
-    (shift) => Math.abs(shift) < 0.38 * cells2.size
+    (shift) => Math.abs(shift) < 0.4 * cells2.size
   );
   const nodes = [...names.keys()];
   if (selected) nodes.sort((a, b) => selected[b] - selected[a]);
   let written = 0;
-  painter.withFontSize(cells2.size > 80 ? 10.5 : 9.5, () => {
+  painter.withFontSize(fontSize, () => {
     for (const turn of shifts.keys()) {
       for (const node of nodes.filter((one) => turn < names[one].length)) {
         const [x, y] = cells2.center(node);
@@ -3522,10 +3522,11 @@ var ComputedControls = class {
     first.addEventListener("change", chooseLevels);
     second.addEventListener("change", chooseLevels);
   }
-  paint({ layer, palette }) {
+  paint({ layer, palette, snapshot }) {
     const name = this.#session.link.get("layer");
     if (!this.#changed(layer.computed, name)) return;
-    const { stars, groups } = layer.computed ?? {};
+    const stars = layer.computed?.stars;
+    const groups = snapshot.run.pinned ? void 0 : layer.computed?.groups;
     if (!groups && name === "comparison" && this.#comparison.isConnected) return;
     this.el.hidden = !stars && !groups;
     if (!groups) {
@@ -3612,7 +3613,7 @@ var MapPanel = class extends NodePanel {
     super(context, { name: "map", title: "Map", pinned });
     this.#controls = new LayerControls(context.session, pinned);
     this.#computed = new ComputedControls(context.session);
-    this.foot.append(this.#controls.foot, ...pinned ? [] : [this.#computed.el]);
+    this.foot.append(this.#controls.foot, this.#computed.el);
     const turn = (by) => () => {
       const { session } = context;
       session.planePage = (session.planePage % this.#pages + by + this.#pages) % this.#pages;
@@ -5024,11 +5025,10 @@ var SegmentsTab = class extends Tab {
       h("thead", {}, h("tr", {}, h("th", {}, "mean or share"), ...head, h("th", {}, "all rows"))),
       h("tbody", {}, ...lines2)
     );
-    const isCut = profile.lines.length < profile.features;
-    const some = `The ${profile.lines.length} most telling of ${whole(profile.features)} lines. `;
+    const some = profile.isCut ? "These are the most telling lines. " : "";
     const drawn = this.context.session.store.data?.exact ? "" : " Drawn rows only.";
     const key = `Orange is above all rows, blue below.${drawn}`;
-    setText(this.#caption, (isCut ? some : "") + key);
+    setText(this.#caption, some + key);
   }
   #color(k) {
     return this.context.states.current?.palette.cluster(k).css ?? "";

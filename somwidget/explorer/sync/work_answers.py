@@ -87,6 +87,8 @@ def profile(
     telling = [telling_features(found, n, left_out) for n in (_PROFILE_LINES, _MOST_LINES)]
     for feature in dict.fromkeys(np.concatenate(telling).tolist()):
         column = found.columns[found.column_of[feature]]
+        if len(column.levels) == 2 and found.feature_names[feature] == column.feature_names[0]:
+            continue  # the other level says it all
         lines.append(
             {
                 "name": found.feature_names[feature] if column.levels else column.name,
@@ -94,13 +96,14 @@ def profile(
                 "salience": found.salience[:, feature],
             }
         )
+    wanted = [k for k in found.column_of if found.columns[k].name not in left_out]
     sizes = [*found.sizes[:-1], found.sizes.sum()]
     return {
         "sizes": sizes,
         "shares": [format_share(size / sizes[-1]) for size in sizes],
         "lines": lines,
         "perPage": _PROFILE_LINES,
-        "features": sum(found.columns[k].name not in left_out for k in found.column_of),
+        "isCut": len(wanted) > _MOST_LINES,
     }
 
 
