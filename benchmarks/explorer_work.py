@@ -47,6 +47,8 @@ const repeat = async (count, once) => {
     for (let i = 0; i < count; i++) times.push(await once(i));
     return times;
 };
+// The second segment's menu lists all others, so every edit changes it.
+const edit = (act, rest) => timed("[data-key='merge 1']", act, rest);
 const rename = (name) => enter(find("[data-key='name 0']"), name, "change");
 const merge = () => {
     find("[data-key='merge 1']").selectedIndex = 1;
@@ -54,11 +56,10 @@ const merge = () => {
 };
 """
 SEGMENTS = """
-const edit = (act) => timed(".sw-profile", act);
+const first = await edit(() => click("segments"));
+await painted(() => !text(".sw-segments").includes("testing"));
 return {
-    "Segments: the first look": [await edit(() => click("segments"))],
-    "  another number of them": await repeat(3, (i) =>
-        edit(() => enter(find("[data-control=n_segments]"), 9 + i, "change"))),
+    "Segments: the first look": [first],
     "Segment edit: rename": await repeat(3, (i) => edit(() => rename(`name ${i}`))),
     "Segment edit: merge": await repeat(3, () => edit(merge)),
     "Segment edit: undo": await repeat(3, () => edit(() => click("undo"))),
@@ -80,7 +81,7 @@ return {
 EDITS = """
 await repeat(arg / 4, async (i) => {
     for (const act of [() => rename(`name ${Math.random()}`), merge, () => click("undo")])
-        await timed(".sw-profile", act, 0);
+        await edit(act, 0);
     const before = root().dataset.run;
     click("columns");
     await painted(() => find("[data-key='weight x0']"));
@@ -108,7 +109,7 @@ def memory(notebook):
     """Rename, merge, undo, and retrain with another weight, in turn, on 5,000 rows."""
     notebook.execute("tracemalloc.start()")
     show(notebook, "customers(5000), n_clusters=8, epochs=3")
-    run(notebook, TOOLS + 'await timed(".sw-profile", () => click("segments"));')
+    run(notebook, TOOLS + 'await edit(() => click("segments"));')
     browser = notebook.page.context.new_cdp_session(notebook.page)
     for edits in range(20, 201, 20):
         run(notebook, TOOLS + EDITS, 20)

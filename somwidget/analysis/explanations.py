@@ -51,13 +51,19 @@ def explain(table: Any, selected: Any) -> pd.DataFrame:
     return compare_columns(read_columns(table), selected)[["selected", "rest", "effect"]]
 
 
-def compare_columns(columns: Sequence[ColumnValues], selected: Bools) -> pd.DataFrame:
+def compare_columns(
+    columns: Sequence[ColumnValues],
+    selected: Bools,
+    summaries: Sequence[ColumnSummary] | None = None,
+) -> pd.DataFrame:
     """Compare some rows with the rest, in columns that have been read already.
 
     Parameters
     ----------
     columns : sequence of ColumnValues
     selected : array of bool, shape (n,)
+    summaries : sequence of ColumnSummary, optional
+        Those of the selected rows and of the rest, if they are known.
 
     Returns
     -------
@@ -66,7 +72,7 @@ def compare_columns(columns: Sequence[ColumnValues], selected: Bools) -> pd.Data
         `robust_effect` by which it is ranked, and `n_selected`: the selected rows with a value.
     """
     sides = (~selected).view(np.int8)
-    summaries = summarize(columns, sides, 2)
+    summaries = summaries or summarize(columns, sides, 2)
     clipped = _clip_wild_values(columns, summaries)
     robust = dict(zip(clipped, summarize(list(clipped.values()), sides, 2), strict=True))
     whole = _join(summaries)

@@ -5,10 +5,12 @@ import gzip
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import somwidget
+from somwidget.analysis.explanations import explain
 from somwidget.explorer.export.page import write_page
 from tests.explorer.messy import messy_table
 from tests.explorer.session import Session
@@ -62,9 +64,17 @@ def test_another_number_sets_the_edits_aside_until_undone(edited):
     assert edited.segments == before
 
 
-def test_the_profile_is_what_pandas_gives():
+def test_summaries_by_node_explain_a_selection_as_its_rows_do():
+    table = messy_table(600).assign(age=lambda rows: rows["age"].mask(rows["income"].isna()))
+    controller = Session(table, shape=4, selected_nodes=[0, 1, 15]).controller
+    expected = explain(table, np.isin(controller.state.run.som.labels_, [0, 1, 15]))
+    pd.testing.assert_frame_equal(controller.explain(), expected[["selected", "rest", "effect"]])
+
+
+@pytest.mark.parametrize("shape", [4, 12])
+def test_the_profile_is_what_pandas_gives(shape):
     table = messy_table(600)
-    session = Session(table, n_clusters=3)
+    session = Session(table, n_clusters=3, shape=shape)
     found, groups = session.ask("profile"), session.segments.predict(table).array
     by_segment = table.groupby(groups, observed=True)
     assert found["sizes"] == [*by_segment.size(), len(table)]

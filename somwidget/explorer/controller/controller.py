@@ -300,7 +300,7 @@ class Controller:
             self._update_epoch()
             if self._values["selected_nodes"]:
                 self._report_rows()
-            _ = run.table.column_values  # read now, so that the first explanation is quick
+            _ = run.node_summaries  # made now, so that the first explanation is quick
 
     # The timeline
 

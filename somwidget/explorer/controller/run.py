@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..data.column_plan import ColumnPlan
 from ..data.table import ExplorerTable
 from .coordinates import Coordinates
 from .frames import Frame, FrameBuilder
+from .node_summaries import NodeSummaries
 from .parameters import applicable, check
 
 MAX_NODES = 250_000
@@ -177,6 +179,11 @@ class Run:
         """Return the nodes of the rows that the table has loaded."""
         winners: Ints = frame.fields["winners"] if self.table.is_dask else self.winners(frame)
         return winners
+
+    @cached_property
+    def node_summaries(self) -> NodeSummaries:
+        """The loaded rows' columns on the final map. Only for a run that is done."""
+        return NodeSummaries(self.table.column_values, self.loaded_winners(self.frames[-1]))
 
     def _fit(self, report: Callable[[], None]) -> None:
         for epoch in self.som.iter_fit(self.data, **self.fit_keywords, cancel=self.cancelled):

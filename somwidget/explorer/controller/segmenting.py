@@ -10,11 +10,9 @@ import numpy as np
 from ..._input.wording import listing
 from ..._types import Floats, Ints
 from ...analysis.formats import format_share
-from ...analysis.profiles import Profile
 from ...segments import Segments
 from ...som import SOM
 from ..data.column_plan import plan_for_fitted
-from .node_summaries import NodeSummaries
 from .run import Run
 
 UNDO_STEPS = 100
@@ -53,7 +51,6 @@ class SegmentHistory:
         self.later: list[Version] = []
         self._lock = threading.Lock()
         self._shown: tuple[tuple[int, Version], Shown] | None = None
-        self._summaries: tuple[int, NodeSummaries] | None = None
         self._stability: tuple[tuple[int, bytes], Floats] | None = None
 
     def push(self, version: Version) -> None:
@@ -87,16 +84,6 @@ class SegmentHistory:
         if version.own is None and self.earlier and self.earlier[-1].own is not None:
             return shown._replace(note="Your names and edits are set aside. Undo brings them back.")
         return shown
-
-    def profile(self, run: Run, segments: Segments) -> Profile:
-        """Return the summary of every column of the loaded rows by segment."""
-        known = self._summaries
-        if known is None or known[0] != run.id:
-            known = self._summaries = (
-                run.id,
-                NodeSummaries(run.table.column_values, final_winners(run)),
-            )
-        return known[1].profile(segments.nodes.ravel(), len(segments))
 
     def stability(self, run: Run, segments: Segments, *, insist: bool) -> Floats | None:
         """Return each segment's stability; None if it is unknown and the test was not asked for."""

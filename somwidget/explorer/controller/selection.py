@@ -70,7 +70,11 @@ def rows_on(run: Run, frame: Frame, nodes: Sequence[int]) -> pd.DataFrame:
 def explain(run: Run, frame: Frame, nodes: Sequence[int]) -> tuple[pd.DataFrame, Bools]:
     """Compare the loaded rows on `nodes` with the rest. Also returns which rows those are."""
     selected = is_among(run.loaded_winners(frame), nodes, run)
-    return compare_columns(run.table.column_values, selected), selected
+    summaries = None
+    if run.done and frame is run.frames[-1]:
+        is_rest = ~is_among(np.r_[: run.lattice.n_nodes, -1], nodes, run)
+        summaries = run.node_summaries.summaries(is_rest.astype(int), 2)
+    return compare_columns(run.table.column_values, selected, summaries), selected
 
 
 def is_among(winners: Ints, nodes: Sequence[int], run: Run) -> Bools:

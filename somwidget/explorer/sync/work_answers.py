@@ -79,8 +79,8 @@ def profile(
     controller: Controller, run: Run, _: Message, among: Collection[str] | None = None
 ) -> Message:
     """Give the sizes, and the lines of the profile that tell the segments apart best."""
-    history, table = controller.segment_history, run.table
-    found = history.profile(run, history.shown(run).segments)
+    segments, table = controller.segment_history.shown(run).segments, run.table
+    found = run.node_summaries.profile(segments.nodes.ravel(), len(segments))
     left_out = selection.identifiers(run) | {n for n in table.names if among and n not in among}
     lines: list[Message] = []
     # The first page has the most telling lines, and the others follow in the table's order.
