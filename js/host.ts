@@ -38,18 +38,22 @@ export interface ChildModel<Obj = unknown> {
   _handle_comm_msg(message: unknown): Promise<unknown>;
 }
 
+interface LayoutWidget {
+  constructor: { attach(widget: unknown, slot: HTMLElement): void };
+  processMessage(message: object): void;
+}
+
 export interface ChildView {
   el: HTMLElement;
   model: ChildModel;
-  luminoWidget: {
-    constructor: { attach(widget: unknown, slot: HTMLElement): void };
-    processMessage(message: object): void;
-  };
+  luminoWidget?: LayoutWidget;
+  /** Its name in ipywidgets 7. */
+  pWidget: LayoutWidget;
   listenTo(model: ChildModel, event: string, listener: () => void): void;
   remove(): void;
 }
 
-const NO_SCRIPT = "its script did not load or start";
+const NO_SCRIPT = "Its script did not load or start";
 const GONE = ["dead", "restarting", "autorestarting", "terminating"];
 
 export class Host {
@@ -93,6 +97,8 @@ export class Host {
     const find = async () => this.#model.widget_manager?.get_model?.(id);
     const own = await find().catch(() => undefined);
     this.#own = own;
+    // marimo starts a widget when it is first shown, and has dropped its messages until then.
+    if (!own?._handle_comm_msg) onRecovered();
     const nothing = { content: { data: { method: "none" } } };
     await own?._handle_comm_msg?.(nothing).catch(() => {
       const base: ChildModel = Object.getPrototypeOf(Object.getPrototypeOf(own));
@@ -108,18 +114,23 @@ export class Host {
     return this.#pictures().length > 0;
   }
 
-  /** Show the named child in `slot` until `signal` aborts. Rejects with a one-line reason. */
-  async mount(
+  /** Show the named child in `slot` until `signal` aborts. Gives null if the host cannot. */
+  mount(name: string, slot: HTMLElement, signal: AbortSignal, settings = {}) {
+    return this.#mount(name, slot, signal, settings).catch((error) => {
+      console.warn(`somwidget draws "${name}" itself, since the host could not:`, error);
+      return null;
+    });
+  }
+
+  async #mount(
     name: string,
     slot: HTMLElement,
     signal: AbortSignal,
-    settings = {},
-  ): Promise<ChildView> {
+    settings: Record<string, unknown>,
+  ): Promise<ChildView | null> {
     const manager = this.#model.widget_manager;
-    if (!manager?.get_model || !manager.create_view) {
-      throw new Error("this host cannot show one widget inside another");
-    }
     const id = this.#model.get("_children")[name];
+    if (!id || !manager?.get_model || !manager.create_view) return null;
     const model = await manager.get_model(id);
     if (model.get<string>("_model_name") === "ErrorWidgetModel") throw new Error(NO_SCRIPT);
     model.set(settings);
@@ -136,7 +147,7 @@ export class Host {
     // A failure does not reject: it gives a view that would draw an error.
     if ("generateErrorMessage" in view) throw new Error(NO_SCRIPT);
     await attached(slot, signal);
-    view.luminoWidget.constructor.attach(view.luminoWidget, slot);
+    layoutOf(view).constructor.attach(layoutOf(view), slot);
     return view;
   }
 
@@ -175,7 +186,11 @@ export class Host {
 
 /** Tell a child that its slot has changed size. */
 export function resize(view: ChildView): void {
-  view.luminoWidget.processMessage({ type: "resize", width: -1, height: -1 });
+  layoutOf(view).processMessage({ type: "resize", width: -1, height: -1 });
+}
+
+function layoutOf(view: ChildView): LayoutWidget {
+  return view.luminoWidget ?? view.pWidget;
 }
 
 /** Wait until `slot` is laid out on the page, which Lumino and bqplot both need. */

@@ -25,8 +25,18 @@ export interface Traits {
   _paused_epoch: number | null;
   /** The model ids of the ipywidgets, pythreejs and bqplot children, by name. */
   _children: Record<string, string>;
+  /** What plain sliders show, by the name of their parameter. */
+  _slider_states: Record<string, SliderState>;
   /** The state so far, for a page that is reloaded or saved. */
   _replay: Packet;
+}
+
+export interface SliderState {
+  labels: string[];
+  index: number;
+  disabled: boolean;
+  /** The id of the last move that Python has dealt with. */
+  move: number | null;
 }
 
 export type Bytes = ArrayBuffer | ArrayBufferView;
@@ -347,6 +357,7 @@ export type Command =
   | { type: "ask"; question: Question }
   | TabCommand
   | { type: "open_example"; name: string }
+  | { type: "move_slider"; name: string; label: string; move: number }
   | { type: "step"; epoch: number }
   | { type: "ping" | "send_pictures" }
   | { type: "resend" | "pin" | "unpin" | "leave_steps" };

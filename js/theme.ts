@@ -1,5 +1,7 @@
 /** The colours of everything that is not data. They follow whatever lies behind the widget. */
 
+import { h } from "./dom";
+
 export interface Theme {
   name: "light" | "dark";
   paper: string;
@@ -59,7 +61,16 @@ function parentOf(element: Element): Element | null {
   return element.parentElement ?? (element.getRootNode() as ShadowRoot).host ?? null;
 }
 
+let pixel: CanvasRenderingContext2D | undefined;
+
+/** A canvas reads every notation, such as marimo's `color(srgb …)`. */
 function measure(color: string): [brightness: number, alpha: number] {
-  const [r, g, b, alpha = 1] = color.match(/[\d.]+/g)?.map(Number) ?? [0, 0, 0, 0];
-  return [(0.3 * r + 0.59 * g + 0.11 * b) / 255, alpha];
+  pixel ??= h("canvas", { width: 1, height: 1 }).getContext("2d", {
+    willReadFrequently: true,
+  }) as CanvasRenderingContext2D;
+  pixel.clearRect(0, 0, 1, 1);
+  pixel.fillStyle = color || "transparent";
+  pixel.fillRect(0, 0, 1, 1);
+  const [r, g, b, alpha] = pixel.getImageData(0, 0, 1, 1).data;
+  return [(0.3 * r + 0.59 * g + 0.11 * b) / 255, alpha / 255];
 }

@@ -3,6 +3,7 @@ import type { Host } from "../host";
 import type { Context, Part } from "../panels/panel";
 import type { Setup } from "../protocol";
 import type { Session } from "../state/session";
+import { PlainSlider } from "./plain-slider";
 
 const INVITATION = "Move a slider to retrain. Point at one to read what it does.";
 
@@ -17,7 +18,7 @@ function kernelNotice({ link, kernelWatch }: Session): string {
     : "";
 }
 
-/** The ipywidgets sliders, and a line that explains the one in use. */
+/** The sliders, and a line that explains the one in use. */
 export class Controls implements Part {
   readonly el: HTMLElement;
   #context: Context;
@@ -26,7 +27,7 @@ export class Controls implements Part {
   #more = h("div.sw-sliders.sw-more");
   #hint = h("p.sw-hint", { role: "status" });
   #help = "";
-  #failure = "";
+  #plainSliders: PlainSlider[] = [];
   #placed = new Set<string>();
 
   constructor(context: Context, host: Host, galleryButton: HTMLElement) {
@@ -44,12 +45,10 @@ export class Controls implements Part {
       const wanted = control.main || !this.#more.hidden;
       if (wanted && !this.#placed.has(control.name)) this.#place(control);
     }
+    for (const slider of this.#plainSliders) slider.paint();
     this.#main.inert = this.#more.inert = link.kernel() !== "live";
     const warning =
-      kernelNotice(this.#context.session) ||
-      this.#failure ||
-      store.notice ||
-      store.current?.run.caveat;
+      kernelNotice(this.#context.session) || store.notice || store.current?.run.caveat;
     setText(
       this.#hint,
       warning || this.#help || store.data?.description || (this.#main.inert ? "" : INVITATION),
@@ -75,17 +74,19 @@ export class Controls implements Part {
     for (const event of ["pointerleave", "focusout"]) control.addEventListener(event, say(""));
     this.#placed.add(name);
     (main ? this.#main : this.#more).append(control);
-    this.#host.mount(name, slot, signal).then(
-      (view) => {
-        slot.querySelector("[role=slider]")?.setAttribute("aria-label", `${label}. ${help}`);
-        // A readout can be typed over, but what is typed there sets nothing.
-        slot.querySelector(".widget-readout")?.setAttribute("contenteditable", "false");
-        view.listenTo(view.model, "change:index", () => session.expectRun());
-      },
-      (error) => {
-        this.#failure = `The sliders are not shown: ${error.message}. Set the traits from Python.`;
-        session.repaint();
-      },
-    );
+    const description = `${label}. ${help}`;
+    this.#host.mount(name, slot, signal).then((view) => {
+      if (!view) {
+        const slider = new PlainSlider(session, name, description);
+        this.#plainSliders.push(slider);
+        slot.replaceChildren(slider.el);
+        slider.paint();
+        return;
+      }
+      slot.querySelector("[role=slider]")?.setAttribute("aria-label", description);
+      // A readout can be typed over, but what is typed there sets nothing.
+      slot.querySelector(".widget-readout")?.setAttribute("contenteditable", "false");
+      view.listenTo(view.model, "change:index", () => session.expectRun());
+    });
   }
 }

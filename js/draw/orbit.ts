@@ -59,6 +59,23 @@ export class Orbit {
   }
 }
 
+/** Put turned points on the screen, as seen from `distance`. Those behind the viewer get NaN. */
+export function inPerspective(
+  turned: Float32Array,
+  { width, height }: { width: number; height: number },
+  fieldOfView: number,
+  distance: number,
+): Float32Array {
+  const screen = turned.slice();
+  const focus = height / 2 / Math.tan(fieldOfView / 2);
+  for (let i = 0; i < screen.length; i += 3) {
+    const scale = focus / (distance - screen[i + 2]);
+    screen[i] = scale > 0 ? width / 2 + scale * screen[i] : Number.NaN;
+    screen[i + 1] = height / 2 - scale * screen[i + 1];
+  }
+  return screen;
+}
+
 /** The points that lie within `bounds`, which leaves out gaps and wild values. */
 export function within(points: Float32Array, bounds: number[]): Float32Array {
   const kept: number[] = [];

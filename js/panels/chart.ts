@@ -5,8 +5,8 @@ import type { Context } from "./panel";
 /** A bqplot figure of somwidget/explorer/jupyter/charts.py, fed without the kernel. */
 export class Chart {
   readonly el = h("div.sw-slot");
-  /** Why the chart is missing, or "". */
-  failure = "";
+  /** There is no bqplot here, so the panel draws in `el` itself. */
+  isMissing: boolean;
   #view: ChildView | null = null;
   #mounting = false;
   #resized = changeDetector();
@@ -16,6 +16,7 @@ export class Chart {
   constructor(context: Context, name: string) {
     this.#context = context;
     this.#name = name;
+    this.isMissing = !context.host;
   }
 
   /** The figure's model, once it is on the page. Call this on every paint. */
@@ -23,15 +24,11 @@ export class Chart {
     const { host, signal, session } = this.#context;
     if (!this.#mounting && host) {
       this.#mounting = true;
-      host
-        .mount(this.#name, this.el, signal)
-        .then((view) => {
-          this.#view = view;
-        })
-        .catch((error) => {
-          this.failure = `The bqplot chart is not shown: ${error.message}.`;
-        })
-        .finally(() => session.repaint());
+      host.mount(this.#name, this.el, signal).then((view) => {
+        this.#view = view;
+        this.isMissing = !view;
+        session.repaint();
+      });
     }
     if (this.#view && width && this.#resized(width, height)) resize(this.#view);
     return this.#view?.model ?? null;

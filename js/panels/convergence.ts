@@ -36,13 +36,14 @@ export class ConvergencePanel extends Panel {
   }
 
   paint(): void {
-    const { session, states, host } = this.context;
+    const { session, states } = this.context;
     const { current, pinned, setup } = session.store;
     const figure = this.#chart.figure(this.width, this.height);
+    const { isMissing } = this.#chart;
     const untrained = current?.run.epochs === 0 && !pinned;
-    this.explain(untrained ? "This map came without a history." : this.#chart.failure);
+    this.explain(untrained ? "This map came without a history." : "");
     this.#chart.el.style.opacity = current && !untrained ? "1" : "0";
-    this.#cursor.hidden = untrained || !states.current || Boolean(host && !figure);
+    this.#cursor.hidden = untrained || !states.current || !(figure || isMissing);
     if (!current || !setup || !this.width) return;
 
     const end = Math.max(1, session.timeline.end);
@@ -73,7 +74,7 @@ export class ConvergencePanel extends Panel {
       this.#timer = setTimeout(() => session.repaint(), wait);
       return;
     }
-    if (!this.#curvesChanged(current.frames, pinned?.frames, end, figure, host || this.width))
+    if (!this.#curvesChanged(current.frames, pinned?.frames, end, figure, isMissing && this.width))
       return;
     this.#drawnAt = performance.now();
     const runs = curvesOf(chart, [current, pinned]);
@@ -81,10 +82,10 @@ export class ConvergencePanel extends Panel {
     const highest = chart.headroom * Math.max(...runs.flatMap(({ ys }) => ys[0])) || 1;
     // After the frame has been painted: the map must not wait for the chart.
     if (figure) setTimeout(() => feed(figure, chart, runs, end, highest), FEED_DELAY_MS);
-    else if (!host) this.#chart.el.replaceChildren(this.#drawSvg(chart, runs, end, highest));
+    else if (isMissing) this.#chart.el.replaceChildren(this.#drawSvg(chart, runs, end, highest));
   }
 
-  /** An exported page has no bqplot. */
+  /** Stands in for bqplot. */
   #drawSvg(chart: ConvergenceChart, runs: Curves[], end: number, highest: number): SVGElement {
     const { curves, margin, headroom } = chart;
     const { width, height } = this;
@@ -103,7 +104,7 @@ export class ConvergencePanel extends Panel {
     );
     return svg(
       "svg",
-      { class: "sw-svg-chart", width, height },
+      { class: "sw-svg-chart sw-stand-in", width, height },
       svg("path", { d: `M${x(0)} ${y(1)}V${bottom}H${right}V${y(1)}` }),
       ...epochTicks(end).map((at) => text(number(at), x(at), bottom + 11, "middle")),
       ...ticks(0, highest, 4).map((at) => text(number(at), x(0) - 6, y(at / highest), "end")),

@@ -3,8 +3,8 @@
 import { fromHex } from "../state/colors";
 import type { Highlight, RenderState } from "../state/render-state";
 import type { Theme } from "../theme";
+import type { SceneRenderer } from "./scene-renderer";
 import { nearby, type Shape } from "./scene-shape";
-import type { ThreeScene } from "./three";
 
 /** A finer wireframe would hide the surface. */
 const MOST_WIRED_NODES = 2500;
@@ -12,7 +12,7 @@ const MOST_POINTS = 5000;
 
 /** Lines are one pixel wide however many times `detail` enlarges the canvas. */
 export function fillSurface(
-  scene: ThreeScene,
+  scene: SceneRenderer,
   state: RenderState,
   { selected }: Highlight,
   { nodes, isRelief }: Shape,
@@ -43,7 +43,7 @@ export function fillSurface(
 
 /** `pixel` is the size of a CSS pixel on the canvas. */
 export function fillPoints(
-  scene: ThreeScene,
+  scene: SceneRenderer,
   state: RenderState,
   { selected }: Highlight,
   shape: Shape,

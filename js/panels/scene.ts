@@ -2,14 +2,16 @@ import { button, changeDetector, h, setPressed, setText } from "../dom";
 import { closest, type Point } from "../draw/geometry";
 import { drawCompass } from "../draw/guides";
 import { drawNewRows, drawTrail, keptIn } from "../draw/marks";
-import { Orbit } from "../draw/orbit";
+import { inPerspective, Orbit } from "../draw/orbit";
 import { at, type Painter } from "../draw/painter";
 import type { Host } from "../host";
 import type { Highlight, RenderState } from "../state/render-state";
+import { CanvasScene } from "./canvas-scene";
 import { keyOfRows, keyOfScale } from "./legend";
 import { NodePanel } from "./node-panel";
 import type { Context } from "./panel";
 import { fillPoints, fillSurface } from "./scene-fill";
+import type { SceneRenderer } from "./scene-renderer";
 import { asRelief, inCloud, type Shape } from "./scene-shape";
 import { graphics, ThreeScene } from "./three";
 
@@ -20,7 +22,7 @@ export class ScenePanel extends NodePanel {
   #orbit: Orbit;
   #host: Host;
   #slot = h("div.sw-slot");
-  #scene: ThreeScene | null = null;
+  #scene: SceneRenderer | null = null;
   #mounting = false;
   #shape: Shape | null = null;
   #shapeChanged = changeDetector();
@@ -100,7 +102,6 @@ export class ScenePanel extends NodePanel {
       reshaped
     ) {
       const shape = this.#shape;
-      const [x, y, z] = this.#orbit.eye;
       const screenRatio = globalThis.devicePixelRatio || 1;
       const render = (detail: number) => {
         fillSurface(scene, state, highlight, shape, painter.theme, detail);
@@ -112,26 +113,17 @@ export class ScenePanel extends NodePanel {
           this.#pointsChanged(shape.rows, state.rows, settings.metric, nodes, painter.theme, pixel)
         )
           fillPoints(scene, state, highlight, shape, painter.theme, pixel);
-        scene.render(detail * painter.width, detail * painter.height, [
-          x * distance,
-          y * distance,
-          z * distance,
-        ]);
+        scene.render(detail * painter.width, detail * painter.height, this.#orbit, distance);
       };
       render(painter.ratio / screenRatio);
       // Antialiasing would halve the frame rate without a GPU, so only an idle scene is smoothed.
       clearTimeout(this.#smoothing);
-      if (graphics() === "software" && painter.ratio < 2)
+      if (!scene.isAntialiased && painter.ratio < 2)
         this.#smoothing = setTimeout(() => this.state && render(2), IDLE_MS);
     }
     const project = (points: Float32Array) => {
-      const screen = this.#orbit.turn(points);
-      for (let i = 0; i < screen.length; i += 3) {
-        const scale = painter.height / 2 / slope / (distance - screen[i + 2]);
-        screen[i] = scale > 0 ? painter.width / 2 + scale * screen[i] : Number.NaN;
-        screen[i + 1] = painter.height / 2 - scale * screen[i + 1];
-        screen[i + 2] *= 12;
-      }
+      const screen = inPerspective(this.#orbit.turn(points), painter, scene.fieldOfView, distance);
+      for (let i = 2; i < screen.length; i += 3) screen[i] *= 12;
       return screen;
     };
     this.screen = project(this.#shape.nodes);
@@ -148,17 +140,10 @@ export class ScenePanel extends NodePanel {
 
   async #mount(): Promise<void> {
     const { session, signal } = this.context;
-    try {
-      if (graphics() === "none") throw new Error("this browser has no WebGL");
-      this.#scene = new ThreeScene(
-        await this.#host.mount("scene", this.#slot, signal, {
-          _antialias: graphics() === "hardware",
-        }),
-      );
-    } catch (error) {
-      const reason = (error as Error).message;
-      this.explain(`The pythreejs scene is not shown: ${reason}. Drag the grid to see it in 3D.`);
-    }
+    const settings = { _antialias: graphics() === "hardware" };
+    const view =
+      graphics() !== "none" && (await this.#host.mount("scene", this.#slot, signal, settings));
+    this.#scene = view ? new ThreeScene(view) : new CanvasScene(this.#slot);
     session.changed();
   }
 

@@ -1,4 +1,4 @@
-import { button, changeDetector, h, setText, swatch, table } from "../dom";
+import { button, changeDetector, h, setText, svg, swatch, table } from "../dom";
 import { count, datePair, exactPercent, number, pair, percent } from "../format";
 import type { Explanation, RankedFeature } from "../protocol";
 import { waiting } from "../state/layers";
@@ -38,7 +38,7 @@ export class SelectionPanel extends Panel {
     const state = states.current;
     const chosen = session.lassoed ?? session.link.get("selected_nodes");
     const figure = chosen.length ? this.#chart.figure(this.width, this.height) : null;
-    if (!this.#changed(state, chosen, figure, this.#chart.failure)) return;
+    if (!this.#changed(state, chosen, figure, this.#chart.isMissing)) return;
     const nodes = chosen.filter((node) => node < (state?.snapshot.nodes ?? 0));
     this.#actions.hidden = !nodes.length;
     if (!state || !nodes.length) {
@@ -56,10 +56,12 @@ export class SelectionPanel extends Panel {
     this.#showMix(state, nodes);
     const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
     this.#show(found, heading, reason, snapshot.data.exact ? rows : 0);
-    if (!figure || !found) return;
-    const [bars] = marksOf(figure);
+    if (!found) return;
     const effects = new Float64Array(this.#lines).map((_, i) => found.features[i]?.effect ?? 0);
     const reach = Math.min(LONGEST_BAR, Math.max(1, ...effects.map(Math.abs)));
+    if (this.#chart.isMissing) this.#chart.el.replaceChildren(drawBars(effects, reach));
+    if (!figure) return;
+    const [bars] = marksOf(figure);
     scaleOf(bars, "y").set({ min: -reach, max: reach });
     bars.set({ y: effects });
   }
@@ -101,8 +103,6 @@ export class SelectionPanel extends Panel {
     });
     this.#features.replaceChildren(ranked.length ? lines : "");
     if (ranked.some(isMasked)) this.#mix.append(h("span.sw-caption.sw-footnote", {}, MASKED));
-    if (this.#chart.failure)
-      this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
   }
 
   #showMix({ mix, snapshot, layer }: RenderState, nodes: number[]): void {
@@ -132,6 +132,16 @@ export class SelectionPanel extends Panel {
         : []),
     );
   }
+}
+
+/** Stands in for bqplot: a bar for each effect, to the left or right of the middle. */
+function drawBars(effects: Float64Array, reach: number): SVGElement {
+  const bars = Array.from(effects, (effect, line) => {
+    const width = Math.min(1, Math.abs(effect) / reach);
+    return svg("rect", { x: effect < 0 ? -width : 0, y: line + 0.2, width, height: 0.6 });
+  });
+  const box = { viewBox: `-1 0 2 ${effects.length}`, preserveAspectRatio: "none" };
+  return svg("svg", { class: "sw-svg-bars sw-stand-in", ...box }, ...bars);
 }
 
 /** A line says how many rows it rests on if gaps take away much of the selection. */

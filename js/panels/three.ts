@@ -1,6 +1,8 @@
 /** Feeds the pythreejs objects that somwidget/explorer/jupyter/scene.py sets up, without the kernel. */
 
+import type { Orbit } from "../draw/orbit";
 import type { ChildModel, ChildView } from "../host";
+import type { ObjectName, SceneObject, SceneRenderer } from "./scene-renderer";
 
 type Numbers = Float32Array | Uint32Array;
 
@@ -15,16 +17,11 @@ interface Geometry {
   index: Attribute | null;
   addAttribute(name: string, attribute: Attribute): void;
   setIndex(attribute: Attribute): void;
-  setDrawRange(start: number, count: number): void;
   computeVertexNormals(): void;
   dispose(): void;
 }
 
-interface SceneObject {
-  visible: boolean;
-  geometry: Geometry;
-  material: { opacity: number };
-}
+type ThreeObject = SceneObject & { geometry: Geometry };
 
 interface Camera {
   aspect: number;
@@ -35,15 +32,14 @@ interface Camera {
 }
 
 export interface RendererView extends ChildView {
-  scene: { getObjectByName(name: string): SceneObject };
+  scene: { getObjectByName(name: string): ThreeObject };
   camera: Camera;
   renderScene(): void;
   debug(text: string): void;
 }
 
-export type ObjectName = "surface" | "wire" | "points";
-
-export class ThreeScene {
+export class ThreeScene implements SceneRenderer {
+  readonly isAntialiased = graphics() === "hardware";
   #view: RendererView;
 
   constructor(view: ChildView) {
@@ -56,11 +52,10 @@ export class ThreeScene {
     return (this.#view.camera.fov * Math.PI) / 180;
   }
 
-  object(name: ObjectName): SceneObject {
+  object(name: ObjectName): ThreeObject {
     return this.#view.scene.getObjectByName(name);
   }
 
-  /** Give an object its vertex attributes, and the indices that join them. */
   fill(name: ObjectName, attributes: Record<string, Float32Array>, index?: Uint32Array): void {
     const { geometry } = this.object(name);
     const Attribute = geometry.attributes.position.constructor;
@@ -82,7 +77,8 @@ export class ThreeScene {
     if (name === "surface") geometry.computeVertexNormals();
   }
 
-  render(width: number, height: number, eye: [number, number, number]): void {
+  render(width: number, height: number, orbit: Orbit, distance: number): void {
+    const [x, y, z] = orbit.eye;
     const { camera } = this.#view;
     const model: ChildModel = this.#view.model;
     if (model.get<number>("_width") !== width || model.get<number>("_height") !== height) {
@@ -90,7 +86,7 @@ export class ThreeScene {
     }
     camera.aspect = width / height;
     camera.updateProjectionMatrix();
-    camera.position.set(...eye);
+    camera.position.set(x * distance, y * distance, z * distance);
     camera.lookAt(0, 0, 0);
     this.#view.renderScene();
   }

@@ -81,6 +81,7 @@ export class Session {
     });
     // The replay is renewed after every fit, which also mends a lost last message.
     link.onChange("_replay", () => this.store.training && this.#askToResend());
+    link.onChange("_slider_states", () => this.repaint());
     for (const name of SHOWN_TRAITS) link.onChange(name, () => this.changed());
   }
 

@@ -1,5 +1,5 @@
 // js/host.ts
-var NO_SCRIPT = "its script did not load or start";
+var NO_SCRIPT = "Its script did not load or start";
 var GONE = ["dead", "restarting", "autorestarting", "terminating"];
 var Host = class {
   #model;
@@ -39,6 +39,7 @@ var Host = class {
     const find = async () => this.#model.widget_manager?.get_model?.(id);
     const own = await find().catch(() => void 0);
     this.#own = own;
+    if (!own?._handle_comm_msg) onRecovered();
     const nothing = { content: { data: { method: "none" } } };
     await own?._handle_comm_msg?.(nothing).catch(() => {
       const base = Object.getPrototypeOf(Object.getPrototypeOf(own));
@@ -52,13 +53,17 @@ var Host = class {
     await this.#model.widget_manager?.context?.ready;
     return this.#pictures().length > 0;
   }
-  /** Show the named child in `slot` until `signal` aborts. Rejects with a one-line reason. */
-  async mount(name, slot, signal, settings = {}) {
+  /** Show the named child in `slot` until `signal` aborts. Gives null if the host cannot. */
+  mount(name, slot, signal, settings = {}) {
+    return this.#mount(name, slot, signal, settings).catch((error) => {
+      console.warn(`somwidget draws "${name}" itself, since the host could not:`, error);
+      return null;
+    });
+  }
+  async #mount(name, slot, signal, settings) {
     const manager = this.#model.widget_manager;
-    if (!manager?.get_model || !manager.create_view) {
-      throw new Error("this host cannot show one widget inside another");
-    }
     const id = this.#model.get("_children")[name];
+    if (!id || !manager?.get_model || !manager.create_view) return null;
     const model = await manager.get_model(id);
     if (model.get("_model_name") === "ErrorWidgetModel") throw new Error(NO_SCRIPT);
     model.set(settings);
@@ -73,7 +78,7 @@ var Host = class {
     signal.addEventListener("abort", () => view.remove());
     if ("generateErrorMessage" in view) throw new Error(NO_SCRIPT);
     await attached(slot, signal);
-    view.luminoWidget.constructor.attach(view.luminoWidget, slot);
+    layoutOf(view).constructor.attach(layoutOf(view), slot);
     return view;
   }
   #pictures() {
@@ -106,7 +111,10 @@ var Host = class {
   }
 };
 function resize(view) {
-  view.luminoWidget.processMessage({ type: "resize", width: -1, height: -1 });
+  layoutOf(view).processMessage({ type: "resize", width: -1, height: -1 });
+}
+function layoutOf(view) {
+  return view.luminoWidget ?? view.pWidget;
 }
 function attached(slot, signal) {
   return new Promise((resolve) => {
@@ -576,6 +584,7 @@ var Session = class {
       this.changed();
     });
     link.onChange("_replay", () => this.store.training && this.#askToResend());
+    link.onChange("_slider_states", () => this.repaint());
     for (const name of SHOWN_TRAITS) link.onChange(name, () => this.changed());
   }
   /** Call `paint` in every animation frame that has something new, until `signal` aborts. */
@@ -785,6 +794,48 @@ function changeDetector() {
   };
 }
 
+// js/bars/plain-slider.ts
+var PlainSlider = class {
+  el;
+  #input = h("input", { type: "range", min: 0 });
+  #readout = h("span.sw-readout");
+  #session;
+  #name;
+  #labels = [];
+  /** Until Python has answered this move, what it sends would pull the handle back. */
+  #unanswered = null;
+  constructor(session, name, description) {
+    this.#session = session;
+    this.#name = name;
+    this.#input.setAttribute("aria-label", description);
+    this.#input.addEventListener("input", () => this.#move());
+    this.el = h("div.sw-stand-in", {}, this.#input, this.#readout);
+  }
+  paint() {
+    const { link } = this.#session;
+    const state = link.get("_slider_states")[this.#name];
+    if (state?.move === this.#unanswered || link.kernel() !== "live") this.#unanswered = null;
+    if (!state || this.#unanswered !== null) return;
+    this.#labels = state.labels;
+    this.#input.max = String(state.labels.length - 1);
+    this.#input.valueAsNumber = state.index;
+    this.#input.disabled = state.disabled;
+    this.#showLabel();
+  }
+  #move() {
+    const [move, label] = [Math.random(), this.#showLabel()];
+    this.#unanswered = move;
+    this.#session.link.send({ type: "move_slider", name: this.#name, label, move });
+    this.#session.expectRun();
+  }
+  #showLabel() {
+    const label = this.#labels[this.#input.valueAsNumber];
+    setText(this.#readout, label);
+    this.#input.setAttribute("aria-valuetext", label);
+    return label;
+  }
+};
+
 // js/bars/controls.ts
 var INVITATION = "Move a slider to retrain. Point at one to read what it does.";
 function kernelNotice({ link, kernelWatch }) {
@@ -802,7 +853,7 @@ var Controls = class {
   #more = h("div.sw-sliders.sw-more");
   #hint = h("p.sw-hint", { role: "status" });
   #help = "";
-  #failure = "";
+  #plainSliders = [];
   #placed = /* @__PURE__ */ new Set();
   constructor(context, host, galleryButton) {
     this.#context = context;
@@ -818,8 +869,9 @@ var Controls = class {
       const wanted = control.main || !this.#more.hidden;
       if (wanted && !this.#placed.has(control.name)) this.#place(control);
     }
+    for (const slider of this.#plainSliders) slider.paint();
     this.#main.inert = this.#more.inert = link.kernel() !== "live";
-    const warning = kernelNotice(this.#context.session) || this.#failure || store.notice || store.current?.run.caveat;
+    const warning = kernelNotice(this.#context.session) || store.notice || store.current?.run.caveat;
     setText(
       this.#hint,
       warning || this.#help || store.data?.description || (this.#main.inert ? "" : INVITATION)
@@ -844,17 +896,19 @@ var Controls = class {
     for (const event of ["pointerleave", "focusout"]) control.addEventListener(event, say(""));
     this.#placed.add(name);
     (main ? this.#main : this.#more).append(control);
-    this.#host.mount(name, slot, signal).then(
-      (view) => {
-        slot.querySelector("[role=slider]")?.setAttribute("aria-label", `${label}. ${help}`);
-        slot.querySelector(".widget-readout")?.setAttribute("contenteditable", "false");
-        view.listenTo(view.model, "change:index", () => session.expectRun());
-      },
-      (error) => {
-        this.#failure = `The sliders are not shown: ${error.message}. Set the traits from Python.`;
-        session.repaint();
+    const description = `${label}. ${help}`;
+    this.#host.mount(name, slot, signal).then((view) => {
+      if (!view) {
+        const slider = new PlainSlider(session, name, description);
+        this.#plainSliders.push(slider);
+        slot.replaceChildren(slider.el);
+        slider.paint();
+        return;
       }
-    );
+      slot.querySelector("[role=slider]")?.setAttribute("aria-label", description);
+      slot.querySelector(".widget-readout")?.setAttribute("contenteditable", "false");
+      view.listenTo(view.model, "change:index", () => session.expectRun());
+    });
   }
 };
 
@@ -1655,6 +1709,16 @@ var Orbit = class {
     return turned;
   }
 };
+function inPerspective(turned, { width, height }, fieldOfView, distance) {
+  const screen = turned.slice();
+  const focus = height / 2 / Math.tan(fieldOfView / 2);
+  for (let i = 0; i < screen.length; i += 3) {
+    const scale = focus / (distance - screen[i + 2]);
+    screen[i] = scale > 0 ? width / 2 + scale * screen[i] : Number.NaN;
+    screen[i + 1] = height / 2 - scale * screen[i + 1];
+  }
+  return screen;
+}
 function within(points, bounds) {
   const kept = [];
   const fits = (at2, axis) => points[at2 + axis] >= bounds[axis] && points[at2 + axis] <= bounds[axis + 3];
@@ -1692,8 +1756,8 @@ function dismiss(root, session, event) {
 // js/panels/chart.ts
 var Chart = class {
   el = h("div.sw-slot");
-  /** Why the chart is missing, or "". */
-  failure = "";
+  /** There is no bqplot here, so the panel draws in `el` itself. */
+  isMissing;
   #view = null;
   #mounting = false;
   #resized = changeDetector();
@@ -1702,6 +1766,7 @@ var Chart = class {
   constructor(context, name) {
     this.#context = context;
     this.#name = name;
+    this.isMissing = !context.host;
   }
   /** The figure's model, once it is on the page. Call this on every paint. */
   figure(width, height) {
@@ -1710,9 +1775,9 @@ var Chart = class {
       this.#mounting = true;
       host.mount(this.#name, this.el, signal).then((view) => {
         this.#view = view;
-      }).catch((error) => {
-        this.failure = `The bqplot chart is not shown: ${error.message}.`;
-      }).finally(() => session.repaint());
+        this.isMissing = !view;
+        session.repaint();
+      });
     }
     if (this.#view && width && this.#resized(width, height)) resize(this.#view);
     return this.#view?.model ?? null;
@@ -1863,13 +1928,14 @@ var ConvergencePanel = class extends Panel {
     context.signal.addEventListener("abort", () => clearTimeout(this.#timer));
   }
   paint() {
-    const { session, states, host } = this.context;
+    const { session, states } = this.context;
     const { current, pinned, setup } = session.store;
     const figure = this.#chart.figure(this.width, this.height);
+    const { isMissing } = this.#chart;
     const untrained = current?.run.epochs === 0 && !pinned;
-    this.explain(untrained ? "This map came without a history." : this.#chart.failure);
+    this.explain(untrained ? "This map came without a history." : "");
     this.#chart.el.style.opacity = current && !untrained ? "1" : "0";
-    this.#cursor.hidden = untrained || !states.current || Boolean(host && !figure);
+    this.#cursor.hidden = untrained || !states.current || !(figure || isMissing);
     if (!current || !setup || !this.width) return;
     const end = Math.max(1, session.timeline.end);
     const chart = setup.convergence;
@@ -1898,16 +1964,16 @@ var ConvergencePanel = class extends Panel {
       this.#timer = setTimeout(() => session.repaint(), wait);
       return;
     }
-    if (!this.#curvesChanged(current.frames, pinned?.frames, end, figure, host || this.width))
+    if (!this.#curvesChanged(current.frames, pinned?.frames, end, figure, isMissing && this.width))
       return;
     this.#drawnAt = performance.now();
     const runs = curvesOf(chart, [current, pinned]);
     if (isUnlike) runs[1].ys[0] = [];
     const highest = chart.headroom * Math.max(...runs.flatMap(({ ys }) => ys[0])) || 1;
     if (figure) setTimeout(() => feed(figure, chart, runs, end, highest), FEED_DELAY_MS);
-    else if (!host) this.#chart.el.replaceChildren(this.#drawSvg(chart, runs, end, highest));
+    else if (isMissing) this.#chart.el.replaceChildren(this.#drawSvg(chart, runs, end, highest));
   }
-  /** An exported page has no bqplot. */
+  /** Stands in for bqplot. */
   #drawSvg(chart, runs, end, highest) {
     const { curves, margin, headroom } = chart;
     const { width, height } = this;
@@ -1925,7 +1991,7 @@ var ConvergencePanel = class extends Panel {
     );
     return svg(
       "svg",
-      { class: "sw-svg-chart", width, height },
+      { class: "sw-svg-chart sw-stand-in", width, height },
       svg("path", { d: `M${x(0)} ${y(1)}V${bottom}H${right}V${y(1)}` }),
       ...epochTicks(end).map((at2) => text(number(at2), x(at2), bottom + 11, "middle")),
       ...ticks(0, highest, 4).map((at2) => text(number(at2), x(0) - 6, y(at2 / highest), "end")),
@@ -3371,8 +3437,8 @@ function drawImages(painter, cells2, { palette, snapshot }, codebook2, { shape: 
   const ctx = canvas.getContext("2d", { willReadFrequently: true });
   const image = new ImageData(width, height);
   const isHex = cells2.lattice.corners > 4;
-  const pixel = cells2.size * (isHex ? 0.82 : 0.92) / Math.max(width, height);
-  painter.ctx.imageSmoothingEnabled = pixel < 1;
+  const pixel2 = cells2.size * (isHex ? 0.82 : 0.92) / Math.max(width, height);
+  painter.ctx.imageSmoothingEnabled = pixel2 < 1;
   for (let node = 0; node < snapshot.nodes; node++) {
     for (let i = 0; i < width * height; i++) {
       const value = prototypes[node * width * height + (order ? order[i] : i)];
@@ -3381,7 +3447,7 @@ function drawImages(painter, cells2, { palette, snapshot }, codebook2, { shape: 
     }
     ctx?.putImageData(image, 0, 0);
     const [x, y] = cells2.center(node);
-    const [across, down] = [width * pixel, height * pixel];
+    const [across, down] = [width * pixel2, height * pixel2];
     painter.ctx.drawImage(canvas, x - across / 2, y - down / 2, across, down);
   }
   painter.ctx.imageSmoothingEnabled = true;
@@ -3826,6 +3892,168 @@ function tile(count2, box) {
   return ways.reduce((best, way) => side(way) > side(best) ? way : best);
 }
 
+// js/draw/raster.ts
+var LIFT = 0.02;
+var Raster = class {
+  width;
+  height;
+  /** Red, green, blue and opacity, row by row. */
+  pixels;
+  #depths;
+  constructor(width, height) {
+    this.width = width;
+    this.height = height;
+    this.pixels = new Uint8ClampedArray(4 * width * height);
+    this.#depths = new Float32Array(width * height).fill(-Infinity);
+  }
+  /** Fill a triangle, blending the colours of its corners. It hides what lies behind it. */
+  triangle(a, b, c) {
+    const area = signedArea(a, b, c[0], c[1]);
+    const [left, right] = span(this.width, a[0], b[0], c[0]);
+    const [top, bottom] = span(this.height, a[1], b[1], c[1]);
+    for (let y = top; y <= bottom; y++) {
+      for (let x = left; x <= right; x++) {
+        const u = signedArea(b, c, x + 0.5, y + 0.5) / area;
+        const v = signedArea(c, a, x + 0.5, y + 0.5) / area;
+        const w = 1 - u - v;
+        if (!(u >= -1e-6 && v >= -1e-6 && w >= -1e-6)) continue;
+        const at2 = y * this.width + x;
+        const depth = u * a[2] + v * b[2] + w * c[2];
+        if (depth < this.#depths[at2]) continue;
+        this.#depths[at2] = depth;
+        for (let i = 3; i < 6; i++)
+          this.pixels[4 * at2 + i - 3] = 255 * (u * a[i] + v * b[i] + w * c[i]);
+        this.pixels[4 * at2 + 3] = 255;
+      }
+    }
+  }
+  /** Draw a line one pixel wide, in the colour of its start. */
+  line(from, to, alpha) {
+    const [dx, dy, dz] = [to[0] - from[0], to[1] - from[1], to[2] - from[2]];
+    const steps = Math.min(Math.max(Math.abs(dx), Math.abs(dy)), 20 * this.width);
+    for (let step = 0; step < steps; step++) {
+      const t = step / steps;
+      const [x, y] = [Math.floor(from[0] + t * dx), Math.floor(from[1] + t * dy)];
+      if (x >= 0 && y >= 0 && x < this.width && y < this.height)
+        this.#blend(y * this.width + x, from[2] + t * dz, from, alpha);
+    }
+  }
+  dot(center, radius, alpha) {
+    const [cx, cy, depth] = center;
+    const [left, right] = span(this.width, cx - radius - 1, cx + radius + 1);
+    const [top, bottom] = span(this.height, cy - radius - 1, cy + radius + 1);
+    for (let y = top; y <= bottom; y++) {
+      for (let x = left; x <= right; x++) {
+        const cover = radius + 0.5 - Math.sqrt((x + 0.5 - cx) ** 2 + (y + 0.5 - cy) ** 2);
+        if (cover > 0) this.#blend(y * this.width + x, depth, center, alpha * Math.min(1, cover));
+      }
+    }
+  }
+  #blend(at2, depth, color, alpha) {
+    if (depth + LIFT < this.#depths[at2]) return;
+    const { pixels } = this;
+    const total = alpha + pixels[4 * at2 + 3] / 255 * (1 - alpha);
+    for (let i = 0; i < 3; i++)
+      pixels[4 * at2 + i] += (255 * color[3 + i] - pixels[4 * at2 + i]) * (alpha / total);
+    pixels[4 * at2 + 3] = 255 * total;
+  }
+};
+function signedArea(a, b, x, y) {
+  return (b[0] - a[0]) * (y - a[1]) - (b[1] - a[1]) * (x - a[0]);
+}
+function span(size, ...coordinates) {
+  const [low, high] = [Math.min(...coordinates), Math.max(...coordinates)];
+  return [Math.max(0, Math.floor(low)), Math.min(size - 1, Math.floor(high))];
+}
+
+// js/panels/canvas-scene.ts
+var AMBIENT = 0.3;
+var LAMP = 0.85;
+var TO_LAMP = [-0.55, 0.68, 0.48];
+var Drawable = class {
+  visible = false;
+  material = { opacity: 1 };
+  attributes = {};
+  index = new Uint32Array();
+  count = 0;
+  geometry = {
+    setDrawRange: (_start, count2) => {
+      this.count = count2;
+    }
+  };
+};
+var CanvasScene = class {
+  fieldOfView = 25 * Math.PI / 180;
+  isAntialiased = false;
+  #canvas = h("canvas.sw-stand-in");
+  #objects = { surface: new Drawable(), wire: new Drawable(), points: new Drawable() };
+  constructor(slot) {
+    slot.replaceChildren(this.#canvas);
+  }
+  object(name) {
+    return this.#objects[name];
+  }
+  fill(name, attributes, index) {
+    Object.assign(this.#objects[name], { attributes }, index && { index });
+  }
+  render(width, height, orbit, distance) {
+    const raster = new Raster(Math.ceil(width) || 1, Math.ceil(height) || 1);
+    const draws = { surface: drawSurface, wire: drawWire, points: drawPoints };
+    for (const name of ["surface", "wire", "points"]) {
+      const object = this.#objects[name];
+      if (!object.visible) continue;
+      const turned = orbit.turn(object.attributes.position);
+      const screen = inPerspective(turned, raster, this.fieldOfView, distance);
+      draws[name](raster, object, screen, turned);
+    }
+    Object.assign(this.#canvas, { width: raster.width, height: raster.height });
+    const context = this.#canvas.getContext("2d", { willReadFrequently: true });
+    context?.putImageData(new ImageData(raster.pixels, raster.width), 0, 0);
+  }
+};
+function drawSurface(raster, surface, screen, turned) {
+  const { attributes, index } = surface;
+  const facing = facingTheLamp(turned, index);
+  for (let i = 0; i < index.length; i += 3) {
+    const nodes = [index[i], index[i + 1], index[i + 2]];
+    const [a, b, c] = nodes.map((node) => vertex(screen, node, attributes.color, 3));
+    const side = signedArea(a, b, c[0], c[1]) < 0 ? 1 : -1;
+    [a, b, c].forEach((corner, j) => {
+      const light = AMBIENT + LAMP * (1 + side * facing[nodes[j]]) / 2;
+      for (let channel = 3; channel < 6; channel++) corner[channel] *= light;
+    });
+    raster.triangle(a, b, c);
+  }
+}
+function drawWire(raster, { attributes, index, material }, screen) {
+  const end = (i) => vertex(screen, index[i], attributes.color, 3);
+  for (let i = 0; i < index.length; i += 2) raster.line(end(i), end(i + 1), material.opacity);
+}
+function drawPoints(raster, { attributes, count: count2 }, screen) {
+  const { tint, diameter } = attributes;
+  for (let i = 0; i < count2; i++)
+    raster.dot(vertex(screen, i, tint, 4), diameter[i] / 2, tint[4 * i + 3]);
+}
+function vertex(screen, i, colors, stride) {
+  const [p, c] = [3 * i, stride * i];
+  return [screen[p], screen[p + 1], screen[p + 2], colors[c], colors[c + 1], colors[c + 2]];
+}
+function facingTheLamp(points, triangles) {
+  const normals = new Float32Array(points.length);
+  for (let i = 0; i < triangles.length; i += 3) {
+    const [a, b, c] = [3 * triangles[i], 3 * triangles[i + 1], 3 * triangles[i + 2]];
+    for (let axis = 0; axis < 3; axis++) {
+      const [j, k] = [(axis + 1) % 3, (axis + 2) % 3];
+      const cross = (points[b + j] - points[a + j]) * (points[c + k] - points[a + k]) - (points[b + k] - points[a + k]) * (points[c + j] - points[a + j]);
+      for (const corner of [a, b, c]) normals[corner + axis] += cross;
+    }
+  }
+  return new Float32Array(points.length / 3).map((_, i) => {
+    const [x, y, z] = normals.subarray(3 * i, 3 * i + 3);
+    return (x * TO_LAMP[0] + y * TO_LAMP[1] + z * TO_LAMP[2]) / (Math.hypot(x, y, z) || 1);
+  });
+}
+
 // js/panels/scene-shape.ts
 var RELIEF = 0.5;
 var FAR = 1.8;
@@ -3905,7 +4133,7 @@ function fillSurface(scene, state, { selected }, { nodes, isRelief }, theme, det
   const shade = isChain && theme.name === "dark" ? 0.95 : 0.05;
   scene.fill("wire", { position: nodes, color: color.map(() => shade) }, nearby(edges, 2, nodes));
 }
-function fillPoints(scene, state, { selected }, shape, theme, pixel) {
+function fillPoints(scene, state, { selected }, shape, theme, pixel2) {
   const { frame, run, nodes } = state.snapshot;
   const { winners } = frame;
   const [plain, ink] = [fromHex(theme.point), fromHex(theme.ink)];
@@ -3919,7 +4147,7 @@ function fillPoints(scene, state, { selected }, shape, theme, pixel) {
       tint[4 * count2 + axis] = rgb[axis] / 255;
     }
     tint[4 * count2 + 3] = alpha;
-    diameter[count2++] = width * pixel;
+    diameter[count2++] = width * pixel2;
   };
   for (let row = 0; row < winners.length; row += Math.ceil(winners.length / MOST_POINTS2)) {
     const chosen = selected?.[winners[row]] === 1;
@@ -3939,6 +4167,7 @@ function fillPoints(scene, state, { selected }, shape, theme, pixel) {
 
 // js/panels/three.ts
 var ThreeScene = class {
+  isAntialiased = graphics() === "hardware";
   #view;
   constructor(view) {
     this.#view = view;
@@ -3951,7 +4180,6 @@ var ThreeScene = class {
   object(name) {
     return this.#view.scene.getObjectByName(name);
   }
-  /** Give an object its vertex attributes, and the indices that join them. */
   fill(name, attributes, index) {
     const { geometry } = this.object(name);
     const Attribute = geometry.attributes.position.constructor;
@@ -3971,7 +4199,8 @@ var ThreeScene = class {
     }
     if (name === "surface") geometry.computeVertexNormals();
   }
-  render(width, height, eye) {
+  render(width, height, orbit, distance) {
+    const [x, y, z] = orbit.eye;
     const { camera } = this.#view;
     const model = this.#view.model;
     if (model.get("_width") !== width || model.get("_height") !== height) {
@@ -3979,7 +4208,7 @@ var ThreeScene = class {
     }
     camera.aspect = width / height;
     camera.updateProjectionMatrix();
-    camera.position.set(...eye);
+    camera.position.set(x * distance, y * distance, z * distance);
     camera.lookAt(0, 0, 0);
     this.#view.renderScene();
   }
@@ -4075,34 +4304,24 @@ var ScenePanel = class extends NodePanel {
     if (reshaped || !this.#shape) this.#shape = relief ? asRelief(state) : inCloud(state);
     if (this.#viewChanged(this.#orbit.key, painter.width, painter.height, painter.ratio) || reshaped) {
       const shape = this.#shape;
-      const [x, y, z] = this.#orbit.eye;
       const screenRatio = globalThis.devicePixelRatio || 1;
       const render = (detail) => {
         fillSurface(scene, state, highlight, shape, painter.theme, detail);
         const { lattice, settings } = snapshot.run;
         const nodes = (highlight.selected || !lattice.triangles.length) && highlight;
-        const pixel = detail * screenRatio;
-        if (this.#pointsChanged(shape.rows, state.rows, settings.metric, nodes, painter.theme, pixel))
-          fillPoints(scene, state, highlight, shape, painter.theme, pixel);
-        scene.render(detail * painter.width, detail * painter.height, [
-          x * distance,
-          y * distance,
-          z * distance
-        ]);
+        const pixel2 = detail * screenRatio;
+        if (this.#pointsChanged(shape.rows, state.rows, settings.metric, nodes, painter.theme, pixel2))
+          fillPoints(scene, state, highlight, shape, painter.theme, pixel2);
+        scene.render(detail * painter.width, detail * painter.height, this.#orbit, distance);
       };
       render(painter.ratio / screenRatio);
       clearTimeout(this.#smoothing);
-      if (graphics() === "software" && painter.ratio < 2)
+      if (!scene.isAntialiased && painter.ratio < 2)
         this.#smoothing = setTimeout(() => this.state && render(2), IDLE_MS);
     }
     const project = (points) => {
-      const screen = this.#orbit.turn(points);
-      for (let i = 0; i < screen.length; i += 3) {
-        const scale = painter.height / 2 / slope / (distance - screen[i + 2]);
-        screen[i] = scale > 0 ? painter.width / 2 + scale * screen[i] : Number.NaN;
-        screen[i + 1] = painter.height / 2 - scale * screen[i + 1];
-        screen[i + 2] *= 12;
-      }
+      const screen = inPerspective(this.#orbit.turn(points), painter, scene.fieldOfView, distance);
+      for (let i = 2; i < screen.length; i += 3) screen[i] *= 12;
       return screen;
     };
     this.screen = project(this.#shape.nodes);
@@ -4118,17 +4337,9 @@ var ScenePanel = class extends NodePanel {
   }
   async #mount() {
     const { session, signal } = this.context;
-    try {
-      if (graphics() === "none") throw new Error("this browser has no WebGL");
-      this.#scene = new ThreeScene(
-        await this.#host.mount("scene", this.#slot, signal, {
-          _antialias: graphics() === "hardware"
-        })
-      );
-    } catch (error) {
-      const reason = error.message;
-      this.explain(`The pythreejs scene is not shown: ${reason}. Drag the grid to see it in 3D.`);
-    }
+    const settings = { _antialias: graphics() === "hardware" };
+    const view = graphics() !== "none" && await this.#host.mount("scene", this.#slot, signal, settings);
+    this.#scene = view ? new ThreeScene(view) : new CanvasScene(this.#slot);
     session.changed();
   }
   #drawHover(painter, { snapshot, rows }, node, places) {
@@ -4206,7 +4417,7 @@ var SelectionPanel = class extends Panel {
     const state = states.current;
     const chosen = session.lassoed ?? session.link.get("selected_nodes");
     const figure = chosen.length ? this.#chart.figure(this.width, this.height) : null;
-    if (!this.#changed(state, chosen, figure, this.#chart.failure)) return;
+    if (!this.#changed(state, chosen, figure, this.#chart.isMissing)) return;
     const nodes = chosen.filter((node) => node < (state?.snapshot.nodes ?? 0));
     this.#actions.hidden = !nodes.length;
     if (!state || !nodes.length) {
@@ -4223,10 +4434,12 @@ var SelectionPanel = class extends Panel {
     this.#showMix(state, nodes);
     const { found, heading, reason } = this.#rank(snapshot, nodes, rows);
     this.#show(found, heading, reason, snapshot.data.exact ? rows : 0);
-    if (!figure || !found) return;
-    const [bars] = marksOf(figure);
+    if (!found) return;
     const effects = new Float64Array(this.#lines).map((_, i) => found.features[i]?.effect ?? 0);
     const reach = Math.min(LONGEST_BAR, Math.max(1, ...effects.map(Math.abs)));
+    if (this.#chart.isMissing) this.#chart.el.replaceChildren(drawBars(effects, reach));
+    if (!figure) return;
+    const [bars] = marksOf(figure);
     scaleOf(bars, "y").set({ min: -reach, max: reach });
     bars.set({ y: effects });
   }
@@ -4265,8 +4478,6 @@ var SelectionPanel = class extends Panel {
     });
     this.#features.replaceChildren(ranked.length ? lines2 : "");
     if (ranked.some(isMasked)) this.#mix.append(h("span.sw-caption.sw-footnote", {}, MASKED));
-    if (this.#chart.failure)
-      this.#chart.el.replaceChildren(h("p.sw-reason", {}, this.#chart.failure));
   }
   #showMix({ mix, snapshot, layer }, nodes) {
     const counts = mix?.over(nodes) ?? [];
@@ -4291,6 +4502,14 @@ var SelectionPanel = class extends Panel {
     );
   }
 };
+function drawBars(effects, reach) {
+  const bars = Array.from(effects, (effect, line) => {
+    const width = Math.min(1, Math.abs(effect) / reach);
+    return svg("rect", { x: effect < 0 ? -width : 0, y: line + 0.2, width, height: 0.6 });
+  });
+  const box = { viewBox: `-1 0 2 ${effects.length}`, preserveAspectRatio: "none" };
+  return svg("svg", { class: "sw-svg-bars sw-stand-in", ...box }, ...bars);
+}
 function cells(feature, selected) {
   const { kind, inside, outside, effect, rows = selected } = feature;
   const name = feature.name + (rows < 0.8 * selected ? ` (${count(rows, "row")})` : "");
@@ -5250,9 +5469,16 @@ function applyTheme(root, { name, ...colors }) {
 function parentOf(element) {
   return element.parentElement ?? element.getRootNode().host ?? null;
 }
+var pixel;
 function measure(color) {
-  const [r, g, b, alpha = 1] = color.match(/[\d.]+/g)?.map(Number) ?? [0, 0, 0, 0];
-  return [(0.3 * r + 0.59 * g + 0.11 * b) / 255, alpha];
+  pixel ??= h("canvas", { width: 1, height: 1 }).getContext("2d", {
+    willReadFrequently: true
+  });
+  pixel.clearRect(0, 0, 1, 1);
+  pixel.fillStyle = color || "transparent";
+  pixel.fillRect(0, 0, 1, 1);
+  const [r, g, b, alpha] = pixel.getImageData(0, 0, 1, 1).data;
+  return [(0.3 * r + 0.59 * g + 0.11 * b) / 255, alpha / 255];
 }
 
 // js/view.ts

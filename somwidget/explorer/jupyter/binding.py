@@ -1,11 +1,11 @@
 """The Jupyter widget that shows a controller."""
 
-import contextlib
 import os
 import threading
 from typing import Any
 
 import anywidget
+import ipywidgets
 import traitlets
 
 from ..controller.controller import TRAINING_SETTINGS, Controller
@@ -16,11 +16,14 @@ from ..export.page import STATIC
 from ..sync.connection import Connection
 from ..sync.protocol import Message
 from .charts import make_charts
-from .lifetime import close_all, track_output
-from .outputs import Outputs
+from .lifetime import close_all, track_in_marimo, track_output
+from .outputs import Outputs, running_marimo
 from .scene import make_scene
 from .sliders import Sliders
 from .traits import ControllerTraits
+
+# The sliders of ipywidgets 7 are mute to screen readers, so plain ones stand in for them.
+_HAS_OLD_SLIDERS = ipywidgets.__version__.startswith("7.")
 
 
 def _asset(name: str) -> Any:
@@ -37,6 +40,7 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
 
     layout: Any
     _children = traitlets.Dict().tag(sync=True)
+    _slider_states = traitlets.Dict().tag(sync=True)
     # Built whenever it is asked for, so that a reloaded page never gets an old one.
     _replay = traitlets.Any().tag(
         sync=True, to_json=lambda _, widget: widget._connection.snapshot(widget._id)
@@ -52,6 +56,8 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
         super().__init__(model_id=self._id)
         self.on_msg(weakly(self._receive))
         controller.subscribe(weakly(self._follow))
+        if running_marimo():
+            track_in_marimo(self)
         controller.start()
 
     @property
@@ -73,6 +79,9 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
     def _show(self) -> None:
         if self._controller.closed:
             raise RuntimeError("This explorer is closed. Make a new one.")
+        if marimo := running_marimo():
+            marimo.output.append(self)
+            return
         mime_bundle: Any = self._repr_mimebundle_()
         if self._outputs.show(*mime_bundle):
             track_output(self)
@@ -88,8 +97,8 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
                 close_all([self.layout, self._child_widgets])
         # Closing a widget also switches off its display method.
         if not self._controller.closed:
-            with contextlib.suppress(AttributeError):
-                del self._repr_mimebundle_
+            for method in ("_repr_mimebundle_", "_ipython_display_"):
+                vars(self).pop(method, None)
 
     def _resume(self) -> None:
         self._open_children()
@@ -99,16 +108,24 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
     def _open_children(self) -> None:
         self._sliders = Sliders(self._controller)
         self._child_widgets = {**self._sliders.widgets, **make_charts(), "scene": make_scene()}
-        self._children = {name: child.model_id for name, child in self._child_widgets.items()}
+        plain = self._sliders.widgets if _HAS_OLD_SLIDERS else {}
+        self._children = {
+            name: child.model_id for name, child in self._child_widgets.items() if name not in plain
+        }
+        self._slider_states = self._sliders.states()
 
     def _follow(self, event: Event) -> None:
         if isinstance(event, ValueChanged) and event.name in TRAINING_SETTINGS:
             self._sliders.update()
+            self._slider_states = self._sliders.states()
         self._report_change(event)
 
     def _receive(self, _widget: object, command: Message, _buffers: object) -> None:
         if command.get("type") == "resend":
-            self.send_state(["_paused_epoch", "_segments_revision", *VIEW_DEFAULTS])
+            self.send_state(["_slider_states", "_paused_epoch", "_segments_revision", *VIEW_DEFAULTS])
+        elif command.get("type") == "move_slider":
+            self._sliders.move(command["name"], command["label"], command["move"])
+            self._slider_states = self._sliders.states()
         elif command.get("type") == "send_pictures":
             self._outputs.copy_pictures_to(self._connection.post)
         self._connection.receive(command)

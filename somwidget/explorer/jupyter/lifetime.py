@@ -13,6 +13,7 @@ from .outputs import current_request
 
 # The explorers that each notebook cell displayed, with the id of the execution in which it did.
 _shown_by_cell: dict[str, tuple[str, "weakref.WeakSet[Any]"]] = {}
+_made_in_marimo: "weakref.WeakSet[Any]" = weakref.WeakSet()
 
 
 def close_all(values: Iterable[Any]) -> None:
@@ -45,6 +46,17 @@ def track_output(explorer: Widget) -> None:
     _shown_by_cell[cell] = execution, weakref.WeakSet([explorer])
     _suspend_unseen(shown)
     gc.collect()
+
+
+def track_in_marimo(explorer: Widget) -> None:
+    """Record a new explorer, and close those of cells that have since run again.
+
+    marimo closes their comms, and tells neither them nor ipywidgets.
+    """
+    for earlier in list(_made_in_marimo):
+        if getattr(earlier.comm, "_closed", False):
+            earlier.close()
+    _made_in_marimo.add(explorer)
 
 
 def _suspend_unseen(explorers: Iterable[Any]) -> None:

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import contextvars
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +18,7 @@ from ..controller.worker import Worker, weakly
 from ..export.picture import draw_picture
 
 NO_NOTEBOOK = (
-    "SOMExplorer needs a notebook: JupyterLab, Jupyter Notebook, VS Code or Voila.\n"
+    "SOMExplorer needs a notebook: JupyterLab, Jupyter Notebook, VS Code, Voila or marimo.\n"
     "From here, explorer.to_html('map.html') writes a page to open in a browser, "
     "and explorer.som is the fitted map."
 )
@@ -36,6 +37,12 @@ def current_request() -> dict[str, Any] | None:
     if kernel is None:
         return None
     return kernel.get_parent() if hasattr(kernel, "get_parent") else {}
+
+
+def running_marimo() -> Any:
+    """Return the marimo module if this is one of its notebooks, and else None."""
+    marimo = sys.modules.get("marimo")
+    return marimo if marimo and marimo.running_in_notebook() else None
 
 
 class Outputs:

@@ -17,6 +17,7 @@ class Sliders:
         values = controller.state.run.parameters
         self._choices: dict[str, dict[str, Any]] = {}
         self._is_updating = False
+        self._last_moves: dict[str, float] = {}
         self.widgets: dict[str, SelectionSlider] = {}
         layout, style = Layout(), SliderStyle()
         for name in CONTROLS.keys() & values.keys():
@@ -45,6 +46,25 @@ class Sliders:
                 slider.disabled = not CONTROLS[name].has_effect(values)
         finally:
             self._is_updating = False
+
+    def move(self, name: str, label: str, move: float) -> None:
+        """Follow a plain slider in the browser. `move` is an id that `states` gives back."""
+        self._last_moves[name] = move
+        # The stops may have changed while the message was on its way.
+        if label in self._choices.get(name, ()):
+            self.widgets[name].value = label
+
+    def states(self) -> dict[str, Any]:
+        """Return what plain sliders need to stand in for these."""
+        return {
+            name: {
+                "labels": list(slider.options),
+                "index": slider.index,
+                "disabled": slider.disabled,
+                "move": self._last_moves.get(name),
+            }
+            for name, slider in self.widgets.items()
+        }
 
     def _moved(self, name: str, change: dict[str, Any]) -> None:
         if not self._is_updating:

@@ -27,9 +27,10 @@ _SERVER = [
 _ARGUMENTS = {
     "lab": ["jupyterlab", *_SERVER, "--LabApp.extension_manager=readonly"],
     "notebook": ["notebook", *_SERVER],
+    "classic": ["notebook", "--ip=127.0.0.1", "--port={port}", "--allow-root"],
     "voila": ["voila", "--Voila.ip=127.0.0.1", "--port={port}", "--token={token}"],
 }
-_ROUTES = {"lab": "lab/workspaces/{stem}/tree", "notebook": "notebooks", "voila": "voila/render"}
+_ROUTES = {"lab": "lab/workspaces/{stem}/tree", "notebook": "notebooks", "classic": "notebooks", "voila": "voila/render"}
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -74,10 +75,10 @@ class Server:
 
 
 @contextmanager
-def jupyter_server(app="lab", *, subshells=False, env=None):
-    """Run "lab", "notebook" or "voila" on 127.0.0.1; `env` reaches the kernels too."""
+def jupyter_server(app="lab", *, subshells=False, env=None, python=sys.executable):
+    """Run "lab", "notebook", "classic" or "voila" on 127.0.0.1; `env` reaches the kernels too."""
     with tempfile.TemporaryDirectory(prefix="jupyter-", ignore_cleanup_errors=True) as folder:
-        port = _free_port()
+        port = free_port()
         server = Server(app, f"http://127.0.0.1:{port}", secrets.token_hex(16), Path(folder))
         server.root.mkdir()
         server.use_subshells(subshells)
@@ -90,25 +91,36 @@ def jupyter_server(app="lab", *, subshells=False, env=None):
         # An autosave in the middle of a test can raise a dialog over the page.
         server.configure("@jupyterlab/docmanager-extension:plugin", autosave=False)
         arguments = [argument.format(port=port, token=server.token) for argument in _ARGUMENTS[app]]
-        with (server.home / "server.log").open("wb") as log:
-            process = subprocess.Popen(
-                [sys.executable, "-m", *arguments, "--no-browser"],
-                cwd=server.root,
-                env=_environment(server) | (env or {}),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
-        try:
-            _wait_until_up(server, process)
+        command = [python, "-m", *arguments, "--no-browser"]
+        route = "voila/tree" if app == "voila" else "api/status"
+        with serving(
+            command,
+            f"{server.url}/{route}?token={server.token}",
+            server.home / "server.log",
+            cwd=server.root,
+            env=_environment(server) | (env or {}),
+        ):
             yield server
-        finally:
-            process.terminate()
-            try:
-                process.wait(20)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+
+
+@contextmanager
+def serving(command, url, log, **options):
+    """Run a server from when it answers at `url` until the block ends."""
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options
+        )
+    try:
+        if not _comes_up(url, process):
+            raise RuntimeError(f"{command} did not start:\n{log.read_text('utf-8', 'replace')}")
+        yield
+    finally:
+        process.terminate()
+        try:
+            process.wait(20)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
 
 
 def _environment(server):
@@ -126,21 +138,20 @@ def _environment(server):
     return inherited | private | {"JUPYTER_TOKEN": server.token}
 
 
-def _free_port():
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
 
 
-def _wait_until_up(server, process):
+def _comes_up(url, process):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    route = "voila/tree" if server.app == "voila" else "api/status"
     deadline = time.monotonic() + START_TIMEOUT_S
     while process.poll() is None and time.monotonic() < deadline:
         try:
-            direct.open(f"{server.url}/{route}?token={server.token}", timeout=30).close()
+            direct.open(url, timeout=30).close()
         except OSError:
             time.sleep(0.2)
         else:
-            return
-    raise RuntimeError(f"{server.app} did not start:\n{server.log()}")
+            return True
+    return False
