@@ -1,5 +1,6 @@
 """Build and install the package as a user's tools would, away from the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -41,3 +42,13 @@ def read_from_npm(package, member):
         packed = subprocess.check_output(command, cwd=folder, text=True).strip()
         with tarfile.open(Path(folder, packed)) as archive:
             return archive.extractfile(member).read()
+
+
+def make_environment(folder, version):
+    """Create an environment with that Python, or with this one if the machine lacks it."""
+    create = ["venv", "--no-project", "--no-python-downloads", folder, "--python"]
+    try:
+        uv(*create, version, env=os.environ | {"PYENV_VERSION": version})
+    except RuntimeError:
+        uv(*create, sys.executable)
+    return folder

@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from somwidget import SOM, datasets
-from tests.installing import ROOT, build_wheel, copy_sources, uv
+from tests.installing import ROOT, build_wheel, copy_sources, make_environment, uv
 
 NEWEST_PYTHON = "3.13"
 OLDEST_PYTHON = "3.11"
@@ -55,16 +54,6 @@ print(json.dumps({
 @pytest.fixture
 def sources(tmp_path):
     return copy_sources(tmp_path / "sources")
-
-
-def make_environment(folder, version):
-    """Create an environment with that Python, or with this one if the machine lacks it."""
-    create = ["venv", "--no-project", "--no-python-downloads", folder, "--python"]
-    try:
-        uv(*create, version, env=os.environ | {"PYENV_VERSION": version})
-    except RuntimeError:
-        uv(*create, sys.executable)
-    return folder
 
 
 def take_the_tour(environment, folder):

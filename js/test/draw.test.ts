@@ -4,6 +4,7 @@ import { Cells } from "../draw/cells";
 import { crossing } from "../draw/crossings";
 import { beyondSides, cellAt, encloses, extent, nodeTowards, polygonsOf } from "../draw/geometry";
 import { Orbit } from "../draw/orbit";
+import { Raster, type Vertex } from "../draw/raster";
 import { date, datePair, exactPercent, number, pair, percent, ticks } from "../format";
 import { lattice } from "./fixtures";
 
@@ -116,4 +117,27 @@ test("a line takes the short way round a torus", () => {
   assert.deepEqual(ends(20, 2), [2, 3.5, 2, -0.5]);
   assert.equal(ends(6, 9), undefined);
   assert.equal(crossing(lattice(4, 6, false), 6, 11), null);
+});
+
+test("a raster shows the nearest triangle and the dots before it, in any order", () => {
+  const sheet = (depth: number, red: number): [Vertex, Vertex, Vertex] => [
+    [0, 0, depth, red, 0, 0],
+    [20, 0, depth, red, 0, 0],
+    [0, 20, depth, red, 0, 0],
+  ];
+  const [near, far] = [sheet(1, 1), sheet(-1, 0.2)];
+  for (const triangles of [
+    [near, far],
+    [far, near],
+  ]) {
+    const raster = new Raster(20, 20);
+    for (const corners of triangles) raster.triangle(...corners);
+    raster.dot([3, 3, 2, 0, 1, 0], 2, 1);
+    raster.dot([10, 3, 0, 0, 1, 0], 2, 1);
+    raster.triangle([Number.NaN, 0, 5, 0, 0, 1], near[1], near[2]);
+    const pixel = (x: number, y: number) => [...raster.pixels.slice(4 * (20 * y + x)).slice(0, 4)];
+    assert.deepEqual(pixel(3, 3), [0, 255, 0, 255]);
+    assert.deepEqual(pixel(10, 3), [255, 0, 0, 255]);
+    assert.deepEqual(pixel(15, 15), [0, 0, 0, 0]);
+  }
 });

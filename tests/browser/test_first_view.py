@@ -172,7 +172,7 @@ def test_the_layout_fits_every_width_in_both_themes(notebook):
     expect(view.root).to_have_attribute("data-theme", "light")
 
 
-def test_without_webgl_the_rest_works(notebook):
+def test_without_webgl_a_plain_canvas_shows_the_scene(notebook):
     notebook.page.evaluate(
         """() => {
             const { getContext } = HTMLCanvasElement.prototype;
@@ -188,12 +188,12 @@ def test_without_webgl_the_rest_works(notebook):
     )
     try:
         view = View.open(notebook, "'torus', epochs=2")
-        expect(view.panel("scene")).to_contain_text("no WebGL")
+        expect(view.panel("scene").locator("canvas.sw-stand-in")).to_be_visible()
     finally:
         notebook.page.evaluate("restoreWebGL()")
-    flat = view.picture("grid")
-    view.drag("grid", (0.4, 0.4), (0.6, 0.5))
-    view.expect_repaint("grid", flat)
+    before = view.picture("webgl")
+    view.drag("scene", (0.4, 0.4), (0.6, 0.5))
+    view.expect_repaint("webgl", before)
 
 
 def test_a_second_view_shows_the_same_and_close_removes_both(notebook):

@@ -80,29 +80,15 @@ def test_a_dark_theme_leaves_no_white_slab(webview):
 
 
 @pytest.mark.parametrize(
-    ("module", "panel", "name"),
-    [("jupyter-threejs", "scene", "pythreejs"), ("bqplot", "convergence", "bqplot")],
+    ("module", "panel"), [("jupyter-threejs", "scene"), ("bqplot", "convergence")]
 )
-def test_a_module_that_does_not_load_costs_only_its_panel(lab, webview, module, panel, name):
+def test_a_module_that_does_not_load_gets_a_stand_in(lab, webview, module, panel):
     with webview(missing=[module]) as vscode:
         view = View(vscode.run(SHOW))
         view.finish()
-        expect(view.panel(panel)).to_contain_text(name)
+        expect(view.panel(panel).locator(".sw-stand-in")).to_be_visible()
+        expect(view.root.locator(".sw-stand-in")).to_have_count(1)
         view.expect_rotation()
         view.move_slider("metric")
         view.finish()
     expect_only_errors_about(lab, f"No version of module {module}")
-
-
-def test_without_a_widget_manager_python_still_steers(webview):
-    with webview(manager=False) as vscode:
-        view = View(vscode.run(SHOW))
-        view.finish()
-        expect(view.root).to_contain_text("from Python")
-        before = view.picture("map")
-        run = view.run
-        vscode.run("explorer.topology = 'square'")
-        expect(view.root).not_to_have_attribute("data-run", run)
-        view.finish()
-        assert view.picture("map") != before
-        view.expect_rotation()

@@ -76,15 +76,25 @@ class View(view.View):
         self.slider(name).press("ArrowRight")
         expect(self.root).not_to_have_attribute("data-run", before)
 
-    def expect_children(self):
+    def expect_children(self, *, sliders=True):
         """The ipywidgets sliders, the pythreejs scene and the bqplot chart are all drawn."""
         expect(self.slider("metric")).to_be_visible()
         slot = self.panel("scene").locator(".sw-slot")
         expect(slot.locator("canvas, img")).to_be_visible()
         expect(self.panel("convergence").locator("path.line[d*=L]").first).to_be_attached()
-        expect(self.root).not_to_contain_text("not shown")
+        stand_ins = self.root if sliders else self.root.locator(".sw-panels")
+        expect(stand_ins.locator(".sw-stand-in")).to_have_count(0)
         # Our highlights are drawn over the scene, so it must lie exactly in its slot.
         assert slot.evaluate(_FITS, TIMEOUT_MS), "The 3D scene does not fill its slot"
+
+    def expect_stand_ins(self):
+        """Plain sliders, a chart and a 3D scene that turns are there in place of the children."""
+        expect(self.control("metric").locator("input[type=range]")).to_be_visible()
+        expect(self.panel("convergence").locator("polyline").first).to_be_attached()
+        expect(self.panel("scene").locator("canvas.sw-stand-in")).to_be_visible()
+        before = self.expect_scene()
+        self.drag("scene", (0.5, 0.5), (0.6, 0.55))
+        assert self.expect_scene() != before
 
     def expect_scene(self):
         """The 3D scene shows a coloured surface. Returns its pixels."""

@@ -25,6 +25,11 @@ ARM_TESTS = [
     "tests/engine/test_kernels.py::test_a_basis_never_changes_a_match",
     "tests/engine/test_kernels.py::test_nodes_too_close_for_the_screen_are_told_apart",
 ]
+# What differs on Windows is threads, processes and files.
+WINDOWS_TESTS = [
+    *(test for test in ARM_TESTS if "test_threads" not in test),
+    *(f"tests/engine/test_{name}.py" for name in ("threads", "process", "resume", "training")),
+]
 
 
 def run(*command, **environment):
@@ -84,7 +89,7 @@ def windows(tests):
         "WINEDLLOVERRIDES": "ucrtbase=n,b",  # Microsoft's C library, which NumPy needs
     }
     run("winecfg", "-v", "win10", **wine)
-    return run("wine", folder / "python.exe", *pytest(tests or ["tests/engine"]), **wine)
+    return run("wine", folder / "python.exe", *pytest(tests or WINDOWS_TESTS), **wine)
 
 
 def pytest(tests):

@@ -20,7 +20,6 @@ def make_charts() -> dict[str, Any]:
         "scale_x": unit,
         "scale_y": unit,
         "padding_y": 0,
-        "display_toolbar": False,
     }
 
     chart = CONVERGENCE_CHART

@@ -49,7 +49,7 @@ class Webview:
 
 
 @contextmanager
-def open_webview(notebook, kernel_model, scripts, *, buffers="DataView", manager=True, missing=()):
+def open_webview(notebook, kernel_model, scripts, *, buffers="DataView", missing=()):
     """Connect a new webview to a kernel. The `missing` modules cannot be loaded."""
 
     def serve(route):
@@ -81,7 +81,7 @@ def open_webview(notebook, kernel_model, scripts, *, buffers="DataView", manager
           await kernel.info;
           window.notebook = (await import("/vscode/webview.js")).connect(kernel, options);
         }""",
-        [kernel_model, {"buffers": buffers, "manager": manager}],
+        [kernel_model, {"buffers": buffers}],
     )
     try:
         yield webview

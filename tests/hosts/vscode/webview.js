@@ -3,7 +3,7 @@
 import { activate } from "./ipywidgets.js";
 
 const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
-const MODULES = ["anywidget", "bqplot", "bqscales", "jupyter-datawidgets", "jupyter-threejs"];
+const MODULES = ["anywidget", "bqplot", "jupyter-datawidgets", "jupyter-threejs"];
 
 /** The forms in which hosts hand over bytes. */
 const BUFFERS = {
@@ -16,28 +16,15 @@ const BUFFERS = {
   },
 };
 
-/** Wrap a widget's module so that it sees a host without a widget manager, such as marimo. */
-function withoutManager(source) {
-  const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-  return `import exported from "${url}";
-    const widget = typeof exported === "function" ? await exported() : exported;
-    const hide = (hook) => (props) =>
-      widget[hook]?.({ ...props, model: { ...props.model, widget_manager: undefined } });
-    export default { initialize: hide("initialize"), render: hide("render") };`;
-}
-
 /** Alter what reaches an anywidget. Other widgets need whole buffers, as VS Code gives them. */
-function alterMessages(kernel, { buffers, manager }) {
+function alterMessages(kernel, { buffers }) {
   const anywidgets = new Set();
   kernel.anyMessage.connect((_, { msg, direction }) => {
     if (direction !== "recv") return;
     // Objects made by the outer page would fail `instanceof` in this frame.
     msg.content = structuredClone(msg.content);
     const state = msg.content.data?.state;
-    if (state?._model_module === "anywidget") {
-      anywidgets.add(msg.content.comm_id);
-      if (!manager) state._esm = withoutManager(state._esm);
-    }
+    if (state?._model_module === "anywidget") anywidgets.add(msg.content.comm_id);
     const convert = BUFFERS[anywidgets.has(msg.content.comm_id) ? buffers : "DataView"];
     msg.buffers = msg.buffers?.map((part) =>
       convert(new Uint8Array(part.buffer ?? part, part.byteOffset, part.byteLength)),
