@@ -4,7 +4,7 @@ import { h, svg } from "../dom";
 
 /** A picture fills a slide without being stretched. */
 const LEAST_WIDTH = 1600;
-const CONTROLS = ".sw-tools, .sw-tooltip, .sw-on-screen, .bqplot button, input, label:has(input)";
+const CONTROLS = ".sw-tools, .sw-tooltip, .sw-on-screen, input, label:has(input)";
 
 /** How many pixels a picture of `panel` has to each CSS pixel. */
 export function pictureScale(panel: HTMLElement): number {

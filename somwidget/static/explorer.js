@@ -1792,7 +1792,7 @@ function scaleOf(mark, axis) {
 
 // js/draw/picture.ts
 var LEAST_WIDTH = 1600;
-var CONTROLS = ".sw-tools, .sw-tooltip, .sw-on-screen, .bqplot button, input, label:has(input)";
+var CONTROLS = ".sw-tools, .sw-tooltip, .sw-on-screen, input, label:has(input)";
 function pictureScale(panel) {
   return Math.max(2, Math.min(6, Math.ceil(LEAST_WIDTH / panel.offsetWidth)));
 }

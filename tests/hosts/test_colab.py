@@ -8,13 +8,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.harness import jupyter_server
-from tests.hosts.view import SHOW, View
+from tests.hosts.view import View
 from tests.installing import ROOT, make_environment, uv
 
+# tests/test_packaging.py compiles the kernels with this numba, so no time is spent on that here.
+SHOW = "import probe; explorer = probe.explore(backend='numpy'); explorer.show()"
 CHECK = """
 import warnings
 from somwidget import plot
-assert probe.is_plain_fit(explorer, metric="manhattan")
+assert probe.is_plain_fit(explorer, metric="manhattan", backend="numpy")
 with warnings.catch_warnings(action="error", category=UserWarning):  # as a failed layout gives
     plot.elevation(explorer.som).figure.canvas.draw()
 explorer.topology = "square"
@@ -55,7 +57,6 @@ def test_colabs_packages_stay_and_the_explorer_works(colab, page):
         view.finish()
         view.panel("map").click()
         expect(view.panel("selection").locator(".bqplot .bar").first).to_be_visible()
-        page.screenshot(path="/tmp/shots/ipywidgets7.png")
 
         page.evaluate(_RUN_CELL, 1)
         expect(page.locator(".output").nth(1)).to_contain_text("Python has 1 node")

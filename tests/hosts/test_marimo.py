@@ -82,14 +82,17 @@ def test_marimo(address, page):
     expect(view.panel("selection")).to_contain_text(f"{rows} row")
 
     # Keys reach the explorer, and are not taken as marimo's commands to add or cut cells.
-    search = view.root.get_by_role("searchbox").locator("visible=true")
+    view.button("rows").click()
+    search = view.root.get_by_placeholder("Find a row")
     search.press_sequentially("abx")
     expect(search).to_have_value("abx")
     view.panel("map").get_by_role("application").press("b")
     expect(page.locator(".marimo-cell")).to_have_count(3)
 
+    view.root.get_by_role("tab").first.click()
     page.emulate_media(color_scheme="dark")
     view.expect(theme="dark")
+    view.panel("selection").scroll_into_view_if_needed(); page.screenshot(path="/tmp/shots/marimo-dark2.png")  # TEMP
     assert view.lowest_text_contrast() >= 4.5
 
     count = page.locator(".output-area", has_text="widgets are open").get_by_text("are open")
