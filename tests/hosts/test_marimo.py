@@ -92,7 +92,6 @@ def test_marimo(address, page):
     view.root.get_by_role("tab").first.click()
     page.emulate_media(color_scheme="dark")
     view.expect(theme="dark")
-    view.panel("selection").scroll_into_view_if_needed(); page.screenshot(path="/tmp/shots/marimo-dark2.png")  # TEMP
     assert view.lowest_text_contrast() >= 4.5
 
     count = page.locator(".output-area", has_text="widgets are open").get_by_text("are open")
