@@ -98,7 +98,7 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
         # Closing a widget also switches off its display method.
         if not self._controller.closed:
             for method in ("_repr_mimebundle_", "_ipython_display_"):
-                vars(self).pop(method, None)
+                self.__dict__.pop(method, None)
 
     def _resume(self) -> None:
         self._open_children()
@@ -122,7 +122,9 @@ class ControllerWidget(ControllerTraits, anywidget.AnyWidget):
 
     def _receive(self, _widget: object, command: Message, _buffers: object) -> None:
         if command.get("type") == "resend":
-            self.send_state(["_slider_states", "_paused_epoch", "_segments_revision", *VIEW_DEFAULTS])
+            self.send_state(
+                ["_slider_states", "_paused_epoch", "_segments_revision", *VIEW_DEFAULTS]
+            )
         elif command.get("type") == "move_slider":
             self._sliders.move(command["name"], command["label"], command["move"])
             self._slider_states = self._sliders.states()

@@ -30,7 +30,12 @@ _ARGUMENTS = {
     "classic": ["notebook", "--ip=127.0.0.1", "--port={port}", "--allow-root"],
     "voila": ["voila", "--Voila.ip=127.0.0.1", "--port={port}", "--token={token}"],
 }
-_ROUTES = {"lab": "lab/workspaces/{stem}/tree", "notebook": "notebooks", "classic": "notebooks", "voila": "voila/render"}
+_ROUTES = {
+    "lab": "lab/workspaces/{stem}/tree",
+    "notebook": "notebooks",
+    "classic": "notebooks",
+    "voila": "voila/render",
+}
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
