@@ -1,6 +1,6 @@
 """The engine against itself: its options, one row, compiling, memory and quality.
 
-python benchmarks/engine.py [options] [row] [compiling] [memory] [quality]
+python benchmarks/engine.py [options] [row] [compiling] [starting] [memory] [quality]
 """
 
 import os
@@ -89,6 +89,24 @@ def compiling():
         line(case, *(f"{seconds:.2f}" for seconds in times))
 
 
+IMPORTS = """
+import time
+start = time.perf_counter()
+import numba, pandas, sklearn
+imported = time.perf_counter() - start
+from somwidget import SOM
+SOM().fit(pandas.DataFrame({"a": range(300), "b": [k * k % 97 for k in range(300)]}) / 7)
+print(imported, time.perf_counter() - start)
+"""
+
+
+def starting():
+    heading("A new process, in seconds", "numba, pandas and scikit-learn", "To a map", "Ratio")
+    runs = [subprocess.check_output([sys.executable, "-c", IMPORTS]).split() for _ in range(6)]
+    imported, fitted = np.array(runs, float).min(axis=0)
+    line(f"{imported:.2f}", f"{fitted:.2f}", f"{fitted / imported:.2f}×")
+
+
 def memory():
     heading("Fitting and scoring, with default settings", "Data", "Seconds", "Peak extra memory")
     X = clustered(4_000_000, 16)
@@ -114,6 +132,7 @@ if __name__ == "__main__":
         "options": options,
         "row": row,
         "compiling": compiling,
+        "starting": starting,
         "memory": memory,
         "quality": quality,
     }
