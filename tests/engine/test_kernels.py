@@ -272,7 +272,7 @@ def assert_as_brute_force(X, nodes, n_calls=9):
     assert_array_equal(bounded(narrow), brute_force(narrow))
 
 
-@pytest.mark.parametrize("d", [128, 301])
+@pytest.mark.parametrize("d", [33, 301])
 @pytest.mark.parametrize("kind", HARD_KINDS)
 def test_a_basis_never_changes_a_match(kind, d, ranks):
     X = hard_rows(kind, 700, d, np.random.default_rng(d))
@@ -300,6 +300,14 @@ def test_a_basis_is_given_up_once_the_map_outgrows_it(ranks):
     assert ranks[0] == ranks[-1] == 0
     assert all(ranks[1:-1])
     assert 2 < len(ranks) < 13
+
+
+@pytest.mark.parametrize(("centers", "grouped"), [(8, True), (1, False)])
+def test_overlapping_clusters_of_many_features_are_pruned(centers, grouped, bounds_used):
+    X = make_blobs(6000, 80, centers=centers, cluster_std=6, random_state=0)[0]
+    som = SOM(20, epochs=10).fit(X)
+    assert ("pivots" in bounds_used) == grouped
+    assert_array_equal(som.labels_, som.transform(X).argmin(axis=1))
 
 
 def test_a_ball_never_spans_two_clusters():

@@ -23,6 +23,7 @@ from ..parallel.thread_pool import Threads
 from ..parallel.work_queue import ThreadWork, parallel_kernel
 from ..tiles import BLOCK
 
+FEWEST_FEATURES_FOR_BASIS = 32
 _MOST_FEATURES = 10_000  # past which float32's own rounding loosens the bound
 
 
@@ -34,21 +35,16 @@ class Basis(NamedTuple):
     residual_squares: Array
 
 
-def is_wide(n_nodes: int, n_features: int) -> bool:
-    """Return whether the rows are long enough, beside the map, for a basis to be worth a try."""
-    return n_features >= 128 and n_nodes <= n_features * 32
-
-
 def highest_useful_rank(n_rows: int, shape: tuple[int, int], share: float, max_threads: int) -> int:
     """Return how many directions still save time, when a `share` of the nodes is screened."""
     n_nodes, n_features = shape
-    if n_features > _MOST_FEATURES or not is_wide(*shape):
+    if not FEWEST_FEATURES_FOR_BASIS <= n_features <= _MOST_FEATURES:
         return 0
     # Costs are per row and direction, in 16-bit products.
     python = 8e3 * max_threads * 2 * n_features / pair_ns("euclidean", n_features)
     cost = n_nodes * share + 2.2 * n_features + (8 * n_nodes * n_features + python) / n_rows
     rank = min(int(0.9 * n_nodes * share * n_features / cost), n_features // 2)
-    return rank // BLOCK * BLOCK if rank >= 16 else 0
+    return rank // BLOCK * BLOCK if rank >= 12 else 0
 
 
 def find_basis(nodes: Array, middle: Array, highest_rank: int, threads: Threads) -> Basis | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import inf
+from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +64,10 @@ def group_similar_rows(
     scratch = np.empty(layout.padded(count) + 16, np.float32)
     _tour()(landmarks, layout.to_tiles(landmarks), stops, hops, scratch)
     usual_hop = _quantile(hops, 0.5)
-    if usual_hop > 0.52 * _quantile(_across(landmarks), 0.75):
+    # With many features all distances are alike: in noise, this ratio is about 1 − 1.6/√features.
+    if usual_hop > max(0.52, 0.9 - 1.45 / sqrt(rows.values.shape[1])) * _quantile(
+        _across(landmarks), 0.75
+    ):
         return None  # near rows are hardly nearer than any others
     # Among separate clusters few comparisons will be left, so fewer landmarks pay.
     is_long = hops > 2 * usual_hop

@@ -14,7 +14,7 @@ from ..codegen.vectors import TILE
 from ..forms import ANGLE_FORMS, LP_FORMS, choose_form, form_of, pair_ns, parameter, takes_unit_form
 from ..parallel.jobs import Job
 from ..parallel.thread_pool import Threads
-from .basis import find_basis, highest_useful_rank, is_wide
+from .basis import FEWEST_FEATURES_FOR_BASIS, find_basis, highest_useful_rank
 from .grouping import RowGroups, Tiling, group_similar_rows, tight_balls
 from .kernels import search, search_scratch_size
 from .pivots import AT_ONCE
@@ -206,5 +206,5 @@ def _plan(
     scratch = search_scratch_size(n_features, n_nodes, n_pivots) + screens * screen_scratch_size(
         n_nodes
     )
-    kernel = search(*variant, screens and is_wide(*shape))
+    kernel = search(*variant, screens and n_features >= FEWEST_FEATURES_FOR_BASIS)
     return Job(kernel, max_threads, n_tiles, TILE * row_ns, scratch)
