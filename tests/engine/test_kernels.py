@@ -364,6 +364,13 @@ print(LANES)
 """
 
 
+AS_IF_ARM = """
+from somwidget._backends.cpu.codegen import vectors
+
+vectors.ON_X86 = False
+"""
+
+
 @pytest.mark.parametrize(
     ("name", "features", "lanes"), [("haswell", "+avx,+avx2,+fma", "8"), ("generic", "", "4")]
 )
@@ -373,7 +380,8 @@ def test_narrower_processors(name, features, lanes, tmp_path):
     if features and "+avx2" not in get_host_cpu_features():
         pytest.skip("this processor has no AVX2")
     cpu = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
-    assert run_python(CHECK, NUMBA_CACHE_DIR=str(tmp_path), **cpu) == lanes
+    code = CHECK if features else AS_IF_ARM + CHECK  # Four lanes stand for a Mac.
+    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path), **cpu) == lanes
 
 
 AS_IF_AVX512 = """

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from llvmlite import ir
+from llvmlite.binding import get_process_triple
 from numba import config
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
@@ -22,6 +23,7 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 # float32 values in a register, and rows in a tile.
 LANES, TILE = (16, 64) if "+avx512f" in _FEATURES else (8, 16) if "+avx" in _FEATURES else (4, 8)
 _HAS_MASKED_LOADS = "+avx" in _FEATURES
+ON_X86 = get_process_triple().startswith("x86_64")
 
 F32, F64, VOID = ir.FloatType(), ir.DoubleType(), ir.VoidType()
 I8, I16, I32, I64 = map(ir.IntType, (8, 16, 32, 64))

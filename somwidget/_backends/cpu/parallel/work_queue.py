@@ -16,12 +16,11 @@ from functools import wraps
 from typing import Any
 
 import numpy as np
-from llvmlite.binding import get_process_triple
 
 from ...._types import Array
 from ..codegen.jit import Kernel
 from ..codegen.kernels import generated, outline
-from ..codegen.vectors import VOID, Code, Memory, Value, Variable
+from ..codegen.vectors import ON_X86, VOID, Code, Memory, Value, Variable
 
 # Slots of the queue. Those that different threads write are a cache line or two apart.
 _OPEN_JOB, _YIELD, _N_WORKING, _TOTAL, N_SPINNING = 0, 1, 16, 17, 32
@@ -32,8 +31,7 @@ if sys.platform == "win32":
     _yield_core = ctypes.windll.kernel32.SwitchToThread
 else:
     _yield_core = ctypes.CDLL(None).sched_yield
-_ON_X86 = get_process_triple().startswith("x86_64")
-_SPINS_PER_YIELD = 2**9 if _ON_X86 else 2**15  # about 8 µs
+_SPINS_PER_YIELD = 2**9 if ON_X86 else 2**15  # about 8 µs
 
 
 def new_queue(n_threads: int) -> Array:
@@ -172,7 +170,7 @@ def serve(code: Code, queue: Memory, thread: Value, spin_us: Value) -> None:
 
 def _spin(code: Code, queue: Memory, spins: Variable) -> None:
     """Wait a moment, and now and then offer the core to any thread that needs it."""
-    if _ON_X86:
+    if ON_X86:
         code.builtin("x86.sse2.pause", VOID)
     spins.value += 1
     with code.when((spins.value % _SPINS_PER_YIELD).equals(0)):

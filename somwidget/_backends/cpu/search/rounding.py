@@ -9,7 +9,7 @@ from operator import add
 from typing import NamedTuple
 
 from ..codegen.kernels import generated
-from ..codegen.vectors import F32, I16, I32, TILE, Code, Memory, Value, Variable
+from ..codegen.vectors import F32, I16, I32, ON_X86, TILE, Code, Memory, Value, Variable
 from ..distances import Features, tile_features
 from ..parallel.work_queue import ThreadWork, parallel_kernel
 from ..tiles import BLOCK, WIDTH, Tile
@@ -140,7 +140,7 @@ def _round_node(parts: Iterator[tuple[Value, Value]], step: Value, out: Memory) 
 
 
 def round_rows(tile: Tile, nodes: RoundedNodes, out: Memory) -> tuple[Value, Value]:
-    """Round a tile, or its coordinates if the nodes have a basis, into `out`, two to a word.
+    """Round a tile, or its coordinates if the nodes have a basis, into `out`, for `add_products`.
 
     Return the length of each row's step, and a bound on the error of its products, in steps.
     """
@@ -161,9 +161,27 @@ def round_rows(tile: Tile, nodes: RoundedNodes, out: Memory) -> tuple[Value, Val
     for value, count in ((offset, (rank > 0).choose(0, n_features)), (tile_features(out), rank)):
         with code.loop(count, step=2) as f:
             low, high = (_round(value(f + k) * scale, squared_error) for k in range(2))
-            out.store((f >> 1) * TILE, (low & 0xFFFF) | (high << 16))
+            if ON_X86:
+                out.store((f >> 1) * TILE, (low & 0xFFFF) | (high << 16))
+            else:
+                out.cast(I16).store(f * TILE, low.to(I16))
+                out.cast(I16).store(f * TILE + TILE, high.to(I16))
     errors = squared_error.value.call("sqrt") + nodes.worst_error
     return step, (errors * 1.03 + 0.03) * LENGTH  # with room for float32's own rounding
+
+
+def add_products(total: Value, rows: Memory, lane: Value, weights: Memory, pair: Value) -> Value:
+    """Add the products of a pair of features, between `WIDTH` rounded rows and a node.
+
+    x86 multiplies two neighbouring int16 and adds them in one instruction, so there a row's pair
+    shares a word. Arm has no such instruction, but one that multiplies and accumulates.
+    """
+    if ON_X86:
+        x = rows.cast(I32).load(pair * TILE + lane, WIDTH)
+        return total + x.dot_pairs(weights.cast(I32).load(pair))
+    for f in (pair * 2, pair * 2 + 1):
+        total += rows.cast(I16).load(f * TILE + lane, WIDTH).to(I32) * weights.load(f).to(I32)
+    return total
 
 
 def _project(

@@ -18,7 +18,7 @@ from ..codegen.vectors import F32, I32, I64, LANES, TILE, Memory, Value, Variabl
 from ..distances import Formula
 from ..tiles import BLOCK, WIDTH, BestTwo, Tile
 from .ranking import Ranking, ranking_scratch_size
-from .rounding import LENGTH, RoundedNodes, round_rows
+from .rounding import LENGTH, RoundedNodes, add_products, round_rows
 
 _MOST_PAIRS = 32 * TILE  # beyond which brute force is as quick
 
@@ -89,14 +89,13 @@ class Screen:
 
     def _keys(self, lane: Value, block: list[Value], scale: Value, start: Value) -> list[Value]:
         """Return some rows' keys for a block of nodes, times the rows' `scale`."""
-        code, packed = self.formula.code, self.formula.scratch.cast(I32).at(lane)
+        code, rows = self.formula.code, self.formula.scratch
         length = (self.rounded.rank > 0).choose(self.rounded.rank, self.nodes.shape[1])
         sums = [Variable(start) for _ in block]
-        weights = [self.rounded.weights.line(node).cast(I32) for node in block]
+        weights = [self.rounded.weights.line(node) for node in block]
         with code.loop(((length + 1) >> 1).max(1)) as pair:
-            x = packed.load(pair * TILE, WIDTH)
             for total, w in zip(sums, weights, strict=True):
-                total.value += x.dot_pairs(w.load(pair))
+                total.value = add_products(total.value, rows, lane, w, pair)
         return [
             total.value.to(F32) * terms.step + scale * terms.half_square
             for total, terms in zip(sums, map(self.rounded.terms, block), strict=True)
