@@ -150,6 +150,8 @@ class GroupQueries(FittedAttributes):
     def exemplars(self, X: TableLike, k: int = 1) -> pd.DataFrame:
         """Return the rows nearest to each node, whether or not it is their best matching unit.
 
+        A sparse row of zeros, such as an empty document, counts only for its best matching unit.
+
         Parameters
         ----------
         X : table

@@ -127,3 +127,11 @@ def test_figures_show_what_they_do_for_the_filled_table(som, draw):
         if other.get_array() is not None:
             assert_allclose(one.get_array(), other.get_array())
     plt.close("all")
+
+
+@pytest.mark.parametrize("method", ["graph", "ward"])
+def test_a_wide_map_is_clustered_as_it_would_be_in_full(method, monkeypatch):
+    som = SOM(5, epochs=8).fit(X)
+    expected = som.cluster(4, method)
+    monkeypatch.setattr("somwidget.analysis.clusters._WIDE_VALUES", 500)
+    assert_allclose(som.cluster(4, method), expected)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._backends import Backend
 from .._backends.protocol import Rows
+from .._sparse_rows import SparseRows
 from .._types import Array, Floats, Ints
 from .codebook import Codebook
 
@@ -48,6 +49,10 @@ def nearest_rows(raw: Array, backend: Backend, codebook: Codebook, k: int) -> Ne
         part, waiting = np.split(waiting, [max(k, _CELLS_AT_ONCE // len(open_nodes))])
         some = Rows(rows.values[part], rows.gaps)
         table = backend.distances(some, nodes[open_nodes], codebook.space.metric).T
+        if isinstance(some.values, SparseRows):
+            # An empty document is nearer to nearly every prototype than any real one is.
+            is_empty = some.values.squared_lengths() == 0
+            table[is_empty & (best[part] != open_nodes[:, None])] = np.inf
         closer = np.flatnonzero((table <= distances[open_nodes, -1:]).any(axis=1))
         changed, table = open_nodes[closer], table[closer]
         positions[changed], distances[changed] = _nearest(

@@ -357,3 +357,11 @@ def test_a_wide_matrix_is_never_filled_in():
     tracemalloc.stop()
     assert peak < 8000 * 50_000 * 4 / 4
     assert (som.label_nodes(rows, topics).ravel()[som.labels_] == topics).mean() > 0.8
+
+
+def test_an_empty_document_stands_only_for_its_own_node():
+    rows = sparse.vstack([X, sparse.csr_array((1, 603))], "csr")
+    som = fit(rows)
+    found, others = som.exemplars(rows)["position"], np.arange(72) != som.labels_[400]
+    assert found.index[found == 400].tolist() == [som.labels_[400]]
+    assert_array_equal(found[others], som.transform(X).argmin(axis=0)[others])

@@ -124,15 +124,17 @@ def _top_features(run: Run, _: Any) -> Message:
     # A map that was fitted on a bare matrix takes the table's names.
     shown = dict(zip(frame.som.feature_names_, run.features, strict=True))
     top = frame.som.top_features(_FEATURES_PER_NODE).to_numpy()
-    nearest = frame.som.exemplars(run.rows, _EXEMPLARS_PER_NODE)["position"].to_numpy()
-    rows = [name if names.are_given else f"row {name}" for name in names.at(nearest)]
+    nearest = frame.som.exemplars(run.rows, _EXEMPLARS_PER_NODE)["position"]
+    exemplars: list[list[str]] = [[] for _ in top]
+    for node, name in zip(nearest.index, names.at(nearest.to_numpy()), strict=True):
+        exemplars[node].append(name[:_LONGEST_NAME] if names.are_given else f"row {name}")
     return {
         "caption": "distance to neighbours",
         "values": frame.fields["umatrix"],
         "scale": "umatrix",
         "topFeatures": {
             "names": [[shown[n][:_LONGEST_NAME] for n in own if isinstance(n, str)] for own in top],
-            "exemplars": np.reshape([row[:_LONGEST_NAME] for row in rows], (len(top), -1)).tolist(),
+            "exemplars": exemplars,
         },
     }
 
