@@ -1,9 +1,10 @@
 """Time, memory and quality on sparse rows.
 
-    python benchmarks/sparse_rows.py [memory] [growth] [text]
-    python benchmarks/peers.py benchmarks/sparse_rows.py peer
+    python benchmarks/sparse_rows.py [memory] [growth] [text] [--one-thread]
+    python benchmarks/peers.py benchmarks/sparse_rows.py peer [--one-thread]
 
-The second line compares with sparse-som. "text" uses the docstrings of SciPy.
+The second line compares with sparse-som. "text" uses the docstrings of SciPy. With
+--one-thread, times are processor seconds, which other work on the machine disturbs less.
 """
 
 import resource
@@ -21,23 +22,27 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
+from threadpoolctl import threadpool_limits
 from timing import heading, line
 
 from somwidget import SOM, SOMClassifier
 
 N_DOCUMENTS, N_WORDS, SIDE = 30_000, 40_000, 29
+ONE_THREAD = "--one-thread" in sys.argv
+QUIET = {"verbose": False, "n_jobs": 1 if ONE_THREAD else None}
+CLOCK = time.process_time if ONE_THREAD else time.perf_counter
 
 
 def timed(call, *arguments):
-    start = time.perf_counter()
+    start = CLOCK()
     result = call(*arguments)
-    return time.perf_counter() - start, result
+    return CLOCK() - start, result
 
 
 def documents(n_documents=N_DOCUMENTS):
     """Return made-up documents, once the kernels for them are compiled."""
     X = tfidf(n_documents, N_WORDS)[0]
-    SOM(4, epochs=3, verbose=False).fit(X[:2000])
+    SOM(4, epochs=3, **QUIET).fit(X[:2000])
     return X
 
 
@@ -50,7 +55,7 @@ def peak():
 def memory():
     X = documents()
     heading(f"The default map, {X.nnz / N_DOCUMENTS:.0f} values a row", "Step", "s", "Peak GB")
-    seconds, som = timed(SOM(verbose=False).fit, X)
+    seconds, som = timed(SOM(**QUIET).fit, X)
     line("fit", f"{seconds:.1f}", peak())
     for step in (som.predict, som.exemplars, som.quality, som.segment):
         line(step.__name__, f"{timed(step, X)[0]:.1f}", peak())
@@ -60,7 +65,7 @@ def growth():
     X = documents(10 * N_DOCUMENTS)
     heading("Five epochs on every row", "Rows", "Stored values", "s")
     for rows in (X[:N_DOCUMENTS], X):
-        seconds = timed(SOM(SIDE, epochs=5, subsample=False, verbose=False).fit, rows)[0]
+        seconds = timed(SOM(SIDE, epochs=5, subsample=False, **QUIET).fit, rows)[0]
         line(f"{rows.shape[0]:,}", f"{rows.nnz:,}", f"{seconds:.1f}")
 
 
@@ -69,15 +74,16 @@ def peer():
 
     def with_sparse_som(X):
         som = sparse_som.BSom(SIDE, SIDE, N_WORDS, sparse_som.topology.HEXA)
-        som.train(X)
+        with threadpool_limits(QUIET["n_jobs"]):  # which has to follow the import
+            som.train(X)
         return som
 
     X = documents()
     heading("Beside sparse-som's batch training", "Fit", "s", "QE", "TE")
     fits = {
         "sparse-som, defaults": with_sparse_som,
-        "somwidget, epochs=12, sigma=(5, 0.3)": SOM(epochs=12, sigma=(5, 0.3), verbose=False).fit,
-        "somwidget, defaults": SOM(verbose=False).fit,
+        "somwidget, epochs=20, sigma=(7, 0.3)": SOM(epochs=20, sigma=(7, 0.3), **QUIET).fit,
+        "somwidget, defaults": SOM(**QUIET).fit,
     }
     for name, fit in fits.items():
         seconds, som = timed(fit, csr_matrix(X))
@@ -113,5 +119,7 @@ def text():
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (memory, growth, text, peer)}
-    for name in sys.argv[1:] or ["memory", "growth", "text"]:
-        parts[name]()
+    names = [name for name in sys.argv[1:] if name != "--one-thread"]
+    for name in names or ["memory", "growth", "text"]:
+        with threadpool_limits(QUIET["n_jobs"]):
+            parts[name]()
