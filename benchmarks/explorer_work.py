@@ -1,9 +1,10 @@
 """Time the explorer's tabs on a million rows, and watch its memory over 200 edits.
 
-    python -m benchmarks.explorer_work [million] [memory]
+    python -m benchmarks.explorer_work [kernel] [million] [memory]
 
-It uses a real JupyterLab. Times are taken inside the page, from the input event to the painted
-answer. Without arguments both parts run.
+`kernel` times Python alone, from a command to its packed answers.
+`million` times a real JupyterLab, from the input event to the painted answer, which includes
+drawing the 3D panel with software WebGL. Without arguments every part runs.
 """
 
 import statistics
@@ -26,6 +27,32 @@ def customers(n):
         joined=pd.Timestamp("2020") + pd.to_timedelta(rng.integers(1500, size=n), "D"),
         name=[f"customer {k}" for k in range(n)],
     )
+"""
+KERNEL = """
+from tests.explorer.session import Session
+
+session, times = Session(customers(10**6), row_names="name", epochs=10), {}
+session.segments
+
+def timed(what, *calls):
+    start = time.perf_counter()
+    for call in calls:
+        call()
+    times.setdefault(what, []).append(1000 * (time.perf_counter() - start))
+
+for i in range(5):
+    nodes = list(range(300 * i, 300 * i + 900))
+    order = {"column": f"x{i}", "descending": True}
+    options = {"search": "", "sort": order, "page": i, "across": 0, "width": 10}
+    timed("a selection's explanation", lambda: session.ask("explanation", nodes=nodes))
+    timed(
+        "a segment edit, with names and profile",
+        lambda: session.edit("move", nodes, f"new {i}"),
+        lambda: session.ask("clusters"),
+        lambda: session.ask("profile"),
+    )
+    timed("a newly sorted page of rows", lambda: session.ask("rows", nodes=[], options=options))
+del session
 """
 # `timed` does something, and waits until the text in `selector` has changed.
 TOOLS = """
@@ -94,6 +121,13 @@ await pause(2500);
 """
 
 
+def kernel(_):
+    """Time the answers for the same table as in `million`, in this process."""
+    exec(PRELUDE + CUSTOMERS + KERNEL, names := {})
+    for what, times in names["times"].items():
+        report(f"Python: {what}", median_ms(times), TARGET)
+
+
 def million(notebook):
     """Work on a million rows of 16 gappy numbers, two categories, a date and a name."""
     show(notebook, "customers(10**6), row_names='name', layer='umatrix', epochs=10")
@@ -114,15 +148,15 @@ def memory(notebook):
     for edits in range(20, 201, 20):
         run(notebook, TOOLS + EDITS, 20)
         if edits in (20, 100, 160, 200):
-            kernel = notebook.evaluate("(gc.collect(), tracemalloc.get_traced_memory()[0])[1]")
+            held = notebook.evaluate("(gc.collect(), tracemalloc.get_traced_memory()[0])[1]")
             browser.send("HeapProfiler.collectGarbage")
             page = browser.send("Runtime.getHeapUsage")["usedSize"]
-            report(f"After {edits} edits: kernel, page", f"{kernel / 1e6:.1f}, {page / 1e6:.1f} MB")
+            report(f"After {edits} edits: kernel, page", f"{held / 1e6:.1f}, {page / 1e6:.1f} MB")
     notebook.execute("tracemalloc.stop()")
 
 
 if __name__ == "__main__":
-    parts = {"million": million, "memory": memory}
+    parts = {"kernel": kernel, "million": million, "memory": memory}
     with open_notebook() as opened:
         opened.execute(PRELUDE + CUSTOMERS)
         for part in sys.argv[1:] or parts:

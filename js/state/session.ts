@@ -2,10 +2,12 @@
 
 import type { Link } from "../link";
 import { type Frame, type Packet, unpack } from "../protocol";
+import { TAB_ONLY } from "../tabs/answers";
 import { Downloads } from "./downloads";
 import { FrameScheduler } from "./frame-scheduler";
 import { KernelWatch } from "./kernel-watch";
 import { Questions } from "./questions";
+import { aboutSegments } from "./segments";
 import { Store } from "./store";
 import { Timeline } from "./timeline";
 
@@ -21,7 +23,6 @@ const SHOWN_TRAITS = [
   "trust",
   "time",
   "compare",
-  "_segments_revision",
 ] as const;
 
 export interface Hover {
@@ -82,6 +83,13 @@ export class Session {
     // The replay is renewed after every fit, which also mends a lost last message.
     link.onChange("_replay", () => this.store.training && this.#askToResend());
     link.onChange("_slider_states", () => this.repaint());
+    // After an edit the map stays as it is until the answer comes, so only the question is due.
+    link.onChange("_segments_revision", () => {
+      const run = this.store.status?.state === "done" && this.store.current?.run;
+      const isDue = run && link.get("layer") === "clusters";
+      if (isDue && !this.questions.ask(aboutSegments("clusters", run, this))) this.repaint();
+      else this.changed();
+    });
     for (const name of SHOWN_TRAITS) link.onChange(name, () => this.changed());
   }
 
@@ -186,7 +194,8 @@ export class Session {
       clearTimeout(this.#resendTimer);
       this.#resendTimer = undefined;
     }
-    this.revision++;
+    if (!messages.every((one) => one.type === "answer" && TAB_ONLY.has(one.question.kind)))
+      this.revision++;
     const moreFrames = packet.messages.length === 1 && store.training;
     if (moreFrames && this.#views.size) this.#scheduler.soon();
     else this.repaint();

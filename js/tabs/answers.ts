@@ -108,6 +108,17 @@ export interface TabAnswers {
   stability: { values: (number | null)[]; verdicts: string[] };
 }
 
+/** The answers that only a tab shows, for which no canvas needs painting again. */
+export const TAB_ONLY = new Set([
+  "code",
+  "columns",
+  "profile",
+  "relevance",
+  "rows",
+  "score",
+  "stability",
+]);
+
 export type FileRequest =
   | { file: "report" | "segments" }
   | { file: "rows"; epoch?: number; nodes: number[]; search: string; sort: Sort };

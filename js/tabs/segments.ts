@@ -81,6 +81,7 @@ export class SegmentsTab extends Tab {
     const run = store.status?.state === "done" ? store.current?.run : undefined;
     const question = run ? aboutSegments("clusters", run, session) : null;
     const found = question && questions.ask(question);
+    const profile = run && questions.ask(aboutSegments("profile", run, session));
     const isDue = Boolean(question && this.isLive && !questions.failure(question));
     this.#number.max = String(
       Math.min(100, (store.current?.run.lattice.positions.length ?? 2) / 2),
@@ -99,7 +100,6 @@ export class SegmentsTab extends Tab {
     setText(this.#finding, found.named.finding);
     this.#paintTools(this.#found);
 
-    const profile = questions.ask(aboutSegments("profile", run, session));
     // An answer may already be that of the next edit.
     if (profile?.sizes.length !== found.count + 1) return;
     const insist = this.#insisted === this.#subject ? { insist: true } : {};

@@ -48,7 +48,7 @@ export abstract class Tab implements Part {
     const { session } = this.context;
     session.store.notice = "";
     session.link.send(command);
-    session.changed();
+    session.repaint();
   }
 
   /** A button that has Python make a file, and saves it. */

@@ -171,6 +171,17 @@ function unpack({ messages, buffer }) {
   return revive(messages);
 }
 
+// js/tabs/answers.ts
+var TAB_ONLY = /* @__PURE__ */ new Set([
+  "code",
+  "columns",
+  "profile",
+  "relevance",
+  "rows",
+  "score",
+  "stability"
+]);
+
 // js/state/downloads.ts
 var Downloads = class {
   #link;
@@ -361,6 +372,15 @@ function channelOf({ kind, pinned }) {
   return `${kind} ${pinned}`;
 }
 
+// js/state/segments.ts
+function aboutSegments(kind, run, { link }, more = {}) {
+  const options = { revision: link.get("_segments_revision"), ...more };
+  return { kind, run: run.id, pinned: run.pinned, k: link.get("n_clusters"), options };
+}
+function usesSegments({ link }) {
+  return link.get("n_clusters") !== null || link.get("layer") === "clusters";
+}
+
 // js/state/store.ts
 var Store = class {
   setup = null;
@@ -534,8 +554,7 @@ var SHOWN_TRAITS = [
   "elevation",
   "trust",
   "time",
-  "compare",
-  "_segments_revision"
+  "compare"
 ];
 var Session = class {
   link;
@@ -585,6 +604,12 @@ var Session = class {
     });
     link.onChange("_replay", () => this.store.training && this.#askToResend());
     link.onChange("_slider_states", () => this.repaint());
+    link.onChange("_segments_revision", () => {
+      const run = this.store.status?.state === "done" && this.store.current?.run;
+      const isDue = run && link.get("layer") === "clusters";
+      if (isDue && !this.questions.ask(aboutSegments("clusters", run, this))) this.repaint();
+      else this.changed();
+    });
     for (const name of SHOWN_TRAITS) link.onChange(name, () => this.changed());
   }
   /** Call `paint` in every animation frame that has something new, until `signal` aborts. */
@@ -676,7 +701,8 @@ var Session = class {
       clearTimeout(this.#resendTimer);
       this.#resendTimer = void 0;
     }
-    this.revision++;
+    if (!messages.every((one) => one.type === "answer" && TAB_ONLY.has(one.question.kind)))
+      this.revision++;
     const moreFrames = packet.messages.length === 1 && store.training;
     if (moreFrames && this.#views.size) this.#scheduler.soon();
     else this.repaint();
@@ -1071,15 +1097,6 @@ function lessMean(prototypes, nodes) {
   const mean = new Float64Array(width);
   for (let i = 0; i < prototypes.length; i++) mean[i % width] += prototypes[i] / nodes;
   return prototypes.map((value, i) => value - mean[i % width]);
-}
-
-// js/state/segments.ts
-function aboutSegments(kind, run, { link }, more = {}) {
-  const options = { revision: link.get("_segments_revision"), ...more };
-  return { kind, run: run.id, pinned: run.pinned, k: link.get("n_clusters"), options };
-}
-function usesSegments({ link }) {
-  return link.get("n_clusters") !== null || link.get("layer") === "clusters";
 }
 
 // js/state/layers.ts
@@ -4788,7 +4805,7 @@ var Tab = class {
     const { session } = this.context;
     session.store.notice = "";
     session.link.send(command);
-    session.changed();
+    session.repaint();
   }
   /** A button that has Python make a file, and saves it. */
   downloader(action, text, help, request) {
@@ -5143,6 +5160,7 @@ var SegmentsTab = class extends Tab {
     const run = store.status?.state === "done" ? store.current?.run : void 0;
     const question2 = run ? aboutSegments("clusters", run, session) : null;
     const found = question2 && questions.ask(question2);
+    const profile = run && questions.ask(aboutSegments("profile", run, session));
     const isDue = Boolean(question2 && this.isLive && !questions.failure(question2));
     this.#number.max = String(
       Math.min(100, (store.current?.run.lattice.positions.length ?? 2) / 2)
@@ -5160,7 +5178,6 @@ var SegmentsTab = class extends Tab {
     this.say(found.named.note);
     setText(this.#finding, found.named.finding);
     this.#paintTools(this.#found);
-    const profile = questions.ask(aboutSegments("profile", run, session));
     if (profile?.sizes.length !== found.count + 1) return;
     const insist = this.#insisted === this.#subject ? { insist: true } : {};
     const test = aboutSegments("stability", run, session, insist);

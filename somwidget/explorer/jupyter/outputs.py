@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 import os
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -56,6 +57,7 @@ class Outputs:
         self._post: Callable[[dict[str, Any]], None] | None = None
         self._replay_key: object = None
         self._picture_key: object = None
+        self._is_superseded = threading.Event()
         self._worker = Worker("outputs", controller.threaded)
         controller.subscribe(weakly(self._follow))
 
@@ -99,7 +101,12 @@ class Outputs:
     def _refresh_later(self) -> None:
         run, refresh = self._controller.state.run, weakly(self._refresh)
         quiet = _QUIET_SECONDS if self._controller.threaded else 0
-        self._worker.submit(lambda: run.cancelled.wait(quiet) or refresh(run))
+        # Drawing holds up the kernel, so a refresh gives way to any that is asked for after it.
+        self._is_superseded.set()
+        is_superseded = self._is_superseded = threading.Event()
+        self._worker.submit(
+            lambda: run.cancelled.wait(quiet) or is_superseded.is_set() or refresh(run)
+        )
 
     def _refresh(self, run: Run) -> None:
         if not (run.done or run.error):
