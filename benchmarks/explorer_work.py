@@ -1,17 +1,20 @@
 """Time the explorer's tabs on a million rows, and watch its memory over 200 edits.
 
-    python -m benchmarks.explorer_work [kernel] [million] [memory]
+    python -m benchmarks.explorer_work [kernel] [kernel_memory] [million] [memory]
 
 `kernel` times Python alone, from a command to its packed answers.
 `million` times a real JupyterLab, from the input event to the painted answer, which includes
 drawing the 3D panel with software WebGL. Without arguments every part runs.
 """
 
+import gc
 import statistics
 import sys
+import tracemalloc
 
 from benchmarks.explorer import EXPLAIN, PRELUDE, median_ms, report, run, show
 from tests.browser.harness import open_notebook
+from tests.explorer.session import Session
 
 TARGET = "at most 200 ms"
 CUSTOMERS = """
@@ -128,6 +131,24 @@ def kernel(_):
         report(f"Python: {what}", median_ms(times), TARGET)
 
 
+def kernel_memory(_):
+    """Make the edits of `memory` without a browser, in this process."""
+    exec(PRELUDE + CUSTOMERS, names := {})
+    session = Session(names["customers"](5000), n_clusters=8, epochs=3)
+    tracemalloc.start()
+    for edits in range(4, 201, 4):
+        session.edit("rename", {0: f"name {edits}"})
+        session.edit("merge", 0, 1)
+        session.edit("undo")
+        session.send("weigh_column", name="x0", weight=1 + edits / 2000)
+        session.ask("profile")
+        if edits in (20, 100, 160, 200):
+            gc.collect()
+            held = tracemalloc.get_traced_memory()[0]
+            report(f"Python: after {edits} edits", f"{held / 1e6:.1f} MB")
+    tracemalloc.stop()
+
+
 def million(notebook):
     """Work on a million rows of 16 gappy numbers, two categories, a date and a name."""
     show(notebook, "customers(10**6), row_names='name', layer='umatrix', epochs=10")
@@ -156,7 +177,7 @@ def memory(notebook):
 
 
 if __name__ == "__main__":
-    parts = {"kernel": kernel, "million": million, "memory": memory}
+    parts = {"kernel": kernel, "kernel_memory": kernel_memory, "million": million, "memory": memory}
     with open_notebook() as opened:
         opened.execute(PRELUDE + CUSTOMERS)
         for part in sys.argv[1:] or parts:

@@ -131,3 +131,13 @@ def test_edits_outlast_a_change_of_an_arrays_columns(rows):
         assert not session.send("switch_column", name=name, on=False)
         assert "mine" in session.segments.names
     assert session.run_code(rows)["segments"] == session.segments
+
+
+def test_undo_keeps_only_the_last_few_maps(rows):
+    session = Session(rows, n_clusters=2, epochs=1, shape=3)
+    for k in range(7):
+        session.send("weigh_column", name="x0", weight=2 + k)
+        session.edit("rename", {0: f"name {k}"})
+    assert [session.edit("undo") for _ in range(4)] == [""] * 4
+    assert session.segments.names[0] == "name 2"
+    assert "no edit" in session.edit("undo")

@@ -16,6 +16,8 @@ from ..data.column_plan import plan_for_fitted
 from .run import Run
 
 UNDO_STEPS = 100
+# An edit keeps the map on which it was made alive, and a map holds a node for every row.
+UNDO_MAPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,8 @@ class SegmentHistory:
         if version.own is not None or self.version.own is not None:
             self.earlier.append(self.version)
             self.later.clear()
+        while len({id(one.own._som._learned) for one in self.earlier if one.own}) > UNDO_MAPS:
+            self.earlier.popleft()
         self.version = version
 
     def undo(self) -> None:
