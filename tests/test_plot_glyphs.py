@@ -158,3 +158,20 @@ def test_labels_in_another_order_colour_the_right_rows(mixed):
         for labels in (table["island"], table["island"].sample(frac=1, random_state=0))
     )
     assert_allclose(shuffled, straight)
+
+
+def test_segments_keep_their_names_behind_the_rows():
+    som = SOM(3, epochs=3).fit(ROWS)
+    segments = som.segment(ROWS, 2).rename({0: "young", 1: "old"})
+    ax = plot.row_names(som, ROWS[:9], clusters=segments)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["young", "old"]
+    with pytest.raises(ValueError, match="clusters must have shape"):
+        plot.stars(SOM(2, epochs=1).fit(ROWS), clusters=segments)
+
+
+def test_row_names_tell_a_dask_collection_to_come_into_memory():
+    rows = pytest.importorskip("dask.array").from_array(ROWS[:9])
+    som = SOM(2, epochs=1).fit(ROWS)
+    with pytest.raises(TypeError, match=r"Pass X\.compute\(\)"):
+        plot.row_names(som, rows)
+    assert plot.row_names(som, rows.compute()).get_title() == "Rows"

@@ -168,9 +168,12 @@ class Clusters(NamedTuple):
 
 
 def resolve_clusters(som: "SOM", clusters: Any) -> Clusters | None:
-    """Read a figure's `clusters`: None, their number, or a label for each node."""
+    """Read a figure's `clusters`: None, their number, segments, or a label for each node."""
     if clusters is None:
         return None
+    if isinstance(clusters, Segments):
+        check_by_node("clusters", clusters.nodes, som.lattice_)
+        return Clusters(clusters.nodes.ravel(), [plain(name, 48) for name in clusters.names])
     by_node = som.cluster(clusters) if np.ndim(clusters) == 0 else np.asarray(clusters)
     check_by_node("clusters", by_node, som.lattice_)
     return Clusters.of(by_node)

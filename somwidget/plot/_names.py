@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.text import Text
 
 from .._core.lattice import Lattice
-from .._input import align_labels
+from .._input import align_labels, is_dask
 from .._input.named_labels import resolve_labels
 from .._types import Floats
 from ..analysis.drawing import label_name
@@ -55,8 +55,8 @@ def row_names(
         Rows with the columns that the map was trained on.
     names : str or array, optional
         A column of `X`, or one name for each row. By default the index of `X`, or row numbers.
-    clusters : int or array, optional
-        Shown behind: a number of clusters for ``som.cluster``, or a label for each node.
+    clusters : int, Segments or array, optional
+        Shown behind: a number of clusters for ``som.cluster``, segments, or a label for each node.
     lengths : array of int, optional
         The number of rows in each sequence, for a `TemporalSOM`.
     ax : Axes, optional
@@ -78,6 +78,8 @@ def row_names(
         raise ValueError(
             f"row_names draws maps of up to {MAX_NAMED_NODES:,} nodes, got {lattice.n_nodes:,}."
         )
+    if is_dask(X):
+        raise TypeError("row_names takes rows in memory, not a Dask collection. Pass X.compute().")
     rows, groups = som.assign(X, lengths=lengths), resolve_clusters(som, clusters)
     given = rows.index if names is None else resolve_labels(X, names, "names")
     given = align_labels(given, rows.index, len(rows), "names")

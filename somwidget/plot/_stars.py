@@ -50,8 +50,8 @@ def stars(
         A fitted map.
     features : list of str or int, optional
         Up to 20, by name or position. By default all, or of more than ten the ten that vary most.
-    clusters : int or array, optional
-        Shown behind: a number of clusters for ``som.cluster``, or a label for each node.
+    clusters : int, Segments or array, optional
+        Shown behind: a number of clusters for ``som.cluster``, segments, or a label for each node.
     ax : Axes, optional
         Where to draw; by default on a new figure.
 
@@ -114,8 +114,8 @@ def spanning_tree(
         The wedges of each node's star, as in `stars`.
     values : str, array or Series, optional
         Colours the nodes instead: a feature's name, or numbers by node as in `node_values`.
-    clusters : int or array, optional
-        Shown behind: a number of clusters for ``som.cluster``, or a label for each node.
+    clusters : int, Segments or array, optional
+        Shown behind: a number of clusters for ``som.cluster``, segments, or a label for each node.
     equal_size : bool
         Draw all nodes equally large, which keeps the stars of rare ones readable.
     lengths : array of int, optional
