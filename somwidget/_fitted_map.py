@@ -39,6 +39,7 @@ from .analysis.labels import majority_labels
 from .analysis.trajectory import Trajectory
 from .analysis.umatrix import expanded_umatrix, node_umatrix
 
+_FLOAT32_ROUNDING = 2.0**-22
 _NO_NODES = np.empty(0, np.int32)
 
 
@@ -457,7 +458,8 @@ class FittedMap(TransformerMixin, GroupQueries):  # type: ignore[misc]
         [['basic', 5.0], ['gold', 20.0]]
         """
         expansion = self.scaler_.expansion
-        raw = expansion.collapse(self.prototypes_.reshape(self.lattice_.n_nodes, -1))
+        scaled = self.weights_.reshape(self.lattice_.n_nodes, -1) / self.scaler_.multipliers
+        raw = expansion.collapse(self.scaler_.unscale(scaled, rounding=_FLOAT32_ROUNDING))
         return with_durations(to_frame(raw, expansion), expansion).rename_axis("node")
 
     def prototypes_like(self, X: TableLike) -> Any:

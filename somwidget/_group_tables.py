@@ -11,6 +11,7 @@ from ._input import NumberFormat, align_labels
 from ._input.columns import FrameColumn
 from ._input.containers import row_labels
 from ._input.frames import label_text
+from ._input.named_labels import is_column_label
 from ._input.sparse_table import SparseTable
 from ._input.wording import listing, quote
 from ._mapped_rows import MappedRows
@@ -88,7 +89,7 @@ def count_rows(rows: MappedRows, of_node: Ints, by: Any) -> pd.DataFrame:
         found = (row_labels(rows.container, name, "by") for name in names)
         aligned = (align_labels(one, rows.source.index, rows.n_rows, "by") for one in found)
         labels = [one.reset_index(drop=True) for one in aligned]
-    elif is_names or pd.api.types.is_scalar(by):
+    elif is_names or is_column_label(rows.head, by):
         positions = [_position(rows, name, "by") for name in (by if is_names else [by])]
         frame = _fetch(rows, positions, {}).reset_index(drop=True)
         labels = [column for _, column in frame.items()]

@@ -21,6 +21,7 @@ from ._encoding.columns import TrainingColumns, open_training_columns
 from ._encoding.sparse_fitting import fit_any_space
 from ._input import ColumnChoice
 from ._input.frames import label_text
+from ._input.named_labels import is_column_label
 from ._input.sample_weights import read_sample_weight
 from ._supervised.predictor import Predictor
 from ._supervised.supervision import Supervision, supervision_strength
@@ -248,27 +249,32 @@ class SupervisedSOM(SOM):
     def _supervised_training(
         self, X: TableLike, y: Any, lengths: Any, cancel: threading.Event | None, sample_weight: Any
     ) -> tuple[Training, Supervision]:
-        X, y, supervision = self._split(X, y)
+        X, y, supervision = self._split(X, y, sample_weight)
         return self._training(
             X, lengths, cancel, y, supervision.shape_space, sample_weight
         ), supervision
 
-    def _weighted_columns(self, X: TableLike, y: Any) -> TrainingColumns:
+    def _weighted_columns(self, X: TableLike, y: Any, sample_weight: Any) -> TrainingColumns:
         """Return the columns that a fit would train on, with the weights that it would give."""
-        (X, y, supervision), settings = self._split(X, y), Settings.of(self)
-        chosen = open_training_columns(X, self.columns, settings.encoding, y)
+        (X, y, supervision), settings = self._split(X, y, sample_weight), Settings.of(self)
+        chosen = open_training_columns(X, self.columns, settings.encoding, y, sample_weight)
         settings = settings_for_rows(settings, self.scaling, chosen.source)
         backend = get_backend(settings.backend, self.n_jobs)
         fitted = fit_any_space(chosen, settings.scaling, settings.metric, backend)
         space = supervision.shape_space(chosen, fitted, backend).space
         return chosen._replace(weights=space.encoding.weights)
 
-    def _split(self, X: TableLike, y: Any) -> tuple[TableLike, Any, Supervision]:
+    def _split(
+        self, X: TableLike, y: Any, sample_weight: Any
+    ) -> tuple[TableLike, Any, Supervision]:
         settings, strength = Settings.of(self), supervision_strength(self.supervision)
         X, y, n_rows, named = self._pair(X, y)
         supervision = Supervision(partial(self._read_target, y, n_rows), settings, strength)
-        # `columns` must find what it lists. The target is then left out as its copies are.
-        listed = ColumnChoice(self.columns).columns or ()
+        settings.encoding.refuse_targets([label_text(label) for label in named])
+        # `columns` and `sample_weight` must find what they name. The target is then left out as
+        # its copies are.
+        listed = [*(ColumnChoice(self.columns).columns or ())]
+        listed += [label_text(sample_weight)] if is_column_label(X, sample_weight) else []
         dropped = [label for label in named if label_text(label) not in listed]
         return X.drop(columns=dropped) if dropped else X, y, supervision
 

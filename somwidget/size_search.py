@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._core.lattice import suggest_side
 from ._core.settings import Settings, choice, number, whole
 from ._encoding.columns import open_training_columns
 from ._input import Source, Table, spread_positions
+from ._input.sample_weights import counted_rows
 from ._supervised_som import SupervisedSOM
 from ._types import Array, Floats, TableLike
 from .som import SOM
@@ -26,6 +28,13 @@ _FEWEST_HELD_OUT = 20
 _LEAST_TE_SPREAD = 0.05
 # On a map this narrow nearly any two nodes touch, so a low TE says nothing.
 _WIDEST_TRIVIAL_SIDE = 3
+
+
+class _Part(NamedTuple):
+    """The rows that trials train on or are measured on."""
+
+    rows: TableLike
+    sample_weight: Any
 
 
 class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
@@ -76,7 +85,9 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.criterion = criterion
         self.holdout = holdout
 
-    def fit(self, X: TableLike, y: Any = None, *, lengths: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any = None, *, lengths: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Try each size, then train the best on all of `X`.
 
         Parameters
@@ -87,6 +98,8 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             The target of a supervised map.
         lengths : array of int, optional
             The number of rows in each sequence, for a `TemporalSOM`.
+        sample_weight : array, Series or the name of a column of X, optional
+            How many rows each row counts as. A row is held out with all its weight.
 
         Returns
         -------
@@ -98,14 +111,16 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         criterion = choice("criterion", self.criterion, CRITERIA)
         holdout = number("holdout", self.holdout, 0, 0.9)
         if isinstance(som, SupervisedSOM):
-            chosen = som._weighted_columns(X, y)
+            chosen = som._weighted_columns(X, y, sample_weight)
         else:
-            chosen = open_training_columns(X, som.columns, Settings.of(som).encoding)
+            encoding = Settings.of(som).encoding
+            chosen = open_training_columns(X, som.columns, encoding, sample_weight=sample_weight)
         source = chosen.source
-        sides = self._sides(source.n_rows)
+        sides = self._sides(counted_rows(source))
         candidates = [_resized(som, side, turn) for turn, side in enumerate(sides)]
         if isinstance(som, TemporalSOM):
-            trials, (train, test) = [clone(c) for c in candidates], (X, X)
+            trials = [clone(c) for c in candidates]
+            train = test = _Part(X, sample_weight)
         else:
             # A target acts on the map only through the columns' weights, so trials are plain maps.
             plain = [{name: getattr(c, name) for name in SOM().get_params()} for c in candidates]
@@ -114,7 +129,9 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         errors = np.array([_measure(trials.pop(0), train, test, lengths) for _ in sides])
         scores = _score(np.array(sides), errors[:, 0], errors[:, 1], criterion)
         best = int(np.lexsort((errors[:, 0], scores.round(12)))[0])
-        self.best_estimator_: SOM = candidates[best].fit(X, y, lengths=lengths)
+        self.best_estimator_: SOM = candidates[best].fit(
+            X, y, lengths=lengths, sample_weight=sample_weight
+        )
         self.best_side_ = sides[best]
         self.results_ = pd.DataFrame(
             {"side": sides, **dict(zip(CRITERIA[1:], errors.T, strict=True)), "score": scores}
@@ -148,6 +165,22 @@ class SizeSearch(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         return self.best_estimator_.predict(X, lengths)
+
+    @available_if(lambda search: hasattr(search.som, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: TableLike) -> Any:
+        """Return the probability of each class under the best map, a `SOMClassifier`.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that the map was trained on.
+
+        Returns
+        -------
+        ndarray of shape (n, classes)
+        """
+        check_is_fitted(self)
+        return self.best_estimator_.predict_proba(X)
 
     def score(self, X: TableLike, y: Any = None, **options: Any) -> float:
         """Return the best map's own score; higher is better.
@@ -198,25 +231,37 @@ def _resized(som: SOM, side: int, turn: int) -> SOM:
     return resized
 
 
-def _split(source: Source, holdout: float) -> tuple[Any, Any]:
+def _split(source: Source, holdout: float) -> tuple[_Part, _Part]:
     """Return the rows to train on and to measure, with the columns already chosen."""
-    rows = source.take(spread_positions(source.n_rows, _MOST_TRIAL_ROWS))
+    weights = source.weights
+    if weights is None:
+        positions = spread_positions(source.n_rows, _MOST_TRIAL_ROWS)
+    else:
+        counted = np.flatnonzero(weights)
+        positions = counted[spread_positions(len(counted), _MOST_TRIAL_ROWS)]
+    rows = source.take(positions)
     usable = (
         np.arange(len(rows)) if source.is_sparse else np.flatnonzero(~np.isnan(rows).all(axis=1))
     )
     n_held_out = round(holdout * len(usable))
     held_out = np.zeros(len(rows), bool)
     held_out[np.random.default_rng(0).permutation(usable)[:n_held_out]] = True
-    parts = (rows, rows) if n_held_out < _FEWEST_HELD_OUT else (rows[~held_out], rows[held_out])
-    train, test = (Table(part, source.schema, left_out=source.left_out) for part in parts)
+    parts: Any = (slice(None),) * 2 if n_held_out < _FEWEST_HELD_OUT else (~held_out, held_out)
+    train, test = (
+        _Part(
+            Table(rows[part], source.schema, left_out=source.left_out),
+            None if weights is None else weights[positions][part],
+        )
+        for part in parts
+    )
     return train, test
 
 
-def _measure(trial: SOM, train: Any, test: Any, lengths: Any) -> tuple[float, float]:
-    trial.fit(train, lengths=lengths)
+def _measure(trial: SOM, train: _Part, test: _Part, lengths: Any) -> tuple[float, float]:
+    trial.fit(train.rows, lengths=lengths, sample_weight=train.sample_weight)
     return (
-        trial.quantization_error(test, lengths=lengths),
-        trial.topographic_error(test, lengths=lengths),
+        trial.quantization_error(test.rows, lengths=lengths, sample_weight=test.sample_weight),
+        trial.topographic_error(test.rows, lengths=lengths, sample_weight=test.sample_weight),
     )
 
 

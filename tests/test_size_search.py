@@ -82,3 +82,22 @@ def test_a_search_over_classifiers_is_a_classifier():
     search = SizeSearch(SOMClassifier(epochs=2), sizes=[2])
     assert is_classifier(search)
     assert search.fit([[0.5], [1.5], [9.5]], list("aab")).classes_.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("kind", [SOM, SOMClassifier])
+def test_rows_of_weight_zero_play_no_part_in_the_search(kind):
+    table = pd.DataFrame(X).assign(label=Y.astype(str), count=1 + np.arange(len(X)) % 3)
+    padded = pd.concat([table, table.assign(count=0).replace(5.0, 50.0)])
+    plain, weighted = (
+        SizeSearch(kind(epochs=3)).fit(rows, "label", sample_weight="count")
+        for rows in (table, padded)
+    )
+    assert weighted.results_["side"].tolist() == [7, 8, 9, 10, 11]  # as for 300 rows
+    assert_allclose(weighted.results_, plain.results_, atol=1e-3)
+    assert "count" not in weighted.best_estimator_.feature_names_
+
+
+def test_only_a_search_over_classifiers_gives_probabilities():
+    search = SizeSearch(SOMClassifier(epochs=3), [3]).fit(X, Y)
+    assert_array_equal(search.predict_proba(X), search.best_estimator_.predict_proba(X))
+    assert not hasattr(SizeSearch(), "predict_proba")

@@ -115,9 +115,15 @@ class Encoding:
         """
         return self.unscale(np.asarray(X) / self.multipliers)
 
-    def unscale(self, scaled: Floats) -> Floats:
-        """Return scaled features without weights in the user's units."""
-        return self.expansion.in_user_units(scaled * self.scale + self.center)
+    def unscale(self, scaled: Floats, rounding: float = 0) -> Floats:
+        """Return scaled features without weights in the user's units.
+
+        What is within a relative `rounding` error of zero becomes 0, so no count turns negative.
+        """
+        features = scaled * self.scale + self.center
+        if rounding:
+            features[np.abs(features) < rounding * np.abs(self.center)] = 0
+        return self.expansion.in_user_units(features)
 
     def apply(self, raw: Array) -> Floats:
         """Return raw rows encoded, as a new float64 array."""

@@ -42,6 +42,18 @@ class EncodingOptions:
         parsed = {key: Transform.parse(key, given) for key, given in (transforms or {}).items()}
         return cls(categories, parsed, _parse_weights(weights))
 
+    def refuse_targets(self, targets: Sequence[str]) -> None:
+        """Raise if a transform or a weight is given for a target, on which it could not act."""
+        for parameter, given in (("transforms", self.transforms), ("column_weights", self.weights)):
+            for key in given if isinstance(given, Mapping) else ():
+                labels = (key, *key) if isinstance(key, tuple) else (key,)
+                if named := [name for name in map(label_text, labels) if name in targets]:
+                    raise ValueError(
+                        f"{parameter} names the target {quote(named[0])}, but applies only to the "
+                        f"columns that the map trains on. Take it out of {parameter}. To predict "
+                        "it on another scale, transform that column of X yourself."
+                    )
+
     def transforms_by_name(self, names: Sequence[str], *, named: bool) -> dict[str, Transform]:
         """Return the transform of each column among `names` that has one."""
         return {

@@ -7,8 +7,9 @@ import pandas as pd
 
 from .._types import Floats, Ints, TableLike
 from .blocks import Source
-from .containers import is_container, label_names, row_labels
+from .containers import is_container, label_names
 from .frames import as_frame, column_names, label_text
+from .named_labels import is_column_label, resolve_labels
 from .sources import is_dask
 from .targets import align_labels
 from .wording import listing, quote
@@ -21,33 +22,44 @@ _ALWAYS_COUNTED = 20_000
 
 def weight_column(X: TableLike, sample_weight: Any) -> str | None:
     """Return the name of the column of `X` that `sample_weight` names or is, if there is one."""
-    is_name = sample_weight is not None and pd.api.types.is_scalar(sample_weight)
+    is_name = is_column_label(X, sample_weight)
     label = sample_weight if is_name else getattr(sample_weight, "name", None)
     if label is None:
         return None
+    name = label_text(label)
     if is_container(X):
-        return label_text(label) if label_text(label) in label_names(X) else None
-    table = X if is_dask(X) else as_frame(X)
-    names = column_names(getattr(table, "columns", ()))
-    if is_name and label_text(label) not in names:
+        return name if name in label_names(X) else None
+    names = column_names(getattr(X if is_dask(X) else as_frame(X), "columns", ()))
+    if is_name and name not in names:
         has = f"Its columns are {listing(names)}" if names else "Its columns have no names"
         raise ValueError(
             f"sample_weight must be a weight for each row or the name of a column, but X has no "
             f"column {quote(label)}. {has}."
         )
-    return label_text(label) if label_text(label) in names else None
+    # Weights that were derived from a column, as by `map`, have its name too.
+    is_column = is_name or (name in names and _is_multiple(sample_weight, resolve_labels(X, name)))
+    return name if is_column else None
+
+
+def _is_multiple(weights: Any, column: "pd.Series[Any]") -> bool:
+    """Return whether `weights` are a multiple of `column`, in which a gap may have any weight."""
+    aligned = align_labels(weights, column.index, len(column), "sample_weight")
+    given, own = (
+        pd.to_numeric(pd.Series(np.asarray(one)), errors="coerce").to_numpy(np.float64)
+        for one in (aligned, column)
+    )
+    counted = np.isfinite(own) & np.isfinite(given) & (given != 0)
+    ratios = own[counted] / given[counted]
+    return bool(ratios.any()) and np.allclose(ratios, ratios[0], atol=0)
 
 
 def read_sample_weight(X: TableLike, sample_weight: Any, source: Source) -> Floats | None:
     """Return a checked weight for each row of `source`, which was opened from `X`."""
     if sample_weight is None:
         return None
-    if pd.api.types.is_scalar(sample_weight) and is_container(X):
-        sample_weight = row_labels(X, sample_weight, "sample_weight")
-    elif pd.api.types.is_scalar(sample_weight):
-        name = weight_column(X, sample_weight)
-        table: Any = X if is_dask(X) else as_frame(X)
-        sample_weight = table.iloc[:, [column_names(table.columns).index(str(name))]]
+    if is_column_label(X, sample_weight):
+        weight_column(X, sample_weight)  # refuses a name that is no column
+        sample_weight = resolve_labels(X, sample_weight, "sample_weight")
     aligned = align_labels(sample_weight, source.index, source.n_rows, "sample_weight")
     try:
         if isinstance(aligned, pd.Series | pd.DataFrame):

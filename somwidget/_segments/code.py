@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._code import Placeholder, call, literal, stated_parameters
 from .._core.records import FORMAT_VERSION, Fit
+from .._input.named_labels import is_column_label
 from .._input.sample_weights import as_repeats
 from .._mapped_rows import MappedRows
 from .._persistence.segments import SegmentFields
@@ -108,7 +108,7 @@ def _row_arguments(rows: MappedRows) -> dict[str, str]:
     if rows.lengths is not None:
         given["lengths"] = np.asarray(rows.lengths).tolist()
     if rows.weights is not None:
-        is_name = pd.api.types.is_scalar(rows.sample_weight)
+        is_name = is_column_label(rows.head, rows.sample_weight)
         given["sample_weight"] = rows.sample_weight if is_name else Placeholder("weights")
     return {name: f"{name}={literal(value)}" for name, value in given.items()}
 

@@ -12,8 +12,10 @@ from sklearn.exceptions import DataConversionWarning
 
 from .._input import Table, align_labels, column_names, is_dask
 from .._input.arrays import as_array
+from .._input.columns import FrameColumn
 from .._input.containers import Container, as_container, label_names, row_labels
 from .._input.frames import as_frame, label_text
+from .._input.kinds import judge_columns, summarize_column
 from .._input.wording import listing, quote
 from .._types import Floats, Ints, TableLike
 from ..analysis.labels import encode_labels
@@ -216,10 +218,16 @@ def _round_bounds(low: float, high: float) -> tuple[float, float]:
 def _as_floats(column: Any, subject: str) -> Floats:
     if column.dtype.kind in "cMm":
         kind = "Complex data not supported" if column.dtype.kind == "c" else "Times are not numbers"
-        raise ValueError(f"{kind}: {subject} must hold real numbers.")
+        fix = " Convert it with .dt.total_seconds()." * (column.dtype.kind == "m")
+        raise ValueError(f"{kind}. {subject} must hold real numbers.{fix}")
     if not (isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"):
         cells = pd.Series(column).astype(object)
-        column = pd.to_numeric(cells, errors="coerce").astype(np.float64)
+        text = FrameColumn("y", cells)
+        judged = judge_columns({"y": summarize_column(text)})["y"]
+        if judged.written_as:  # such as "$1,200", which is a number in any other column too
+            column = pd.Series(text.numbers(judged.written_as, strict=False), cells.index)
+        else:
+            column = pd.to_numeric(cells, errors="coerce").astype(np.float64)
         if len(strangers := cells[column.isna() & cells.notna()]):
             raise ValueError(
                 f"{subject} must hold numbers, but holds {quote(strangers.iloc[0])}. To predict "

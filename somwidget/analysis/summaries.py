@@ -125,7 +125,7 @@ def read_column(
     ColumnValues
     """
     column = _with_plain_dates(column)
-    if column.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype.kind in "OU" and not isinstance(column.dtype, pd.CategoricalDtype):
         kind, written_as = (like.kind, like.written_as) if like else _judge_objects(name, column)
         if kind == "text":
             return ColumnValues(name, kind, np.empty(0))
