@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from benchmarks.documents import tfidf
 from somwidget import SOM, SOMClassifier
 from somwidget.explorer.export.page import write_page
+from somwidget.explorer.export.picture import draw_picture
 from tests.explorer.session import Session
 
 X, TOPICS = tfidf(200, 120, per_document=12, n_topics=3)
@@ -73,6 +74,14 @@ def test_every_answer_is_that_of_the_library_or_of_pandas(given, tmp_path):
     assert not session.send("weigh_column", name="w7", weight=0)
     without = SOM(columns=WORDS, column_weights={"w7": 0}, **SMALL).fit(X)
     assert_array_equal(session.som.labels_, without.labels_)
+
+
+def test_the_static_picture_has_the_words():
+    pictures = set()
+    for words in (WORDS, [f"$_{word}_$" for word in WORDS]):
+        controller = Session(X, columns=words, **SMALL).controller
+        pictures.add(draw_picture(controller, controller.state.run, "top_features"))
+    assert len(pictures) == 2
 
 
 def test_a_fitted_map_and_a_target(given):

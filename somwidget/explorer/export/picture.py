@@ -17,6 +17,8 @@ from ..data.columns import DrawnColumn
 
 _MOST_PLANES = 12
 _MOST_PROTOTYPES = 900
+# On a larger map, a word that fits its cell is too small to read.
+_LONGEST_WORDED_SIDE = 8
 
 
 def draw_picture(controller: Controller, run: Run, layer: str) -> bytes | None:
@@ -63,6 +65,14 @@ def _draw_final_layer(controller: Controller, run: Run, layer: str, ax: Any) -> 
     elif layer == "row_names" and n_nodes <= _MOST_PROTOTYPES and not run.table.is_sequence:
         names = run.table.row_names.at(run.table.drawn_in_loaded)
         plot.row_names(som, run.drawn_rows, names, ax=ax)
+    elif layer == "top_features" and max(run.lattice.shape) <= _LONGEST_WORDED_SIDE:
+        plot.umatrix(som, ax=ax).set_title("Top features")
+        # A map that was fitted on a bare matrix takes the table's names.
+        shown = dict(zip(som.feature_names_, run.features, strict=True))
+        words = som.top_features(1)[0].map(shown).fillna("")
+        size, plate = min(9, 42 / max(run.lattice.shape)), {"fc": "white", "lw": 0, "pad": 1}
+        for place, word in zip(run.lattice.positions, words, strict=True):
+            ax.text(*place, word, size=size, ha="center", c="k", bbox=plate, parse_math=False)
     elif layer == "comparison" and (controller.get("compare") or run.table.group_columns):
         groups = read_groups(run.table, controller.get("compare"))
         values = 100 * share_difference(run, groups)
