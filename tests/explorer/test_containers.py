@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_matrix
 
 from somwidget import SOM, SOMClassifier, load
 from somwidget.explorer.controller import column_edits
@@ -79,6 +80,24 @@ def test_obs_or_a_variable_is_the_target(cells, target, n_features):
     assert_code_repeats(session, cells)
     reopened = Session.of_fitted(cells, som=session.som)
     assert reopened.controller.state.run.table.target.name == target
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_matrix, dask.array.from_array])
+def test_obs_gives_the_labels_if_a_variable_has_the_same_name(cells, form):
+    cells.obs["CD3"] = np.where(cells.X[:, 0] > 2, "bright", "dim")
+    cells.X = form(cells.X)
+    for labels in ("CD3", cells.obs["CD3"]):
+        session = Session(cells, labels, **SMALL)
+        found = session.controller.state.run.table.labels
+        assert found.name == "CD3.1"
+        assert_array_equal(np.array(found.categories)[found.values], cells.obs["CD3"])
+        assert session.som.feature_names_ == list(cells.var_names)
+    session = Session(cells, target="CD3", **SMALL)
+    expected = SOMClassifier(**SMALL).fit(cells, "CD3")
+    assert_allclose(session.som.weights_, expected.weights_, atol=1e-4)
+    assert_code_repeats(session, cells)
+    reopened = Session.of_fitted(cells, som=expected).controller.state.run.table
+    assert reopened.target.column == "CD3.1"
 
 
 FORMS = {

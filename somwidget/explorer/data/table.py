@@ -327,6 +327,7 @@ class ExplorerTable:
         given = as_pandas(given)
         if pd.api.types.is_scalar(given):
             column = label_text(given) if self.has_names or isinstance(given, str) else f"x{given}"
+            column = self._prefer_annotation(column)
             cells, whole = self.cells(column).rename(column), None
         else:
             index, keyword = self.loaded.index, role.replace(" ", "_")
@@ -339,11 +340,20 @@ class ExplorerTable:
             name = role.removesuffix("s") if whole.name is None else label_text(whole.name)
             cells = (whole.iloc[self.drawn] if self.is_dask else whole).set_axis(index).rename(name)
             whole = whole if self.is_dask else cells
+            name = self._prefer_annotation(name)
             if name in self._positions and cells.equals(self.cells(name)):
-                column = name
+                column, cells = name, cells.rename(name)
         if column is not None:
             self.set_aside[column] = role
         return column, cells, whole
+
+    def _prefer_annotation(self, name: str) -> str:
+        """Return the column that labels of this name come from, by the rule of `row_labels`.
+
+        An annotation goes before a variable of the same name, and is numbered among `names`.
+        """
+        labels = [] if self.container is None else list(self.container.annotations.columns)
+        return self.names[labels.index(name) - len(labels)] if name in labels else name
 
 
 def _as_series(given: Any, keyword: str) -> "pd.Series[Any]":
