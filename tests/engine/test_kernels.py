@@ -17,6 +17,8 @@ from tests.engine.processes import run_python
 pytest.importorskip("numba")
 
 from somwidget._backends.cpu import backend as cpu_backend
+from somwidget._backends.cpu.online import steps
+from somwidget._backends.cpu.online.neighborhood import lattice_tables
 from somwidget._backends.cpu.search import basis, searcher
 from somwidget._backends.cpu.search.searcher import Searcher
 
@@ -431,3 +433,17 @@ print(SOM(2).fit([[0.0], [1.0], [3.0]]).backend_)
 assert not {"ipywidgets", "anywidget", "bqplot", "pythreejs", "matplotlib"} & set(sys.modules)
 """
     assert run_python(code) == "numpy"
+
+
+def test_a_row_whose_scores_are_nan_reads_nothing_beyond_the_lattice(monkeypatch):
+    def followed_by_wild_offsets(lattice):
+        squares, places = lattice_tables(lattice)
+        return squares, np.concatenate([places, np.full_like(places, 2**30)])[: len(places)]
+
+    monkeypatch.setattr(steps, "lattice_tables", followed_by_wild_offsets)
+    monkeypatch.setattr(steps, "_plan", steps._plan.__wrapped__)
+    X = np.random.default_rng(0).normal(size=(20, 6))
+    X[7] = np.nan
+    settings = {"metric": "dtw", "algorithm": "online", "epochs": 2, "random_state": 0}
+    ours, plain = (SOM((2, 3), backend=name, **settings).fit(X) for name in ("numba", "numpy"))
+    assert_allclose(ours.weights_, plain.weights_, atol=1e-4)

@@ -214,6 +214,8 @@ def take_steps(
                 _score_with_context(formula, tiles, n_nodes, row_scores, context, influence, scores)
             is_known = neighborhood and not temporal
             winner = lowest.find(scores, length) if is_known else least(code, scores, length)
+            # A row without values can score NaN, which ranks behind the padding after the nodes.
+            winner = winner.min(n_nodes - 1)
             best.store(step, has_value.choose(winner, -1).to(I32))
             if temporal or aligns:
                 unpack_node(tiles, winner, prototype)
