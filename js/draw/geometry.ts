@@ -115,16 +115,17 @@ function fillSquares(lattice: Lattice, { box, across }: CellIndex): number[][] {
   return squares;
 }
 
-/** Whether a polygon holds a point, by the even-odd rule. */
+/** Whether a polygon winds round a point. The even-odd rule would drop what is circled twice. */
 export function encloses(polygon: ArrayLike<number>, x: number, y: number): boolean {
-  let inside = false;
+  let turns = 0;
   for (let i = 0, j = polygon.length - 2; i < polygon.length; j = i, i += 2) {
     const yi = polygon[i + 1];
     const yj = polygon[j + 1];
     if (yi > y === yj > y) continue;
-    if (x < polygon[i] + ((y - yi) * (polygon[j] - polygon[i])) / (yj - yi)) inside = !inside;
+    if (x < polygon[i] + ((y - yi) * (polygon[j] - polygon[i])) / (yj - yi))
+      turns += Math.sign(yi - yj);
   }
-  return inside;
+  return turns !== 0;
 }
 
 /** Whether a polygon is on average under a few pixels wide. */

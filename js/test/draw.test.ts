@@ -78,6 +78,14 @@ test("a lasso may be concave", () => {
   );
 });
 
+test("a lasso holds what it circles twice, and both loops of a figure of eight", () => {
+  const square = [0, 0, 2, 0, 2, 2, 0, 2];
+  const eight = [0, 0, 4, 2, 4, 0, 0, 2];
+  const held = (lasso: number[]) => [1, 3, 5].map((x) => encloses(lasso, x, 1));
+  assert.deepEqual(held([...square, ...square]), [true, false, false]);
+  assert.deepEqual(held(eight), [true, true, false]);
+});
+
 test("the direction of the eye turns to face the viewer", () => {
   const orbit = new Orbit();
   orbit.drag(70, 40);

@@ -2139,14 +2139,15 @@ function fillSquares(lattice, { box, across }) {
   return squares;
 }
 function encloses(polygon, x, y) {
-  let inside = false;
+  let turns = 0;
   for (let i = 0, j = polygon.length - 2; i < polygon.length; j = i, i += 2) {
     const yi = polygon[i + 1];
     const yj = polygon[j + 1];
     if (yi > y === yj > y) continue;
-    if (x < polygon[i] + (y - yi) * (polygon[j] - polygon[i]) / (yj - yi)) inside = !inside;
+    if (x < polygon[i] + (y - yi) * (polygon[j] - polygon[i]) / (yj - yi))
+      turns += Math.sign(yi - yj);
   }
-  return inside;
+  return turns !== 0;
 }
 function isThin(polygon) {
   let [area, perimeter] = [0, 0];
