@@ -71,9 +71,10 @@ def test_a_target_is_scored_rows_are_found_and_every_tab_fits(notebook):
 
     notebook.set_viewport(780, 1500)
     too_wide = "(tab) => tab.scrollWidth > tab.clientWidth + 1"
+    # An answer from Python replaces the cells, so a cell is found and measured in one step.
+    has_room = """(tab) => !tab.querySelector(".sw-stale")
+        && tab.querySelector("td")?.getBoundingClientRect().width > 70"""
     for name in ("target", "columns", "segments", "rows"):
         view.button(name).click()
-        first = view.panel(name).locator("td").first
-        expect(first).to_be_visible()
-        assert first.bounding_box()["width"] > 70
+        view.page.wait_for_function(has_room, arg=view.panel(name).element_handle())
         assert not view.panel(name).evaluate(too_wide)
