@@ -35,7 +35,7 @@ def aggregate_rows(rows: MappedRows, of_node: Ints, func: Any) -> pd.DataFrame:
     trained = {name: k for k, name in enumerate(schema.names or ()) if k not in schema.levels}
     is_number = [dtype.kind in "fiub" for dtype in head.dtypes]
     formats = {
-        k: schema.formats.get(trained.get(name, -1))
+        k: schema.format_of(trained.get(name, -1))
         for k, name in enumerate(names)
         if not is_number[k]
         and (name in trained or (not schema.names and len(names) == schema.n_columns))

@@ -1,5 +1,7 @@
 """Arguments that name a column, and columns that are read alike wherever they are used."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,3 +86,14 @@ def test_arrow_text_is_profiled_as_other_text_is():
 def test_a_prototype_of_zero_counts_is_exactly_zero():
     counts = pd.DataFrame({"calls": np.repeat([0, 7], [70, 33])})
     assert SOM((1, 2), sigma=0).fit(counts).prototype_table()["calls"].min() == 0
+
+
+def test_durations_are_read_again_from_a_csv_file():
+    table = PENGUINS.assign(wait=pd.to_timedelta(PENGUINS[MASS], unit="min").shift())
+    som = SOM(4, epochs=2).fit(table)
+    later = pd.read_csv(io.StringIO(table.to_csv(index=False))).set_axis(table.index)
+    assert_array_equal(som.predict(later), som.labels_)
+    assert_array_equal(pd.to_timedelta(som.impute(later)["wait"]), som.impute(table)["wait"])
+    assert_allclose(som.aggregate(later)["wait"], som.aggregate(table)["wait"])
+    with pytest.raises(ValueError, match=r"'wait' must hold durations.*'soon'.*NaN"):
+        som.predict(later.fillna({"wait": "soon"}))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .._input import Levels, NumberFormat, Table, column_names
 from .._input.levels import level_positions
+from .._input.schema import DURATION
 from .._types import Array, Bools, Floats
 from .expansion import Expansion
 
@@ -51,7 +52,7 @@ def fill_frame(frame: pd.DataFrame, table: Table, estimates: Floats) -> pd.DataF
             gaps &= _is_blank(column)
             values = _levels_like(column, schema.levels[k], estimates[gaps, k])
         else:
-            values = _numbers_like(column, schema.formats.get(k), estimates[gaps, k])
+            values = _numbers_like(column, schema.format_of(k), estimates[gaps, k])
         whole = _with_values(column, gaps, values)
         filled.isetitem(positions[name], whole.set_axis(frame.index))  # type: ignore[arg-type]
     return filled
@@ -90,6 +91,9 @@ def _numbers_like(column: "pd.Series[Any]", written_as: NumberFormat | None, val
     if held == "decimal":
         last_digit = min(cell.as_tuple().exponent for cell in column.dropna() if cell.is_finite())
         return [Decimal(f"{value:.{max(-last_digit, 0)}f}") for value in values]
+    if written_as == DURATION and held in ("string", "empty"):
+        durations = pd.to_timedelta(values, unit="s").round("us")
+        return durations.array if held == "empty" else list(map(str, durations))
     if held == "string":
         decimal, unit = (written_as.decimal, written_as.unit) if written_as else (".", "")
         texts = (np.format_float_positional(v, 7, fractional=False, trim="-") for v in values)

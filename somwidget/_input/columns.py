@@ -10,7 +10,7 @@ from . import fixes, text
 from .arrays import complex_error
 from .levels import level_positions
 from .notation import read_number
-from .schema import Levels, NumberFormat
+from .schema import DURATION, Levels, NumberFormat
 from .table import CodedColumn
 from .wording import quote
 
@@ -127,6 +127,11 @@ class FrameColumn:
         # A Categorical may list cells that no row has.
         unread = np.array([number is None for number in read] + [False])[codes]
         if strict and unread.any():
+            if written_as == DURATION:
+                raise ValueError(
+                    f"Column {quote(self.name)} must hold durations, such as '2 days 03:00', but "
+                    f"holds {quote(cells[unread].iloc[0])}. Correct it, or replace it with NaN."
+                )
             raise self._stray_cell_error(self.cells[unread].drop_duplicates())
         values: Array = np.array([*read, np.nan], np.float64)[codes]
         return values
@@ -166,6 +171,8 @@ def _read_cell(cell: Any, written_as: NumberFormat | None) -> float | None:
             return float(cell)
         if not (said := text.tidy(cell)):
             return np.nan
+        if written_as == DURATION:
+            return float(said) if text.is_plain_number(said) else pd.Timedelta(said).total_seconds()
         if written_as is not None:
             return read_number(said, written_as)
         return float(said) if (flag := text.read_flag(said)) is None else flag

@@ -139,7 +139,7 @@ def _read_frame(
     read = [
         columns[name].levels(schema.levels[position])
         if position in schema.levels
-        else columns[name].numbers(schema.formats.get(position))
+        else columns[name].numbers(schema.format_of(position))
         for position, name in enumerate(wanted)
     ]
     return Table(ColumnStore(read), schema, frame.index)

@@ -31,6 +31,10 @@ class NumberFormat:
     unit: str = ""
 
 
+# Text such as "2 days 03:00:00", which is how a CSV file holds durations.
+DURATION = NumberFormat(".", "(duration)")
+
+
 @dataclass(frozen=True)
 class Schema:
     """The columns that are read, each as one number per row. An array's have no `names`.
@@ -46,3 +50,7 @@ class Schema:
     formats: Mapping[int, NumberFormat] = field(default_factory=dict)
     durations: tuple[int, ...] = ()
     layout: FieldLayout | None = None
+
+    def format_of(self, position: int) -> NumberFormat | None:
+        """Return how text in a column of numbers or durations is read."""
+        return DURATION if position in self.durations else self.formats.get(position)
