@@ -215,4 +215,4 @@ def test_the_heat_map_shows_standardized_means(segments, penguins):
 
 def test_the_map_of_clusters_names_segments(segments):
     legend = plot.clusters(segments.rename({1: "mine"})).get_legend()
-    assert legend.get_texts()[1].get_text() == "2  mine"
+    assert legend.get_texts()[1].get_text() == "B  mine"

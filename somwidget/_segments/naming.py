@@ -179,3 +179,9 @@ def _numbered(names: list[str]) -> tuple[str, ...]:
         free = (one for one in options if one not in distinct and one not in names)
         distinct[name if is_alone else next(free)] = None
     return tuple(distinct)
+
+
+def letter_of(position: int) -> str:
+    """Return a segment's mark in figures: A to Z, then AA. A number would pass for its position."""
+    rounds, rest = divmod(position, 26)
+    return (letter_of(rounds - 1) if rounds else "") + chr(ord("A") + rest)

@@ -12,6 +12,7 @@ from .._core.lattice import Lattice
 from .._types import Floats, Ints
 from ..analysis.regions import label_places
 from .markup import tag
+from .naming import letter_of
 
 _WIDTH, _HEIGHT = 520, 440
 _FONT, _LETTER, _BADGE = 13, 7.0, 11
@@ -25,7 +26,7 @@ def color_of(segment: int) -> str:
 
 
 def map_picture(lattice: Lattice, segments: Ints, names: Sequence[str], hits: Floats) -> Element:
-    """Return the map with each segment's number, and its name where that fits."""
+    """Return the map with each segment's letter, and its name where that fits."""
     low, high = lattice.bounds
     scale = float(min(_WIDTH / (high - low)[0], _HEIGHT / (high - low)[1]))
     size = np.maximum((high - low) * scale, 6 * _FONT)
@@ -66,7 +67,7 @@ def _labels(places: Floats, room: Floats, names: Sequence[str], size: Floats) ->
     halves = np.full(places.shape, float(_BADGE))
     labels = []
     for segment in np.argsort(-room, kind="stable").tolist():
-        name = f"{segment + 1}\N{EN SPACE}{' '.join(names[segment].split())}"
+        name = f"{letter_of(segment)}\N{EN SPACE}{' '.join(names[segment].split())}"
         lines = re.split(r"(?<=,) ", name)
         if len(lines) > _LINES or max(map(len, lines)) > _LETTERS:
             lines = textwrap.wrap(name, _LETTERS, max_lines=_LINES, placeholder="…")
@@ -74,7 +75,7 @@ def _labels(places: Floats, room: Floats, names: Sequence[str], size: Floats) ->
         place = places[segment].clip(half, size - half)
         covered = (np.abs(places - place) < halves + half + 2).all(axis=1)
         if np.delete(covered, segment).any() or half.prod() > 4 * room[segment] ** 2:
-            lines = [str(segment + 1)]
+            lines = [letter_of(segment)]
         else:
             places[segment], halves[segment] = place, half
         (x, y), (across, down) = places[segment].round(1), halves[segment].round(1)

@@ -21,7 +21,7 @@ from ..analysis.regions import count_patches
 from .code import segments_code
 from .findings import groups_finding
 from .markup import tag, to_html
-from .naming import name_segments
+from .naming import letter_of, name_segments
 from .picture import color_of, map_picture
 from .sentences import Fact, count_of, describe, join, stability_finding, stability_sentence
 from .stability import N_REFITS, STABLE, UNSTABLE, verdict
@@ -339,7 +339,7 @@ def _badge(segment: int) -> Element:
     color = color_of(segment)
     is_light = np.dot(list(bytes.fromhex(color[1:])), [0.3, 0.59, 0.11]) > 135
     style = f"background:{color};color:{'#1c2430' if is_light else '#fff'}"
-    return tag("span.badge", str(segment + 1), style=style)
+    return tag("span.badge", letter_of(segment), style=style)
 
 
 def _bar(share: float, color: str | None = None) -> Element:

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from .. import _palette
 from .._core.lattice import Lattice
 from .._input.named_labels import resolve_labels
+from .._segments.naming import letter_of
 from .._types import Array, Floats, Ints
 from ..analysis.glyphs import cell_centres
 from ..analysis.labels import encode_labels
@@ -129,11 +130,12 @@ def clusters(
     if isinstance(som, Segments):
         if n_clusters is not None or method is not None:
             raise ValueError("Segments are drawn as they are, without n_clusters or method.")
-        lattice, found, noun = lattice_of(som.som), som.nodes + 1, "segment"
+        lattice, noun = lattice_of(som.som), "segment"
+        groups = Clusters(som.nodes.ravel(), list(map(letter_of, range(len(som.names)))))
     else:
         lattice, noun = lattice_of(som), "cluster"
         found = som.cluster(n_clusters) if method is None else som.cluster(n_clusters, method)
-    groups = Clusters.of(found)
+        groups = Clusters.of(found)
     count = len(groups.names)
     ax = map_axes(ax, lattice, f"{count:,} {noun}{'s' * (count > 1)}")
     draw_cells(ax, lattice).fill(groups.tints(1))
@@ -141,7 +143,7 @@ def clusters(
     number_clusters(ax, cell_centres(lattice), groups)
     if isinstance(som, Segments) and count <= len(_palette.GROUPS):
         entries = [
-            (Patch(facecolor=_palette.GROUPS[k]), f"{k + 1}  {plain(name, 48)}")
+            (Patch(facecolor=_palette.GROUPS[k]), f"{letter_of(k)}  {plain(name, 48)}")
             for k, name in enumerate(som.names)
         ]
         legend(ax, entries, below=True)

@@ -38,8 +38,10 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.parametrize("module", ["numba.core.decorators", "numba.np.linalg"])
-def test_a_fit_works_after_ctrl_c_in_numbas_imports(module):
-    assert run_python(PRELUDE + CTRL_C.format(module=module)) == "numba True"
+def test_a_fit_works_after_ctrl_c_in_numbas_imports(module, tmp_path):
+    # The cache is empty, because only compiling imports the second module.
+    output = run_python(PRELUDE + CTRL_C.format(module=module), NUMBA_CACHE_DIR=str(tmp_path))
+    assert output == "numba True"
 
 
 FORK = """
