@@ -87,7 +87,8 @@ class Training:
         self._start = start
         self._settings = settings = replace(settings, metric=self._space.metric)
         self._is_angular = settings.metric.angular
-        self._sigmas = sigma_range(settings, self._lattice, self._n_rows)
+        has_context = temporal is not None and temporal.influence > 0
+        self._sigmas = sigma_range(settings, self._lattice, self._n_rows, has_context=has_context)
         self._plan, self._rate = EpochPlan(settings.epochs, start.plan), Rate(settings, start.plan)
         self._sample = fitted.sample[spread_positions(len(fitted.sample), _START_ROWS)]
         self._typical = typical_sample(self._prepare(self._sample), self._space)
@@ -177,6 +178,7 @@ class Training:
             self._codebook,
             self._rows.whole,
             settings,
+            self._sigmas,
             self._rate,
             seed,
             self._backend,

@@ -13,7 +13,7 @@ from .._types import Array, Ints
 from .codebook import Codebook
 from .passes import StreamedPasses
 from .records import Step
-from .schedules import Rate, along, sigma_range
+from .schedules import Rate, along
 from .settings import Settings
 
 _STEPS_AT_ONCE = 4096
@@ -33,6 +33,7 @@ class OnlineEpochs:
         start: Codebook,
         passes: StreamedPasses,
         settings: Settings,
+        sigmas: tuple[float, float],
         rate: Rate,
         seed: int | None,
         backend: Backend,
@@ -40,8 +41,7 @@ class OnlineEpochs:
     ) -> None:
         self._start, self._passes, self._settings = start, passes, settings
         self._rate, self._seed, self._backend = rate, seed, backend
-        self._sigmas = sigma_range(settings, start.lattice, n_steps)
-        self._n_steps = n_steps
+        self._sigmas, self._n_steps = sigmas, n_steps
         self._planned, self._curves = range(0), (np.empty(0), np.empty(0))
 
     def run(self, nodes: Array, turn: int) -> EpochOutcome:

@@ -17,14 +17,18 @@ _SMALL_MAP_SIGMA = 0.3
 _AMPLE_NODES = 400
 
 
-def sigma_range(settings: Settings, lattice: Lattice, n_rows: int) -> tuple[float, float]:
+def sigma_range(
+    settings: Settings, lattice: Lattice, n_rows: int, *, has_context: bool = False
+) -> tuple[float, float]:
     """Return σ at the first and the last epoch."""
     init = settings.init if isinstance(settings.init, str) else None
     widest, usual = lattice.default_sigma(settings.neighborhood, init)
     # Each node of a small map stands for a type of its own, which its neighbours would blur.
     size = lattice.n_nodes / min(suggest_side(n_rows) ** 2, _AMPLE_NODES)
     final = float(np.interp(size, (0.4, 0.75), (_SMALL_MAP_SIGMA, usual)))
-    if settings.neighborhood == "bubble" and final > 0.65 * usual:
+    if has_context:
+        final = usual  # a context steadies a path only where neighbours are alike
+    elif settings.neighborhood == "bubble" and final > 0.65 * usual:
         final = usual  # a bubble has no strength between all and nothing
     return _fill(settings.sigma, (max(widest, usual), final))
 

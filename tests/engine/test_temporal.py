@@ -71,3 +71,12 @@ def test_threads_match_a_long_sequence_as_one_does(weight, influence, monkeypatc
         np.testing.assert_array_equal(parallel, serial)
     for compiled, expected in zip(one.match(rows[:500]), plain.match(rows[:500]), strict=True):
         np.testing.assert_allclose(compiled, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_small_map_with_a_context_keeps_the_usual_final_sigma(algorithm):
+    finals = [
+        TemporalSOM(3, context_influence=influence, algorithm=algorithm).fit(X).history_["sigma"]
+        for influence in (0, 0.2)
+    ]
+    assert [sigmas.iloc[-1] for sigmas in finals] == pytest.approx([0.3, 0.8], abs=0.01)
