@@ -101,11 +101,12 @@ def make_environment(name: str) -> Path:
 
 
 def pytest_steps(name: str, folder: Path) -> dict[str, list[str]]:
-    """Split the tests in two, since those in a browser share one server and must not be spread."""
-    pytest = [python(folder), "-m", "pytest", "-q", "--durations=10"]
+    """Split the tests in three, of which those in a browser share one server."""
+    pytest = [python(folder), "-m", "pytest", "-q", "--durations=10", "-m"]
     return {
-        f"{name} in a browser": [*pytest, "-m", "browser"],
-        f"{name} in Python": [*pytest, "-m", "not browser"],
+        f"{name} in a browser": [*pytest, "browser"],
+        f"{name} of the engine": [*pytest, "not browser", "tests/engine"],
+        f"{name} of the rest": [*pytest, "not browser", "--ignore", "tests/engine"],
     }
 
 

@@ -103,7 +103,8 @@ def stored(cells, how, folder):
     if how == "sparse dask":
         held.X = dask.array.from_array(cells.X, (120, 5)).map_blocks(sparse.csr_matrix)
     if "backed" in how:
-        with anndata.settings.override(allow_write_nullable_strings=True):
+        # Older releases of anndata cannot write the text of pandas 3.
+        with pd.option_context("future.infer_string", False):
             anndata.AnnData(held.X).write_h5ad(folder / "cells.h5ad")
         held = anndata.read_h5ad(folder / "cells.h5ad", backed="r")
         held.obs, held.var = cells.obs, cells.var

@@ -56,6 +56,7 @@ def test_the_timeline_plays_pauses_and_scrubs(notebook):
     view.button("back").click()
     view.control("epoch").press("ArrowLeft")
     view.expect_epoch(2)
+    notebook.wait_for("e.epoch == 2")  # or it could reach Python after the next line
     notebook.execute("e.epoch = 7")
     view.expect_epoch(7)
 
