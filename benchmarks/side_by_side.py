@@ -19,8 +19,9 @@ import os
 import secrets
 import time
 import warnings
+from bisect import bisect_left
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from unittest.mock import patch
 
 import fastersom
@@ -66,7 +67,7 @@ PROCESSORS = {
     4: ("four lanes", "generic", ""),
 }
 EPOCHS_TO_TRY = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50)
-TIMED_ROWS = 25_000
+TIMED_ROWS, TIMED_EPOCHS = (20_000, 100_000), 4
 
 
 def held_to(lanes):
@@ -198,11 +199,26 @@ def batch(title, cases, held):
 
 def fewest_epochs(X, side, error):
     """Return the fewest epochs of the peers' algorithm within 0.5% of a QE, and their QE."""
-    for epochs in EPOCHS_TO_TRY:
-        reached = same_arithmetic(side, epochs).fit(X).history_.quantization_error.iloc[-1]
-        if reached <= 1.005 * error:
-            break
-    return epochs, reached
+
+    @cache
+    def reached(epochs):
+        return same_arithmetic(side, epochs).fit(X).history_.quantization_error.iloc[-1]
+
+    # More epochs give a lower QE, so the list can be halved.
+    first = bisect_left(EPOCHS_TO_TRY[:-1], True, key=lambda n: reached(n) <= 1.005 * error)
+    return EPOCHS_TO_TRY[first], reached(EPOCHS_TO_TRY[first])
+
+
+def seconds_per_row(X, side):
+    """Return what one more row costs each peer in an epoch, which leaves their fixed costs out."""
+    times = []
+    for n_rows in (TIMED_ROWS[0], *TIMED_ROWS):  # the first run warms them up
+        for fit in batch_peers(X[:n_rows], side, TIMED_EPOCHS).values():
+            start = time.perf_counter()
+            fit()
+            times.append(time.perf_counter() - start)
+    _, few, many = np.reshape(times, (3, -1))
+    return (many - few) / np.ptp(TIMED_ROWS) / TIMED_EPOCHS
 
 
 def default():
@@ -216,16 +232,15 @@ def default():
         som = SOM(verbose=False).fit(X)
         side, error = som.lattice_.rows, som.history_.quantization_error.iloc[-1]
         epochs, reached = fewest_epochs(X, side, error)
-        times = time_peers(batch_peers(X[:TIMED_ROWS], side, epochs))[0]
-        times = [seconds * len(X) / TIMED_ROWS for seconds in times]
+        times = seconds_per_row(X, side) * len(X) * epochs
         ours, cells = leads.measure(som, X, min(times))
         name, excess = f"{kind} {len(X):,} × {X.shape[1]}", f"{reached / error - 1:+.1%}"
         line(name, f"{side}²", ms(ours), epochs, excess, *map(ms, times), *cells)
     leads.summarize()
     print(
         "The peers' epochs are the fewest with which their algorithm, run by somwidget on all rows "
-        "from a PCA start, comes within 0.5% of our QE, and at most 50. Their times are measured "
-        f"on {TIMED_ROWS:,} rows and multiplied up."
+        "from a PCA start, comes within 0.5% of our QE, and at most 50. Their times are estimates: "
+        "what one more row costs them in an epoch, times the rows and the epochs."
     )
 
 
