@@ -82,7 +82,8 @@ export class Session {
     });
     // The replay is renewed after every fit, which also mends a lost last message.
     link.onChange("_replay", () => this.store.training && this.#askToResend());
-    link.onChange("_slider_states", () => this.repaint());
+    // This comes just ahead of a new run, whose first frame must not queue behind a repaint.
+    link.onChange("_slider_states", () => this.#scheduler.soon());
     // After an edit the map stays as it is until the answer comes, so only the question is due.
     link.onChange("_segments_revision", () => {
       const run = this.store.status?.state === "done" && this.store.current?.run;

@@ -603,7 +603,7 @@ var Session = class {
       this.changed();
     });
     link.onChange("_replay", () => this.store.training && this.#askToResend());
-    link.onChange("_slider_states", () => this.repaint());
+    link.onChange("_slider_states", () => this.#scheduler.soon());
     link.onChange("_segments_revision", () => {
       const run = this.store.status?.state === "done" && this.store.current?.run;
       const isDue = run && link.get("layer") === "clusters";
