@@ -1,6 +1,6 @@
 """Time the explorer in a real JupyterLab, under headless Chromium with software WebGL.
 
-    python -m benchmarks.explorer [start] [latency] [scrub] [large] [memory] [actions]
+    python -m benchmarks.explorer [start] [latency] [scrub] [large] [finish] [memory] [actions]
 
 Browser times are taken inside the page, from the input event to the painted frame. Without
 arguments every part runs.
@@ -191,6 +191,19 @@ def large(notebook):
     notebook.execute("explorer.close(); del X, y, explorer, table")
 
 
+def finish(notebook):
+    """Train on a million rows in a warm kernel, with and without sampling."""
+    show(notebook, "*blobs(40_000)")
+    notebook.execute("X, y = blobs(1_000_000)")
+    for subsample in ("auto", False):
+        notebook.clear()
+        cell = f"explorer = SOMExplorer(X, y, subsample={subsample!r}); explorer.show()"
+        done = run(notebook, OPEN + 'return seconds(() => root().dataset.state === "done");', cell)
+        report(f"1,000,000 × 16, subsample={subsample!r}: finished map", f"{done:.1f} s")
+    notebook.clear()
+    notebook.execute("explorer.close(); del X, y, explorer")
+
+
 def memory(notebook):
     """Compare what Python and the page hold, after collecting garbage, with an empty notebook."""
     devtools = notebook.page.context.new_cdp_session(notebook.page)
@@ -251,7 +264,7 @@ def actions(notebook):
         report(f"  {name}", f"{usual:.0f} ms", f"{tenfold:.0f} ms")
 
 
-PARTS = {part.__name__: part for part in (start, latency, scrub, large, memory, actions)}
+PARTS = {part.__name__: part for part in (start, latency, scrub, large, finish, memory, actions)}
 
 
 def main(names):
