@@ -47,20 +47,19 @@ class RowKeys(NamedTuple):
         return [backend.project(values, self.origin, self.direction, self.gap_terms)]
 
 
-class _Distinct(NamedTuple):
-    """Sorted keys, the total weight of the rows that have each, and one such row."""
+class _Found(NamedTuple):
+    """Sorted positions among some wanted keys, and one row that has each key."""
 
-    keys: Floats
-    weights: Floats
+    slots: Ints
     rows: Array
 
     @classmethod
-    def of(cls, keys: Floats, weights: Floats, rows: Array) -> "_Distinct":
-        found, first, slots = np.unique(keys, return_index=True, return_inverse=True)
-        return cls(found, np.bincount(slots, weights).astype(np.float64), rows[first])
+    def of(cls, slots: Ints, rows: Array) -> "_Found":
+        distinct, first = np.unique(slots, return_index=True)
+        return cls(distinct, rows[first])
 
-    def plus(self, other: "_Distinct") -> "_Distinct":
-        return _Distinct.of(*map(np.concatenate, zip(self, other, strict=True)))
+    def plus(self, other: "_Found") -> "_Found":
+        return _Found.of(*map(np.concatenate, zip(self, other, strict=True)))
 
 
 class Sampler:
@@ -96,7 +95,16 @@ class Sampler:
         return ranking.astype(np.int32) if 2**20 < len(keys) < 2**31 else ranking
 
     def _gather(self, ranks: Floats) -> Array:
-        """Return the rows at `ranks` where not even the keys may fit in memory.
+        """Return the rows at `ranks` where the rows do not fit in memory."""
+        wanted, slots = np.unique(self._keys_at(ranks), return_inverse=True)
+        task = partial(_take_rows, self.keys, wanted)
+        found = self._source.reduce(task, _Found.plus, self._backend)
+        # Another worker may round a key differently, and then the next row stands in for it.
+        rows: Array = found.rows[np.minimum(found.slots.searchsorted(slots), len(found.rows) - 1)]
+        return rows
+
+    def _keys_at(self, ranks: Floats) -> Floats:
+        """Return the keys at `ranks`, without holding all of them.
 
         One pass counts the rows between pivots. Another gathers the stretches that hold a rank.
         """
@@ -107,10 +115,11 @@ class Sampler:
         stretches = repeated_positions(totals, ranks)
         wanted = np.zeros(len(totals), bool)
         wanted[stretches] = True
-        task = partial(_take_stretches, self.keys, pivots, wanted)
-        _, weights, rows = source.reduce(task, _Distinct.plus, backend)
         skipped = np.cumsum(totals * ~wanted)[stretches]
-        found: Array = rows[repeated_positions(weights, ranks - skipped)]
+        task = partial(_take_stretches, self.keys, pivots, wanted)
+        keys, weights = np.hstack(source.reduce(task, add, backend))
+        order = np.argsort(keys)
+        found: Floats = keys[order[repeated_positions(weights[order], ranks - skipped)]]
         return found
 
 
@@ -139,9 +148,16 @@ def _take_stretches(
     raw: Array,
     backend: Backend,
     weights: Floats | None = None,
-) -> _Distinct:
+) -> list[Floats]:
+    """Return the keys in the wanted stretches above their weights, as a list of that one array."""
     (found,) = keys.of_rows(raw, backend)
     order, stretches = _locate(found, pivots)
     chosen = order[wanted[stretches]]
-    weights = np.ones(len(chosen)) if weights is None else weights[chosen]
-    return _Distinct.of(found[chosen], weights, raw[chosen])
+    return [np.array([found[chosen], np.ones(len(chosen)) if weights is None else weights[chosen]])]
+
+
+def _take_rows(keys: RowKeys, wanted: Floats, raw: Array, backend: Backend, **_: Floats) -> _Found:
+    (found,) = keys.of_rows(raw, backend)
+    order, slots = _locate(found, wanted)
+    is_wanted = wanted[np.minimum(slots, len(wanted) - 1)] == found[order]
+    return _Found.of(slots[is_wanted], raw[order[is_wanted]])

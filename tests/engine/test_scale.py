@@ -95,6 +95,17 @@ def test_a_memmap_is_streamed_under_a_memory_cap(tmp_path):
     assert float(result.stdout) == pytest.approx(expected, rel=0.05)
 
 
+def test_a_sample_of_a_memmap_holds_few_other_rows(tmp_path):
+    rows = np.lib.format.open_memmap(tmp_path / "rows.npy", "w+", np.float32, (2_000_000, 48))
+    np.random.default_rng(0).random(dtype=np.float32, out=rows)
+    SOM(4, epochs=1).fit(rows[:100_000])  # compiles
+    tracemalloc.start()
+    SOM(4, epochs=1).fit(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < rows.nbytes / 4
+
+
 @pytest.fixture
 def lazy():
     return pytest.importorskip("dask.array").from_array(X, chunks=(700, 4))
