@@ -77,20 +77,26 @@ function save(name: string, bytes: BlobPart): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** Replace what `parent` holds, and give the focus and any typing to the twin of its holder. */
+/** Replace what `parent` holds, and give the focus, typing and caret to the twin of their holder. */
 export function refill(parent: HTMLElement, ...children: Node[]): void {
   const before = parent.querySelector<HTMLElement>(":focus");
-  const typed = before instanceof HTMLInputElement && before.dataset.typing ? before.value : null;
   // An input that is removed reports its unfinished text as a change.
   if (before) before.onchange = null;
+  const input = before instanceof HTMLInputElement ? before : null;
+  const typed = input?.dataset.typing ? input.value : null;
+  const [start, end] = [input?.selectionStart ?? null, input?.selectionEnd ?? null];
   parent.replaceChildren(...children);
   const twin = [...parent.querySelectorAll<HTMLElement>("[data-key]")].find(
     (one) => one.dataset.key === before?.dataset.key,
   );
   twin?.focus({ preventScroll: true });
-  if (typed === null || !(twin instanceof HTMLInputElement)) return;
-  twin.value = typed;
-  twin.dataset.typing = "true";
+  if (!(twin instanceof HTMLInputElement)) return;
+  if (typed !== null) {
+    twin.value = typed;
+    twin.dataset.typing = "true";
+  }
+  // Inputs for numbers have no selection, and refuse one.
+  if (start !== null) twin.setSelectionRange(start, end);
 }
 
 /** An input that reports a new value on Enter or on leaving. Escape takes the typing back. */

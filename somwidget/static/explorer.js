@@ -4833,16 +4833,21 @@ function save(name, bytes) {
 }
 function refill(parent, ...children) {
   const before = parent.querySelector(":focus");
-  const typed = before instanceof HTMLInputElement && before.dataset.typing ? before.value : null;
   if (before) before.onchange = null;
+  const input = before instanceof HTMLInputElement ? before : null;
+  const typed = input?.dataset.typing ? input.value : null;
+  const [start, end] = [input?.selectionStart ?? null, input?.selectionEnd ?? null];
   parent.replaceChildren(...children);
   const twin = [...parent.querySelectorAll("[data-key]")].find(
     (one) => one.dataset.key === before?.dataset.key
   );
   twin?.focus({ preventScroll: true });
-  if (typed === null || !(twin instanceof HTMLInputElement)) return;
-  twin.value = typed;
-  twin.dataset.typing = "true";
+  if (!(twin instanceof HTMLInputElement)) return;
+  if (typed !== null) {
+    twin.value = typed;
+    twin.dataset.typing = "true";
+  }
+  if (start !== null) twin.setSelectionRange(start, end);
 }
 function field(attributes, commit) {
   const input = h("input.sw-field", { autocomplete: "off", spellcheck: "false", ...attributes });
