@@ -135,7 +135,9 @@ def test_sequences_train_a_temporal_map(explore, listen, rows):
     path, frame = expected.trajectory(rows, [50, 70]), listen(explorer).frames()[-1]
     assert_array_equal(frame["winners"], path.nodes)
     np.testing.assert_allclose(frame["dwell"], path.dwell_times().ravel(), rtol=1e-6)
-    assert tuple(frame["transitions"][:3]) == path.top_transitions(1, moves_only=True)[0]
+    arrows = frame["transitions"].reshape(-1, 3)
+    assert len(arrows) > 10
+    assert_array_equal(arrows, path.top_transitions(len(arrows), moves_only=True))
 
 
 @pytest.mark.parametrize("kind", ["memmap", "dask array", "dask frame"])
